@@ -1,0 +1,1 @@
+"""Skeleton layouts, networks, the model file and inference. Nothing here imports ROS."""

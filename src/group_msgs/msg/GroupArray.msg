@@ -1,0 +1,3 @@
+# Every standing group at one instant.
+std_msgs/Header header
+Group[] groups

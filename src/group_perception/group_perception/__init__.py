@@ -1,0 +1,1 @@
+"""The recognition pipeline, its inputs, and thin ROS 2 nodes (only `nodes` imports ROS)."""

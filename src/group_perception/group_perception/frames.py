@@ -1,0 +1,41 @@
+"""What the pipeline takes in: metres, z up, a fixed frame, integer nanoseconds, NaN for missing."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from group_models.layouts import POSE, Layout
+
+SECOND = 1_000_000_000
+MAX_PEOPLE = 200
+
+
+class Person(NamedTuple):
+    id: str
+    layout: Layout
+    points: NDArray[np.float64]
+    """(layout joints, 3), NaN where missing."""
+    is_robot: bool = False
+    """A robot is only ever a newcomer, and its id is never reassigned."""
+
+
+class Frame(NamedTuple):
+    """Everyone seen at one instant, in any order."""
+
+    stamp: int
+    people: tuple[Person, ...]
+    frame_id: str = ""
+
+
+def pose_person(
+    person_id: str, x: float, y: float, yaw: float = math.nan, *, z: float = 0.0
+) -> Person:
+    """A person known by position and, unless `yaw` is NaN, heading."""
+    ahead = (x + math.cos(yaw), y + math.sin(yaw), z) if math.isfinite(yaw) else (math.nan,) * 3
+    return Person(person_id, POSE, np.array([(x, y, z), ahead], dtype=np.float64))
+
+
+def nanoseconds(seconds: float) -> int:
+    return round(seconds * SECOND)

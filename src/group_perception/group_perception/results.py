@@ -1,0 +1,60 @@
+"""What the pipeline gives out. Points and directions on the floor are complex numbers, x + yj."""
+
+from enum import Enum, IntEnum
+from typing import NamedTuple
+
+
+class Behavior(IntEnum):
+    UNKNOWN = 0
+    ACCOMMODATE = 1
+    IGNORE = 2
+
+
+class Reason(Enum):
+    """Why a decision is UNKNOWN."""
+
+    NONE = ""
+    WARMING_UP = "warming up"
+    UNCERTAIN = "uncertain"
+    MEMBER_LOST = "member lost"
+    NEWCOMER_LOST = "newcomer lost"
+    TOO_FEW_JOINTS = "too few joints"
+    IMPLAUSIBLE_BODY = "implausible body"
+    GROUP_TOO_LARGE = "group too large"
+    STALE_INPUT = "stale input"
+    NEWCOMER_JOINED = "newcomer joined"
+    NEWCOMER_LEFT = "newcomer left"
+    GROUP_DISSOLVED = "group dissolved"
+    RECONFIGURED = "reconfigured"
+
+
+class Pose(NamedTuple):
+    position: complex
+    yaw: float
+
+
+class Group(NamedTuple):
+    """People who stand together, and the ring on which they stand."""
+
+    id: str
+    member_ids: tuple[str, ...]
+    center: complex
+    radius: float
+
+
+class Decision(NamedTuple):
+    """How one group treats one newcomer, as of the input stamped `stamp`."""
+
+    stamp: int
+    group: Group
+    newcomer_id: str
+    behavior: Behavior
+    p_accommodate: float
+    """0.5 while there is no estimate."""
+    reason: Reason
+    ended: bool = False
+    """True on an encounter's last decision, which is always UNKNOWN."""
+    influence: tuple[float, ...] = ()
+    """Each member's share in the estimate; empty without one."""
+    approach: Pose | None = None
+    """Where to join (ACCOMMODATE) or wait (IGNORE)."""

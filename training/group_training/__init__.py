@@ -1,0 +1,1 @@
+"""The offline workspace: simulation, training, evaluation and the `group-behavior` command."""
