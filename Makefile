@@ -1,0 +1,37 @@
+SHELL := bash
+.PHONY: setup runtime demo test lint bench model
+
+WORKSPACE := source scripts/env.sh &&
+# Keeps DDS on this machine, and away from a robot's usual low domain ids.
+ISOLATED := $(WORKSPACE) unset ROS_STATIC_PEERS ROS_DISCOVERY_SERVER && \
+	export ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST ROS_DOMAIN_ID=$$((50 + RANDOM % 50)) &&
+
+setup:
+	@scripts/setup.sh dev
+
+# Recognition alone: no torch, tests or linters.
+runtime:
+	@scripts/setup.sh runtime
+
+demo: runtime
+	@$(ISOLATED) if [[ $$GROUP_BEHAVIOR_ROS != none ]]; then \
+		exec python -m group_bringup.demo; \
+	else \
+		echo "No ROS 2 here: replaying the simulated demo bag through 'group-behavior recognize'."; \
+		mkdir -p runs && group-behavior recognize src/group_bringup/bags/demo --out runs/demo.csv; \
+	fi
+
+test: setup
+	@$(ISOLATED) python -m pytest
+
+lint: setup
+	.venv/bin/python -m ruff check .
+	.venv/bin/python -m ruff format --check .
+	.venv/bin/python -m mypy
+
+bench: setup
+	@$(ISOLATED) python -m benchmarks
+
+model: setup
+	$(WORKSPACE) group-behavior train --simulated 4000 --out runs/default && \
+		group-behavior export runs/default --out src/group_models/group_models/weights/ag-gcn.npz

@@ -1,0 +1,1 @@
+"""The demo, an example planner, and helpers that run the installed node."""

@@ -1,0 +1,17 @@
+from setuptools import find_packages, setup
+
+PACKAGE = "group_perception"
+
+setup(
+    name=PACKAGE,
+    version="0.1.0",
+    packages=find_packages(),
+    package_data={PACKAGE: ["**/*.msg", "**/*.yaml", "py.typed"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
+        (f"share/{PACKAGE}", ["package.xml"]),
+    ],
+    entry_points={
+        "console_scripts": ["recognition_node = group_perception.nodes.recognition_node:main"]
+    },
+)
