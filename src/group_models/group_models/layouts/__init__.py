@@ -90,9 +90,10 @@ class JointMap:
 
     def __init__(self, layout: Layout, joints: Iterable[str]) -> None:
         sources = [layout.sources(joint) for joint in joints]
-        self.supplied = np.array([bool(indices) for indices in sources])
+        self.supplied = sum(map(bool, sources))
+        """How many of the joints the layout has."""
         self._first = np.array([indices[0] if indices else 0 for indices in sources])
-        self._absent = np.flatnonzero(~self.supplied)
+        self._absent = np.flatnonzero([not indices for indices in sources])
         self._means = [(row, list(parts)) for row, parts in enumerate(sources) if len(parts) > 1]
 
     def __call__(self, points: NDArray[np.float64]) -> NDArray[np.float64]:

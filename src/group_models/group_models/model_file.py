@@ -1,0 +1,129 @@
+"""The model file: a NumPy archive of JSON, weights and ONNX graphs. Nothing in it is pickled."""
+
+import json
+import zipfile
+import zlib
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from group_models.architecture import Architecture
+from group_models.atomic import atomic_path
+from group_models.errors import ModelError
+from group_models.layouts import Layout
+from group_models.relations import FEATURE_SETS, RATE, Floats
+
+FORMAT_VERSION = 1
+MAX_BYTES = 1 << 30
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    name: str
+    architecture: Architecture
+    layout: Layout
+    classes: tuple[str, ...]
+    temperature: float
+    """Calibration: logits are divided by this."""
+    trained_on: str
+    scores: Mapping[str, Any]
+
+    def to_mapping(self) -> dict[str, Any]:
+        return {
+            "format_version": FORMAT_VERSION,
+            "name": self.name,
+            "trained_on": self.trained_on,
+            "scores": self.scores,
+            "classes": self.classes,
+            "temperature": self.temperature,
+            "rate": RATE,
+            "architecture": asdict(self.architecture),
+            "layout": self.layout.to_mapping(),
+        }
+
+    @classmethod
+    def from_mapping(cls, data: Mapping[str, Any]) -> "ModelInfo":
+        """Raises ValueError with a reason, or KeyError or TypeError if `data` is malformed."""
+        if data["format_version"] != FORMAT_VERSION:
+            raise _UnsupportedError(
+                f"it has format version {data['format_version']} and this release reads"
+                f" version {FORMAT_VERSION}; upgrade the package"
+            )
+        sizes = dict(data["architecture"])
+        for name in ("channels", "group_channels"):
+            sizes[name] = tuple(sizes[name])
+        if sizes["relations"] not in FEATURE_SETS or data["rate"] != RATE:
+            raise _UnsupportedError(
+                "it needs features that this release lacks; upgrade the package"
+            )
+        if not 0 < data["temperature"] < np.inf:
+            raise ValueError("the temperature must be positive")
+        return cls(
+            name=str(data["name"]),
+            architecture=Architecture(**sizes),
+            layout=Layout.from_mapping(data["layout"]),
+            classes=tuple(data["classes"]),
+            temperature=float(data["temperature"]),
+            trained_on=str(data["trained_on"]),
+            scores=dict(data["scores"]),
+        )
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    info: ModelInfo
+    weights: Mapping[str, Floats]
+    graphs: Mapping[str, bytes]
+    """The same weights as ONNX graphs. Empty in a checkpoint that has not been exported."""
+
+
+class _UnsupportedError(ValueError):
+    """A well-formed file that this release will not load."""
+
+
+def write_model_file(path: Path, file: ModelFile) -> None:
+    blobs = {f"graphs/{name}": graph for name, graph in file.graphs.items()}
+    blobs["info"] = json.dumps(file.info.to_mapping()).encode()
+    arrays: dict[str, Any] = {name: np.frombuffer(blob, np.uint8) for name, blob in blobs.items()}
+    arrays |= {f"weights/{name}": value for name, value in file.weights.items()}
+    with atomic_path(path) as partial, partial.open("wb") as stream:
+        np.savez_compressed(stream, **arrays)
+
+
+def read_model_file(path: Path) -> ModelFile:
+    try:
+        with path.open("rb") as stream, np.lib.npyio.NpzFile(stream, allow_pickle=False) as archive:
+            assert archive.zip is not None
+            if sum(entry.file_size for entry in archive.zip.infolist()) > MAX_BYTES:
+                raise _UnsupportedError(f"it unpacks to more than {MAX_BYTES >> 20} MB")
+            info = ModelInfo.from_mapping(json.loads(archive["info"].tobytes()))
+            graphs = {name: blob.tobytes() for name, blob in _folder(archive, "graphs/").items()}
+            return ModelFile(info, _folder(archive, "weights/"), graphs)
+    except _UnsupportedError as error:
+        raise ModelError(f"Cannot load the model {path}: {error}.") from error
+    except OSError as error:
+        raise ModelError(f"Cannot read the model {path}: {error.strerror or error}.") from error
+    except _DAMAGE as error:
+        raise ModelError(
+            f"Cannot load the model {path}: it is damaged, or was not written by"
+            " `group-behavior export` (pickled weights are never loaded)."
+        ) from error
+
+
+_DAMAGE = (
+    AttributeError,
+    EOFError,
+    KeyError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
+
+
+def _folder(archive: Mapping[str, Any], prefix: str) -> dict[str, Any]:
+    return {name.removeprefix(prefix): archive[name] for name in archive if name.startswith(prefix)}

@@ -1,0 +1,1 @@
+"""The networks, written once in torch. Inference on a CPU does not import this package."""

@@ -1,0 +1,117 @@
+"""One group and one newcomer, from the first step toward it until they join it or leave."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+from group_models.relations import POSITION, History
+from group_perception.approach import ApproachPlanner
+from group_perception.frames import SECOND, nanoseconds
+from group_perception.grouping import ring
+from group_perception.results import Behavior, Decision, Group, Reason
+from group_perception.settings import PipelineSettings
+from group_perception.smoothing import NO_ESTIMATE, Smoother
+from group_perception.tracking import Track
+
+MAX_MEMBERS = 8
+NOTICE_DISTANCE = 1.5
+"""Metres from the ring within which a group has had its chance to react."""
+BASELINE_TIME = 15.0
+"""Seconds over which slow drift is taken as the way that the group stands."""
+
+
+class Encounter:
+    def __init__(
+        self, stamp: int, group: Group, newcomer: Track, settings: PipelineSettings
+    ) -> None:
+        self.started = stamp
+        self.group = group
+        self.newcomer = newcomer
+        self.bystanders: list[Track] = []
+        self.baselines: dict[str, History] = {}
+        """Each person's position, facing and gaze as the encounter began."""
+        self.closest = math.inf
+        self.parting: tuple[Reason, int] | None = None
+        """How the encounter seems to be ending, and since when."""
+        self.behavior = Behavior.UNKNOWN
+        self._settings = settings
+        self._smoother = Smoother(settings)
+        self._approach = ApproachPlanner(settings)
+        self._noticed = False
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        return (self.newcomer.id, *self.group.member_ids)
+
+    @property
+    def distance(self) -> float:
+        """Metres from the newcomer to the ring; negative inside it."""
+        return abs(self.newcomer.position - self.group.center) - self.group.radius
+
+    def place(self, member_ids: tuple[str, ...], positions: Sequence[complex]) -> None:
+        self.group = Group(self.group.id, member_ids, *ring(positions))
+
+    def follow_drift(self, settled: Mapping[str, History], seconds: float) -> None:
+        """Keep the baselines current, except while they are what shows the welcome."""
+        gain = 0.0 if self.behavior is Behavior.ACCOMMODATE else seconds / BASELINE_TIME
+        baselines = {p: self.baselines[p] for p in self.ids if p in self.baselines}
+        for person, now in settled.items():
+            before = baselines.get(person, now)
+            baselines[person] = before + (now - before) * gain
+        self.baselines = baselines
+
+    def obstacle(self, stamp: int, tracks: Mapping[str, Track]) -> Reason:
+        """Why the people in view do not allow a verdict, if they do not."""
+        if len(self.group.member_ids) > MAX_MEMBERS:
+            return Reason.GROUP_TOO_LARGE
+        oldest = stamp - nanoseconds(self._settings.stale_after)
+        for person in self.ids:
+            track = tracks.get(person)
+            if track is None or track.last_seen < oldest:
+                return Reason.NEWCOMER_LOST if person == self.newcomer.id else Reason.MEMBER_LOST
+            if track.last_usable is None or track.last_usable < oldest:
+                return track.fault
+        return Reason.NONE
+
+    def abstain(self, stamp: int, reason: Reason, *, ended: bool = False) -> Decision:
+        self._smoother.reset()
+        self.behavior = Behavior.UNKNOWN
+        return Decision(
+            stamp, self.group, self.newcomer.id, Behavior.UNKNOWN, NO_ESTIMATE, reason, ended
+        )
+
+    def decide(
+        self, stamp: int, probability: float, pull: Sequence[float], positions: Sequence[complex]
+    ) -> Decision:
+        """`pull` and `positions` are the members', in order."""
+        member_ids = self.group.member_ids
+        self.place(member_ids, positions)
+        self._smoother.update(stamp, probability)
+        behavior = self._smoother.behavior
+        reason = Reason.UNCERTAIN if behavior is Behavior.UNKNOWN else Reason.NONE
+        if not self._noticed:
+            waited = stamp - self.started >= self._settings.patience * SECOND
+            self._noticed = waited or self.distance <= NOTICE_DISTANCE
+            if behavior is Behavior.IGNORE and not self._noticed:
+                behavior, reason = Behavior.UNKNOWN, Reason.WARMING_UP
+        self.behavior = behavior
+
+        approach = self._approach.update(
+            behavior,
+            self.group,
+            self.newcomer.position,
+            positions,
+            [complex(self.baselines[member][POSITION]) for member in member_ids],
+            [track.position for track in self.bystanders],
+        )
+        total = sum(pull)
+        influence = tuple([share / total if total else 1 / len(pull) for share in pull])
+        return Decision(
+            stamp,
+            self.group,
+            self.newcomer.id,
+            behavior,
+            self._smoother.probability,
+            reason,
+            influence=influence,
+            approach=approach,
+        )

@@ -1,0 +1,144 @@
+"""Stamped frames in, decisions out. It never reads a clock, so replay equals live."""
+
+from collections.abc import Iterable, Iterator
+
+from group_models.inference import Model
+from group_models.layouts import POSE
+from group_perception.bodies import joint_map
+from group_perception.classification import Classifier
+from group_perception.encounter import Encounter
+from group_perception.frames import SECOND, Frame, nanoseconds
+from group_perception.pairing import Pairing
+from group_perception.results import Decision, Reason
+from group_perception.scene import GROUPING_PERIOD, Scene
+from group_perception.settings import PipelineSettings
+from group_perception.timeline import Arrival
+
+SLOW_FRAMES = 3
+"""Stale gaps in a row that mean a low rate and not a dropout."""
+MIN_SHARED_JOINTS = 4
+
+
+class Pipeline:
+    """Track, resample to 40 Hz, find groups, pair newcomers, classify, smooth."""
+
+    def __init__(self, model: Model, settings: PipelineSettings | None = None) -> None:
+        self.model = model
+        self.settings = settings or PipelineSettings()
+        self.scene = Scene(self.settings)
+        self._pairing = Pairing(self.settings)
+        self._classifier = Classifier(model)
+        self._members: frozenset[str] = frozenset()
+        self._misfits: set[str] = set()
+        self._slow_frames = 0
+
+    @property
+    def problems(self) -> list[str]:
+        """Sentences on what currently prevents verdicts."""
+        return self.scene.problems
+
+    @property
+    def problems_seen(self) -> list[str]:
+        return self.scene.problems_seen
+
+    def step(self, frame: Frame) -> list[Decision]:
+        """One decision per encounter if the frame completes a tick, after those that it ends."""
+        scene, stamp = self.scene, frame.stamp
+        previous = scene.timeline.stamp
+        arrival = scene.update(frame)
+        if arrival is Arrival.LATE:
+            return []
+        decisions = []
+        if previous is not None and (self._is_gap(stamp - previous) or arrival is Arrival.RESTART):
+            decisions += self._interrupt(previous, Reason.STALE_INPUT)
+            if arrival is Arrival.RESTART:
+                self._pairing = Pairing(self.settings)
+
+        ticked = self._classifier.advance(stamp, scene.tracks, self._members)
+        if scene.regrouped and not self._slow_frames:
+            decisions += self._pairing.update(stamp, scene.tracks, scene.groups)
+            self._follow_roles()
+        if ticked and self._pairing.encounters:
+            decisions += self._decide(stamp)
+        return decisions
+
+    def flush(self, reason: Reason = Reason.STALE_INPUT) -> list[Decision]:
+        """End every encounter, for input that has ended or fallen silent."""
+        return self._interrupt(self.scene.timeline.stamp or 0, reason)
+
+    def run(self, frames: Iterable[Frame]) -> Iterator[Decision]:
+        for frame in frames:
+            yield from self.step(frame)
+        yield from self.flush()
+
+    def reconfigure(self, model: Model, settings: PipelineSettings) -> list[Decision]:
+        """Carry on with another model or other settings. People and groups keep their ids."""
+        self.model, self.settings = model, settings
+        self.scene.settings = self._pairing.settings = settings
+        return self.flush(Reason.RECONFIGURED)
+
+    def _interrupt(self, stamp: int, reason: Reason) -> list[Decision]:
+        self._classifier = Classifier(self.model)
+        return self._pairing.interrupt(stamp, reason)
+
+    def _is_gap(self, interval: int) -> bool:
+        if interval <= nanoseconds(self.settings.stale_after):
+            self._slow_frames = 0
+            self.scene.log.clear("rate")
+            return False
+        self._slow_frames += 1
+        if self._slow_frames >= SLOW_FRAMES:
+            self.scene.log.report(
+                "rate",
+                f"The input rate of {SECOND / interval:.2g} Hz is too low for a verdict;"
+                f" it must be above {1 / self.settings.stale_after:.2g} Hz.",
+            )
+        return True
+
+    def _follow_roles(self) -> None:
+        encounters = self._pairing.encounters
+        groups = [*self.scene.groups, *(encounter.group for encounter in encounters)]
+        members = frozenset(member for group in groups for member in group.member_ids)
+        self._members = members - {encounter.newcomer.id for encounter in encounters}
+        for encounter in encounters:
+            settled = self._classifier.settled(encounter.ids)
+            encounter.follow_drift(settled, GROUPING_PERIOD / SECOND)
+        self._find_misfits()
+
+    def _find_misfits(self) -> None:
+        """Note whose skeletons lack the model's joints."""
+        self._misfits.clear()
+        self.scene.log.clear("layout")
+        wanted = self.model.layout
+        for track in self.scene.tracks.values():
+            layout = track.sighting.person.layout
+            if wanted is None or layout is POSE:
+                continue
+            if joint_map(layout, wanted.joints).supplied < MIN_SHARED_JOINTS:
+                self._misfits.add(track.id)
+                self.scene.log.report(
+                    "layout",
+                    f"The model {self.model.name} reads {wanted.name} joints, which"
+                    f" {layout.name} skeletons do not have; choose another model.",
+                )
+
+    def _obstacle(self, encounter: Encounter, stamp: int) -> Reason:
+        reason = encounter.obstacle(stamp, self.scene.tracks)
+        if reason is not Reason.NONE:
+            return reason
+        if self._misfits and not self._misfits.isdisjoint(encounter.ids):
+            return Reason.TOO_FEW_JOINTS
+        return Reason.NONE if self._classifier.is_warm(encounter) else Reason.WARMING_UP
+
+    def _decide(self, stamp: int) -> list[Decision]:
+        decisions, ready = [], []
+        for encounter in self._pairing.encounters:
+            reason = self._obstacle(encounter, stamp)
+            if reason is Reason.NONE:
+                ready.append(encounter)
+            else:
+                decisions.append(encounter.abstain(stamp, reason))
+        if ready:
+            for encounter, estimate in zip(ready, self._classifier.classify(ready), strict=True):
+                decisions.append(encounter.decide(stamp, *estimate))
+        return decisions

@@ -1,0 +1,145 @@
+"""Lasting identities, through swapped and renewed ids, short occlusions and ghosts."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from group_perception.bodies import Sighting
+from group_perception.frames import SECOND
+from group_perception.results import Reason
+
+MEMORY = 2 * SECOND
+"""How long an unseen person keeps their identity."""
+PROBATION = SECOND // 4
+"""How long a new person must be seen before they count."""
+SAME_PLACE = 0.3
+"""Metres within which two sightings are one person."""
+ID_CHANGE_COST = 0.3
+"""Metres by which another id must fit better than the source's own."""
+VELOCITY_TIME = 0.3
+MAX_SPEED = 3.0
+_IMPOSSIBLE = 1e6
+
+
+@dataclass(eq=False, slots=True)
+class Track:
+    id: str
+    """The source's id when first seen. It stays, whatever the source calls them later."""
+    sighting: Sighting
+    """The newest usable one, if there has been any."""
+    source_id: str
+    position: complex
+    first_seen: int
+    last_seen: int
+    last_usable: int | None = None
+    fault: Reason = Reason.NONE
+    """That of the newest sighting."""
+    velocity: complex = 0j
+    confirmed: bool = False
+
+    def expected(self, stamp: int) -> complex:
+        return self.position + self.velocity * min((stamp - self.last_seen) / SECOND, 1.0)
+
+    def see(self, stamp: int, sighting: Sighting) -> None:
+        if elapsed := (stamp - self.last_seen) / SECOND:
+            step = (sighting.position - self.position) / elapsed
+            self.velocity += (step - self.velocity) * -math.expm1(-elapsed / VELOCITY_TIME)
+        self.position, self.last_seen = sighting.position, stamp
+        self.source_id, self.fault = sighting.person.id, sighting.fault
+        if sighting.fault is Reason.NONE:
+            self.sighting, self.last_usable = sighting, stamp
+
+
+class Tracker:
+    def __init__(self) -> None:
+        self.tracks: dict[str, Track] = {}
+        """Confirmed people by lasting id."""
+        self._all: list[Track] = []
+        self._stamp: int | None = None
+
+    def update(self, stamp: int, sightings: Sequence[Sighting]) -> None:
+        previous, self._stamp = self._stamp, stamp
+        # Slow input cannot wait out a probation, and neither can the very first frame.
+        at_once = previous is None or stamp - previous > PROBATION
+        # Ageing is counted to the previous frame, so that slow input forgets nobody who is there.
+        self._forget(stamp if previous is None else previous)
+
+        free = {track.source_id: track for track in self._all}
+        seen, doubtful = [], []
+        for sighting in sightings:
+            track = free.get(sighting.person.id)
+            if track and abs(sighting.position - track.expected(stamp)) < SAME_PLACE:
+                del free[track.source_id]
+                track.see(stamp, sighting)
+                seen.append(track)
+            else:
+                doubtful.append(sighting)
+
+        if doubtful:
+            unseen = [track for track in self._all if track.last_seen != stamp]
+            for sighting in self._assign(stamp, doubtful, unseen, seen):
+                if sighting.fault is not Reason.IMPLAUSIBLE_BODY and not _doubles(sighting, seen):
+                    seen.append(self._start(stamp, sighting))
+
+        for track in seen:
+            if not track.confirmed and (at_once or stamp - track.first_seen >= PROBATION):
+                track.confirmed = True
+                self.tracks[track.id] = track
+
+    def _forget(self, stamp: int) -> None:
+        gone = [
+            track
+            for track in self._all
+            if stamp - track.last_seen > (MEMORY if track.confirmed else PROBATION)
+        ]
+        for track in gone:
+            self._all.remove(track)
+            self.tracks.pop(track.id, None)
+
+    def _assign(
+        self, stamp: int, sightings: list[Sighting], tracks: list[Track], seen: list[Track]
+    ) -> list[Sighting]:
+        """Match by least total distance, add the matched to `seen`, and return the rest."""
+        if not tracks:
+            return sightings
+        costs = np.array([[_cost(stamp, s, track) for track in tracks] for s in sightings])
+        unmatched = dict(enumerate(sightings))
+        for row, column in zip(*linear_sum_assignment(costs), strict=True):
+            if costs[row, column] < _IMPOSSIBLE:
+                tracks[column].see(stamp, unmatched.pop(row))
+                seen.append(tracks[column])
+        return list(unmatched.values())
+
+    def _start(self, stamp: int, sighting: Sighting) -> Track:
+        source_id = sighting.person.id
+        taken = {track.id for track in self._all}
+        names = (source_id if n == 1 else f"{source_id}#{n}" for n in count(1))
+        name = next(name for name in names if name not in taken)
+        track = Track(name, sighting, source_id, sighting.position, stamp, stamp)
+        track.see(stamp, sighting)
+        self._all.append(track)
+        return track
+
+
+def _cost(stamp: int, sighting: Sighting, track: Track) -> float:
+    distance = abs(sighting.position - track.expected(stamp))
+    unseen = (stamp - track.last_seen) / SECOND
+    if sighting.person.is_robot or track.sighting.person.is_robot:
+        same_robot = sighting.person.is_robot and track.sighting.person.is_robot
+        return 0.0 if same_robot and sighting.person.id == track.source_id else _IMPOSSIBLE
+    if sighting.person.id == track.source_id:
+        return distance if distance < 1.0 + MAX_SPEED * unseen else _IMPOSSIBLE
+    reach = 0.45 + (0.1 + 0.5 * min(abs(track.velocity), MAX_SPEED)) * unseen
+    within_reach = distance < reach and stamp - track.last_seen <= MEMORY
+    return distance + ID_CHANGE_COST if within_reach else _IMPOSSIBLE
+
+
+def _doubles(sighting: Sighting, seen: Sequence[Track]) -> bool:
+    """Whether this is a second sighting of someone already tracked."""
+    return not sighting.person.is_robot and any(
+        abs(sighting.position - track.position) < SAME_PLACE for track in seen
+    )
