@@ -1,0 +1,18 @@
+"""Simulated scenes of a newcomer and a standing group. See docs/simulator.md."""
+
+from group_training.simulation.group import Reaction, StandingGroup
+from group_training.simulation.scene import Trial, simulate
+from group_training.simulation.sensors import Sensor
+from group_training.simulation.styles import ACCOMMODATING, IGNORING, STYLES, style_names
+
+__all__ = [
+    "ACCOMMODATING",
+    "IGNORING",
+    "STYLES",
+    "Reaction",
+    "Sensor",
+    "StandingGroup",
+    "Trial",
+    "simulate",
+    "style_names",
+]

@@ -1,0 +1,107 @@
+"""The newcomer's walk. It knows nothing of the label, and never enters the ring."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from group_training.simulation.formation import Formation
+from group_training.simulation.motion import (
+    NECK_LIMIT,
+    Array,
+    Motion,
+    ease,
+    one_of,
+    pick,
+    skewed,
+    unit,
+    wander,
+    wrap,
+)
+
+_CLEARANCE = 0.55
+# Denser at the ends, where the speed changes.
+_ALONG = (1 - np.cos(np.linspace(0, np.pi, 160))) / 2
+
+
+class Walk(NamedTuple):
+    times: Array
+    places: Array
+    """Where the newcomer is at each of `times`. They stand still before and after."""
+    gone: float
+    """When a passer-by has left the group behind; infinite for anyone else."""
+
+    def at(self, times: Array | float) -> Array:
+        return np.asarray(np.interp(times, self.times, self.places))
+
+
+def draw_walk(rng: Generator, formation: Formation) -> Walk:
+    kind = pick(rng, {"wait": 0.62, "creep": 0.15, "pause": 0.11, "pass": 0.12})
+    places = _route(rng, formation, passing=kind == "pass")
+    steps = np.abs(np.diff(places))
+    walked = np.cumsum(steps) - steps / 2
+    length = steps.sum()
+    delay = rng.uniform(0.3, 3.0) if rng.random() < 0.5 else 0.0
+    acceleration = rng.uniform(0.5, 2.5) if rng.random() < 0.8 else 50.0
+    speed = np.full(len(steps), rng.triangular(0.3, 0.7, 1.6))
+    stops = [length, 0.0] if delay else [length]
+    midway = int(np.searchsorted(walked, max(length - rng.uniform(0.4, 1.5), length / 3)))
+    if kind == "creep":
+        slowing = 2 * acceleration * np.maximum(walked[midway] - walked, 0)
+        speed = np.minimum(speed, np.sqrt(rng.uniform(0.06, 0.25) ** 2 + slowing))
+    elif kind == "pause":
+        stops.append(walked[midway] - steps[midway] / 2)
+    for stop in stops:
+        speed = np.minimum(speed, np.sqrt(2 * acceleration * np.abs(walked - stop)))
+    durations = steps / speed
+    if kind == "pause":
+        durations[midway] += rng.uniform(0.7, 3.0)
+    times = delay + np.concatenate([[0.0], np.cumsum(durations)])
+    if kind != "pass":
+        return Walk(times, places, math.inf)
+    return Walk(times, places, np.interp(walked[np.abs(places).argmin()] + 1.2, walked, times[1:]))
+
+
+def walker_motion(rng: Generator, walk: Walk, times: Array, *, is_robot: bool) -> Motion:
+    position = walk.at(times)
+    course = np.interp(times, walk.times[1:], np.unwrap(np.angle(np.diff(walk.places))))
+    to_group = np.angle(-position)
+    arrived = ease((times - walk.times[-1] + 0.5) / rng.uniform(0.6, 1.5))
+    torso = course + wrap(to_group - course) * arrived * one_of(rng, (0.0, 0.7, 1.0, 1.0))
+    restlessness = 0.0 if is_robot or rng.random() < 0.2 else rng.uniform(0.2, 1.3)
+    x, y, twist, gaze, talk = wander(rng, times, 5, rng.uniform(2.5, 6)).T * restlessness
+    attention = 0.0 if is_robot else one_of(rng, (0.0, 0.6, 1.0))
+    neck = attention * np.sin(to_group - torso) + gaze * skewed(rng, 0.03, 0.4)
+    wave = np.zeros(len(times))
+    if rng.random() < 0.08:
+        wave = ease(1.5 - np.abs(times - rng.uniform(1, 8)) / 0.6)
+    columns = (
+        position + 0.012 * (x + 1j * y),
+        torso + 0.05 * twist,
+        np.clip(neck, -NECK_LIMIT, NECK_LIMIT),
+        ease(talk - 0.7),
+        wave,
+    )
+    return Motion(*(column[:, None] for column in columns))
+
+
+def _route(rng: Generator, formation: Formation, *, passing: bool) -> Array:
+    """A straight or bent line that keeps clear of the ring and of every member."""
+    radius, outward = formation.radius, unit(formation.bearing)
+    while True:
+        start_gap = rng.uniform(2, 6) if rng.random() < 0.5 else rng.uniform(2, 4)
+        stop_gap = skewed(rng, 0.1, min(2.5, start_gap - 0.5))
+        stop = (radius + stop_gap) * outward
+        if passing:
+            run = np.sqrt((radius + start_gap) ** 2 - abs(stop) ** 2)
+            along = 1j * outward * one_of(rng, (-1, 1))
+            places = stop + along * (_ALONG * (run + 8) - run)
+        else:
+            swing = one_of(rng, (0.0, 0.15, 0.45))
+            start = (radius + start_gap) * outward * unit(rng.normal(0, swing))
+            bend = 1j * (stop - start) * rng.normal(0, one_of(rng, (0.0, 0.4)))
+            places = start + (stop - start) * _ALONG + bend * _ALONG * (1 - _ALONG)
+        clear = np.abs(places[:, None] - formation.places).min() >= _CLEARANCE
+        if clear and np.abs(places).min() >= radius + 0.099:
+            return places
