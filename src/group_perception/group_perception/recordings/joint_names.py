@@ -1,0 +1,43 @@
+"""Finds the layout that a file's joint names belong to."""
+
+import re
+from collections.abc import Collection, Iterable
+
+from group_models.layouts import Layout, builtin_layout
+
+
+def joint_key(name: str) -> str:
+    """The same for left_shoulder, "Left Shoulder" and LEFT-SHOULDER."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def joint_keys(layout: Layout) -> list[str]:
+    return [joint_key(joint) for joint in layout.joints]
+
+
+def coco_sources(layout: Layout) -> list[set[str]]:
+    """For each COCO joint that the layout supplies, the keys of the joints that it takes."""
+    keys = joint_keys(layout)
+    sources = filter(None, map(layout.sources, builtin_layout("coco17").joints))
+    return [{keys[index] for index in indices} for indices in sources]
+
+
+def best_layout(keys: Collection[str], layouts: Iterable[Layout]) -> Layout:
+    """The layout that gets most COCO joints out of `keys`, then knows most, then is smallest."""
+    present = set(keys)
+
+    def merit(layout: Layout) -> tuple[int, int, int]:
+        supplied = sum(sources <= present for sources in coco_sources(layout))
+        return supplied, len(present.intersection(joint_keys(layout))), -len(layout.joints)
+
+    return max(layouts, key=merit)
+
+
+def spare_keys(layouts: Iterable[Layout]) -> set[str]:
+    """Joints that some layout knows and none takes a COCO joint from, such as a thumb."""
+    known: set[str] = set()
+    needed: set[str] = set()
+    for layout in layouts:
+        known.update(joint_keys(layout))
+        needed.update(*coco_sources(layout))
+    return known - needed

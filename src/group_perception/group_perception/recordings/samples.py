@@ -1,0 +1,136 @@
+"""The rows of a CSV recording, checked once and then served in order of time."""
+
+import math
+from collections.abc import Iterator
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from group_models.layouts import POSE
+from group_perception.frames import MAX_PEOPLE
+from group_perception.recordings.cells import format_time, unprotect
+from group_perception.recordings.joint_names import joint_key
+from group_perception.recordings.table import Block, Table
+
+SKELETON_COLUMNS = ("time", "person", "joint", "x", "y", "z")
+POSE_COLUMNS = ("time", "person", "x", "y", "yaw")
+MAX_JOINT_NAMES = 500
+MAX_YAW = 4 * math.pi
+BATCH_ROWS = 1 << 14
+
+SAMPLE = np.dtype(
+    [("stamp", "i8"), ("line", "i8"), ("person", "i4"), ("joint", "i4"), ("point", "f8", 3)]
+)
+Rows = NDArray[Any]
+
+
+class Samples:
+    """Rows as SAMPLE records in a scratch file, so that memory does not grow with their number.
+
+    A pose row becomes the two joints of the pose layout. `people` and `joints` give the codes.
+    """
+
+    def __init__(self, table: Table, scratch: IO[bytes]) -> None:
+        self.table = table
+        self.count = 0
+        self.people = {"": 0}
+        self.joints = {key: code for code, key in enumerate(POSE.joints)}
+        self.spellings = list(POSE.joints)
+        self.first_lines: dict[tuple[int, int], int] = {}
+        """Where each (person, joint) first has a position."""
+        self.listed: set[tuple[int, int]] = set()
+        """Each (person, joint) that has a row, even an empty one."""
+        self._scratch = scratch
+        self._in_order = True
+        self._last_stamp = -math.inf
+
+    def add(self, block: Block) -> None:
+        rows = np.zeros(len(block.lines), SAMPLE)
+        rows["stamp"], rows["line"] = block.stamps("time"), block.lines
+        rows["person"] = block.convert("person", self._person_code, np.int32)
+        rows["point"][:, 0], rows["point"][:, 1] = block.numbers("x"), block.numbers("y")
+        if self.table.columns == SKELETON_COLUMNS:
+            rows["joint"] = block.convert("joint", self._joint_code, np.int32)
+            rows["point"][:, 2] = block.numbers("z")
+        else:
+            rows = self._with_heading(rows, block.numbers("yaw"))
+        placed = has_position(rows)
+        unnamed = placed & ((rows["person"] == 0) | (rows["joint"] == self.joints.get("", -1)))
+        if unnamed.any():
+            row = rows[unnamed][0]
+            column = "joint" if row["person"] else "person"
+            raise self.table.fault(row["line"], f"{column} is empty; fill it in or remove the row")
+        self._note_joints(rows, placed)
+        stamps = rows["stamp"]
+        self._in_order &= bool(stamps[0] >= self._last_stamp and (np.diff(stamps) >= 0).all())
+        self._last_stamp = stamps[-1]
+        self._scratch.write(rows.tobytes())
+        self.count += len(rows)
+
+    def sort(self) -> None:
+        """Call after the last `add`. Only a file that is out of order is loaded whole."""
+        if not self._in_order:
+            self._scratch.seek(0)
+            rows = np.frombuffer(self._scratch.read(), SAMPLE)
+            order = np.argsort(rows["stamp"], kind="stable")
+            self._scratch.seek(0)
+            for start in range(0, len(rows), BATCH_ROWS):
+                self._scratch.write(rows.take(order[start : start + BATCH_ROWS]).tobytes())
+
+    def batches(self) -> Iterator[Rows]:
+        """Yield all rows in order of time, never splitting those of one time."""
+        self._scratch.seek(0)
+        held = b""
+        while data := self._scratch.read(BATCH_ROWS * SAMPLE.itemsize):
+            rows = np.frombuffer(held + data, SAMPLE)
+            cut = np.searchsorted(rows["stamp"], rows["stamp"][-1])
+            if len(rows) - cut > MAX_PEOPLE * MAX_JOINT_NAMES:
+                raise self.table.fault(
+                    rows["line"][cut],
+                    f"over {MAX_PEOPLE * MAX_JOINT_NAMES} rows have the time "
+                    f"{format_time(int(rows['stamp'][cut]))}; give each sample its own time",
+                )
+            held = rows[cut:].tobytes()
+            if cut:
+                yield rows[:cut]
+        yield np.frombuffer(held, SAMPLE)
+
+    def _person_code(self, cell: str) -> int:
+        return self.people.setdefault(unprotect(cell), len(self.people))
+
+    def _joint_code(self, cell: str) -> int:
+        key = joint_key(cell)
+        if key not in self.joints:
+            if len(self.joints) == MAX_JOINT_NAMES:
+                raise ValueError(f"is past the limit of {MAX_JOINT_NAMES} names; remove strays")
+            self.joints[key] = len(self.joints)
+            self.spellings.append(cell)
+        return self.joints[key]
+
+    def _with_heading(self, rows: Rows, yaw: NDArray[np.float64]) -> Rows:
+        if (too_large := np.abs(yaw) > MAX_YAW).any():
+            raise self.table.fault(
+                rows["line"][too_large][0],
+                f"yaw {yaw[too_large][0]:g} looks like degrees; write radians, from -pi to pi",
+            )
+        rows = rows.repeat(2)
+        ahead = rows[1::2]
+        ahead["joint"] = self.joints["ahead"]
+        ahead["point"][:, 0] += np.cos(yaw)
+        ahead["point"][:, 1] += np.sin(yaw)
+        return rows
+
+    def _note_joints(self, rows: Rows, placed: NDArray[np.bool_]) -> None:
+        pairs = rows["person"].astype(np.int64) * MAX_JOINT_NAMES + rows["joint"]
+        distinct, first = np.unique(pairs * 2 + placed, return_index=True)
+        for value, line in zip(distinct.tolist(), rows["line"][first].tolist(), strict=True):
+            pair = divmod(value // 2, MAX_JOINT_NAMES)
+            self.listed.add(pair)
+            if value % 2:
+                self.first_lines.setdefault(pair, line)
+
+
+def has_position(rows: Rows) -> NDArray[np.bool_]:
+    point = rows["point"]
+    return ~np.isnan(point[:, 0] + point[:, 1] + point[:, 2])

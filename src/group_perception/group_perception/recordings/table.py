@@ -1,0 +1,231 @@
+"""Reads a CSV table as people save it, block by block, and names the line of any fault."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, NamedTuple, TextIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from group_perception.errors import RecordingError
+from group_perception.recordings.cells import parse_time, unprotect
+
+BLOCK_CHARACTERS = 1 << 20
+MAX_TITLE_LINES = 100
+MISSING = frozenset({"", "nan", "NaN", "NAN", "-nan", "NA", "N/A", "n/a", "#N/A", "null", "None"})
+
+
+class Column(NamedTuple):
+    """Row i holds `values[codes[i]]`, so that each distinct cell is converted only once."""
+
+    values: list[str]
+    codes: NDArray[np.integer[Any]]
+
+
+@dataclass
+class Block:
+    """Consecutive rows of a table, without the empty ones."""
+
+    table: "Table"
+    lines: NDArray[np.int64]
+    cells: dict[str, Column]
+    parsed: dict[str, NDArray[np.float64]]
+
+    def where(self, keep: NDArray[np.bool_]) -> "Block":
+        cells = {}
+        for name, (values, codes) in self.cells.items():
+            used, kept = np.unique(codes[keep], return_inverse=True)
+            cells[name] = Column([values[code] for code in used], kept)
+        parsed = {name: numbers[keep] for name, numbers in self.parsed.items()}
+        return Block(self.table, self.lines[keep], cells, parsed)
+
+    def convert(self, name: str, parse: Callable[[str], Any], dtype: Any) -> NDArray[Any]:
+        """Apply `parse` to a column. Its ValueError says what is wrong with the cell."""
+        values, codes = self.cells[name]
+        converted = []
+        for code, value in enumerate(values):
+            try:
+                converted.append(parse(value.strip()))
+            except ValueError as error:
+                line = self.lines[np.argmax(codes == code)]
+                raise self.table.fault(line, f"{name} {value[:40]!r} {error}") from None
+        return np.array(converted, dtype)[codes]
+
+    def texts(self, name: str) -> list[str]:
+        return list(self.convert(name, unprotect, object))
+
+    def stamps(self, name: str) -> NDArray[np.int64]:
+        """A column of seconds, as nanoseconds."""
+        return self.convert(name, self.table.stamp, np.int64)
+
+    def numbers(self, name: str) -> NDArray[np.float64]:
+        """A column of finite numbers, NaN where missing."""
+        if name in self.parsed:
+            return self.parsed[name]
+        return self.convert(name, self.table.number, np.float64)
+
+
+class Table:
+    """A file whose header holds the columns of one of `formats`; `columns` says which."""
+
+    def __init__(self, path: Path, file: TextIO, formats: Sequence[tuple[str, ...]]) -> None:
+        self.path = path
+        self.characters_read = 0
+        self._file = file
+        self._decimal_mark = ""
+        self._line, self._separator, header, self.columns = self._find_header(formats)
+        if twice := [name for name in self.columns if header.count(name) > 1]:
+            raise self.fault(self._line, f"two columns are called {twice[0]}; remove one")
+        self._positions = {name: header.index(name) for name in self.columns}
+        self._width = len(header)
+        self._named_width = max(index for index, name in enumerate(header, 1) if name)
+
+    def fault(self, line: int, cause: str) -> RecordingError:
+        return RecordingError(f"{self.path}, line {line}: {cause}.")
+
+    def blocks(self, numeric: Sequence[str] = ()) -> Iterator[Block]:
+        """Yield the rows. Columns named in `numeric` can only be read as `Block.numbers`."""
+        while text := self._file.read(BLOCK_CHARACTERS) + self._file.readline():
+            self.characters_read += len(text)
+            # Importing pandas takes longer than reading a short file without it.
+            block = self._tidy_block(text, numeric) if len(text) >= BLOCK_CHARACTERS else None
+            block = block or self._any_block(text)
+            if len(block.lines):
+                yield block
+
+    def stamp(self, cell: str) -> int:
+        return parse_time(self._with_decimal_point(cell))
+
+    def number(self, cell: str) -> float:
+        if cell in MISSING:
+            return math.nan
+        spelled = self._with_decimal_point(cell)
+        try:
+            value = float(spelled)
+        except ValueError:
+            raise ValueError("is not a number; correct it or leave it empty") from None
+        if math.isinf(value):
+            raise ValueError("is not finite; correct it or leave it empty")
+        return value
+
+    def _with_decimal_point(self, cell: str) -> str:
+        for mark in ".,":
+            if mark in cell and mark != self._decimal_mark:
+                if self._decimal_mark or mark == self._separator:
+                    raise ValueError(
+                        f"has a {mark!r} that may mark decimals or thousands; write every number "
+                        "with a decimal point and no thousands separator"
+                    )
+                self._decimal_mark = mark
+        return cell.replace(",", ".").replace("\N{MINUS SIGN}", "-")
+
+    def _find_header(
+        self, formats: Sequence[tuple[str, ...]]
+    ) -> tuple[int, str, list[str], tuple[str, ...]]:
+        nearest: tuple[int, list[str]] | None = None
+        lines = iter(lambda: self._file.readline(csv.field_size_limit()), "")
+        for line, text in enumerate(islice(lines, MAX_TITLE_LINES + 1), 1):
+            for separator in ",;\t":
+                cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True))
+                header = [re.sub(r"[\s_-]+", "_", cell.strip("# \t").lower()) for cell in cells]
+                for columns in formats:
+                    lacking = [name for name in columns if name not in header]
+                    if not lacking:
+                        return line, separator, header, columns
+                    if len(lacking) < (len(nearest[1]) if nearest else len(columns) - 1):
+                        nearest = line, lacking
+        expected = " or ".join(",".join(columns) for columns in formats)
+        if nearest:
+            cause = f"the header lacks {', '.join(nearest[1])}; it needs the columns {expected}"
+            raise self.fault(nearest[0], cause)
+        raise RecordingError(f"{self.path} is empty or has no header; it needs {expected}.")
+
+    def _tidy_block(self, text: str, numeric: Sequence[str]) -> Block | None:
+        """Parse with pandas, or return None if a row needs the closer look of `_any_block`."""
+        import pandas as pd
+
+        types: Mapping[int, str] = {
+            position: "float64" if name in numeric else "category"
+            for name, position in self._positions.items()
+        }
+        try:
+            rows = pd.read_csv(
+                io.BytesIO(text.encode()),
+                sep=self._separator,
+                decimal=self._decimal_mark or ".",
+                header=None,
+                dtype=types,
+                keep_default_na=False,
+                na_values={self._positions[name]: MISSING for name in numeric},
+                skipinitialspace=True,
+                skip_blank_lines=False,
+                low_memory=False,
+            )
+        except (ValueError, IndexError):
+            return None
+        # pandas pads short rows, so count the cells that were really there.
+        count = text.count("\n")
+        separators = text.count(self._separator)
+        if rows.shape != (count, self._width) or separators != count * (self._width - 1):
+            return None
+        block = Block(self, self._line + 1 + np.arange(count), {}, {})
+        for name, position in self._positions.items():
+            column = rows[position]
+            if name in numeric:
+                block.parsed[name] = column.to_numpy()
+            else:
+                block.cells[name] = Column(list(column.cat.categories), column.cat.codes.to_numpy())
+        may_have_empty_rows = all(
+            not all(map(str.strip, column.values)) for column in block.cells.values()
+        )
+        if may_have_empty_rows or any(np.isinf(values).any() for values in block.parsed.values()):
+            return None
+        self._line += count
+        return block
+
+    def _any_block(self, text: str) -> Block:
+        source = io.StringIO(text, newline="").readlines()
+        # A quoted cell may run past the block's end.
+        reader = csv.reader(
+            chain(source, self._file), delimiter=self._separator, skipinitialspace=True, strict=True
+        )
+        rows, lines = [], []
+        while reader.line_num < len(source):
+            line = self._line + reader.line_num + 1
+            try:
+                row = next(reader)
+            except csv.Error as error:
+                raise self.fault(line, f"cannot split the row ({error}); check quotes") from None
+            if not "".join(row).strip():
+                continue
+            if len(row) < self._named_width or "".join(row[self._width :]).strip():
+                why = "is cut short" if len(row) < self._width else "has a stray separator"
+                cause = f"the row {why}, with {len(row)} cells for {self._named_width} columns"
+                raise self.fault(line, f"{cause}; mend or remove it")
+            rows.append(row)
+            lines.append(line)
+        self._line += reader.line_num
+        cells = {}
+        for name, position in self._positions.items():
+            seen: dict[str, int] = {}
+            codes = [seen.setdefault(row[position], len(seen)) for row in rows]
+            cells[name] = Column(list(seen), np.array(codes, np.intp))
+        return Block(self, np.array(lines, np.int64), cells, {})
+
+
+@contextmanager
+def open_table(path: Path, *formats: tuple[str, ...]) -> Iterator[Table]:
+    try:
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            yield Table(path, file, formats)
+    except (UnicodeDecodeError, csv.Error):
+        raise RecordingError(f'{path} is not UTF-8 text; save it as "CSV UTF-8".') from None
+    except OSError as error:
+        raise RecordingError(f"Cannot read {path}: {error.strerror}.") from error

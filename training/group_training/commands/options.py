@@ -1,0 +1,89 @@
+"""Options and progress reporting that several commands share."""
+
+import argparse
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import fields
+from typing import Any, TypeVar
+
+from tqdm import tqdm
+
+from group_perception.recordings.cells import split_ids
+from group_perception.settings import Settings
+
+S = TypeVar("S", bound=Settings)
+
+DEFAULT_MODEL = "ag-gcn"
+
+
+def add_settings(
+    parser: argparse.ArgumentParser, cls: type[Settings], only: tuple[str, ...] = ()
+) -> None:
+    """Add an option for each field of `cls`, or for those in `only`: up_axis is --up-axis."""
+    group = parser.add_argument_group(f"{cls.__name__.removesuffix('Settings').lower()} settings")
+    for spec in fields(cls):
+        if only and spec.name not in only:
+            continue
+        text = spec.metadata["description"]
+        options: dict[str, Any]
+        if isinstance(spec.default, bool):
+            options = {"action": argparse.BooleanOptionalAction}
+        elif isinstance(spec.default, tuple):
+            options = {"action": "extend", "type": _items, "metavar": "A,B"}
+        else:
+            options = {"type": type(spec.default), "choices": spec.metadata["choices"] or None}
+        if spec.default not in ("", ()):
+            shown = ",".join(spec.default) if isinstance(spec.default, tuple) else spec.default
+            text += f" Default: {shown}."
+        flag = f"--{spec.name.replace('_', '-')}"
+        group.add_argument(flag, help=text.replace("%", "%%"), **options)
+
+
+def settings_from(args: argparse.Namespace, cls: type[S]) -> S:
+    given = {spec.name: getattr(args, spec.name, None) for spec in fields(cls)}
+    return cls(
+        **{
+            name: tuple(value) if isinstance(value, list) else value
+            for name, value in given.items()
+            if value is not None
+        }
+    )
+
+
+def add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--model", default=DEFAULT_MODEL, help="A model's name or file. Default: %(default)s."
+    )
+
+
+def add_device(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--device",
+        default="auto",
+        choices=("auto", "cpu", "cuda"),
+        help="Where a network runs. Default: %(default)s.",
+    )
+
+
+@contextmanager
+def progress_bar(description: str, *, hidden: bool = False) -> Iterator[Callable[[int, int], None]]:
+    """Yield `progress(done, total)`, which draws a bar if standard error is a terminal."""
+    with tqdm(
+        desc=description,
+        bar_format="{l_bar}{bar}| {elapsed}<{remaining}",
+        file=sys.stderr,
+        disable=hidden or None,
+        leave=False,
+    ) as bar:
+
+        def progress(done: int, total: int) -> None:
+            bar.total = total
+            bar.update(done - bar.n)
+
+        yield progress
+
+
+def _items(text: str) -> tuple[str, ...]:
+    """A list typed with commas, or copied from a CSV cell with its bars."""
+    return split_ids(text.replace(",", "|"))

@@ -1,0 +1,76 @@
+"""`group-behavior recognize`: a recording's decisions, as a table."""
+
+import argparse
+from collections import Counter
+
+from group_models.inference import load_model
+from group_perception.pipeline import Pipeline
+from group_perception.recordings.cells import format_time, join_ids
+from group_perception.recordings.output import Cell, table_writer
+from group_perception.results import Behavior, Decision
+from group_perception.settings import PipelineSettings
+from group_training.commands.options import add_device, add_model, add_settings, settings_from
+from group_training.commands.replay import add_recording, fail_on_problems, open_recording, report
+
+COLUMNS = ("time", "group_id", "member_ids", "newcomer_id", "behavior", "p_accommodate", "reason")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_recording(parser)
+    add_model(parser)
+    add_device(parser)
+    add_settings(parser, PipelineSettings)
+
+
+def run(args: argparse.Namespace) -> None:
+    settings = settings_from(args, PipelineSettings)
+    tally = _Tally()
+    with open_recording(args) as frames:
+        model = load_model(args.model, args.device)
+        pipeline = Pipeline(model, settings)
+        with table_writer(args.out, COLUMNS) as write_row:
+            for decision in pipeline.run(frames):
+                write_row(_row(decision))
+                tally.add(decision)
+            if not tally.has_verdict:
+                fail_on_problems(f"No verdict in {args.recording}", pipeline.problems_seen)
+    about_model = f"Model {model.name} on {model.device}; trained on: {model.trained_on}"
+    report(f"{tally}\n{about_model}", pipeline.problems_seen)
+
+
+class _Tally:
+    """Counts encounters by the last verdict that each reached."""
+
+    def __init__(self) -> None:
+        self.has_verdict = False
+        self._open: dict[tuple[str, str], Behavior] = {}
+        self._ended: Counter[Behavior] = Counter()
+
+    def add(self, decision: Decision) -> None:
+        key = decision.group.id, decision.newcomer_id
+        self._open[key] = decision.behavior or self._open.get(key, Behavior.UNKNOWN)
+        self.has_verdict |= decision.behavior != Behavior.UNKNOWN
+        if decision.ended:
+            self._ended[self._open.pop(key)] += 1
+
+    def __str__(self) -> str:
+        counts = self._ended + Counter(self._open.values())
+        if not counts:
+            return "No encounters: nobody headed for a group. --members and --newcomers fix roles."
+        return (
+            f"Encounters: {counts.total()}. Last verdicts: "
+            f"{counts[Behavior.ACCOMMODATE]} accommodate, {counts[Behavior.IGNORE]} ignore, "
+            f"{counts[Behavior.UNKNOWN]} without one."
+        )
+
+
+def _row(decision: Decision) -> list[Cell]:
+    return [
+        format_time(decision.stamp),
+        decision.group.id,
+        join_ids(decision.group.member_ids),
+        decision.newcomer_id,
+        decision.behavior.name.lower(),
+        f"{decision.p_accommodate:.6f}",
+        decision.reason.value,
+    ]

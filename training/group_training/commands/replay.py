@@ -1,0 +1,40 @@
+"""What `recognize` and `groups` share: one recording in, one table out."""
+
+import argparse
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from group_perception.errors import RecordingError
+from group_perception.frames import Frame
+from group_perception.intake import InputSettings
+from group_perception.recordings import bag_path, read_recording
+from group_perception.recordings.output import refuse_overwriting
+from group_training.commands.options import add_settings, progress_bar, settings_from
+
+
+def add_recording(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("recording", type=Path, help="A skeleton CSV, a pose CSV or a ROS 2 bag.")
+    parser.add_argument("--out", type=Path, help="The file to write. Default: standard output.")
+    add_settings(parser, InputSettings)
+
+
+@contextmanager
+def open_recording(args: argparse.Namespace) -> Iterator[Iterator[Frame]]:
+    """Yield the recording's frames under a progress bar, once it is safe to write --out."""
+    settings = settings_from(args, InputSettings)
+    refuse_overwriting(args.out, bag_path(args.recording) or args.recording)
+    rows_on_screen = args.out is None and sys.stdout.isatty()
+    with progress_bar(args.recording.name, hidden=rows_on_screen) as progress:
+        yield read_recording(args.recording, settings, progress)
+
+
+def fail_on_problems(outcome: str, problems: Sequence[str]) -> None:
+    """An empty result with a known cause is an error, not a finding."""
+    if problems:
+        raise RecordingError(f"{outcome}: {' '.join(problems)}")
+
+
+def report(summary: str, problems: Sequence[str]) -> None:
+    print(*(f"Warning: {problem}" for problem in problems), summary, sep="\n", file=sys.stderr)
