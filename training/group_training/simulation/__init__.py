@@ -1,6 +1,7 @@
 """Simulated scenes of a newcomer and a standing group. See docs/simulator.md."""
 
 from group_training.simulation.group import Reaction, StandingGroup
+from group_training.simulation.motion import SimulationError
 from group_training.simulation.scene import Trial, simulate
 from group_training.simulation.sensors import Sensor
 from group_training.simulation.styles import ACCOMMODATING, IGNORING, STYLES, style_names
@@ -11,6 +12,7 @@ __all__ = [
     "STYLES",
     "Reaction",
     "Sensor",
+    "SimulationError",
     "StandingGroup",
     "Trial",
     "simulate",

@@ -57,7 +57,8 @@ def skeletons(rng: Generator, motion: Motion, times: Array, layout: Layout) -> A
 class _Figures:
     def __init__(self, rng: Generator, motion: Motion, times: Array) -> None:
         self._rng, self._motion, self._times = rng, motion, times
-        self._count = count = motion.torso.shape[1]
+        count = motion.torso.shape[1]
+        self._count: int = count
         self._supple = float(rng.random() > 0.22)
         self._variety = one_of(rng, (0.0, 0.4, 0.4, 0.6))
         heights = rng.normal(1.71, one_of(rng, (0.02, 0.09, 0.09, 0.2)), count)
@@ -148,8 +149,8 @@ class _Figures:
 
     def _measure(self, low: float, high: float) -> Array:
         """One value a person. People in a scene are alike, as one tracker would see them."""
-        own = self._rng.random(self._count) * self._variety
-        return low + (high - low) * (self._rng.random() * (1 - self._variety) + own)
+        own = self._rng.random((self._count,)) * self._variety
+        return low + (high - low) * (own + self._rng.random() * (1 - self._variety))
 
     def _pair(self, x: Array | float, y: Array, z: Array | float) -> Array:
         left = np.stack(np.broadcast_arrays(x, y, z), axis=-1)

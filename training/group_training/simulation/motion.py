@@ -62,7 +62,7 @@ def pick(rng: Generator, weights: dict[T, float]) -> T:
 
 
 def one_of(rng: Generator, choices: Sequence[T]) -> T:
-    return choices[rng.integers(len(choices))]
+    return choices[int(rng.integers(len(choices)))]
 
 
 def skewed(rng: Generator, low: float, high: float) -> float:

@@ -93,7 +93,7 @@ def simulate(
     newcomer = walker_motion(rng, setting.walk, times, is_robot=is_robot)
     members = setting.group.motion(times, newcomer.position[:, 0], reaction)
     motion = _place_in_room(rng, newcomer, members)
-    ids = [f"p{number}" for number in rng.choice(100, motion.torso.shape[1], replace=False)]
+    ids = [f"p{number}" for number in rng.permutation(100)[: motion.torso.shape[1]]]
     tracks = _tracks(seed, faults, motion, times, setting.sensor, layout, ids, is_robot=is_robot)
 
     order = np.argsort(ids)

@@ -22,7 +22,9 @@ def step_aside(stage: Stage) -> None:
 
 
 def one_member(stage: Stage) -> None:
-    member = stage.flanks[int(stage.rng.random() < 0.25)]
+    nearer, farther = stage.flanks
+    either = abs(stage.angles[farther]) < np.pi / 2
+    member = farther if either and stage.rng.random() < 0.3 else nearer
     stage.make_room({member: _any_way(stage, member, stage.step_size)})
     _acknowledge(stage, [member], others=False)
 
@@ -206,8 +208,9 @@ def _one_or_both_flanks(stage: Stage) -> list[int]:
 
 def _back(stage: Stage, member: int, size: float) -> complex:
     """Outward, and to the side for someone who would otherwise back into the newcomer."""
-    angle = stage.angles[member]
-    return size * unit(stage.sides[member] * max(abs(angle), 1.0 - 1.2 * abs(angle)))
+    angle = abs(stage.angles[member])
+    veer = stage.rng.uniform(0.3, 1.1) - 1.2 * angle
+    return size * unit(stage.sides[member] * max(angle, veer))
 
 
 def _aside(stage: Stage, member: int, size: float) -> complex:
