@@ -1,0 +1,77 @@
+"""Units and axes. Every change is a rotation, never a mirror, so left stays left."""
+
+import math
+import re
+from functools import lru_cache
+
+import numpy as np
+
+from group_models.layouts import POSE
+from group_perception.frames import Frame, Person, pose_person
+from group_perception.intake.settings import InputSettings
+from group_perception.sources.wire import Array
+
+_TO_Z_UP = {
+    "z": np.eye(4),
+    "y": np.array([[1.0, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]]),
+    "optical": np.array([[0.0, 0, 1, 0], [-1, 0, 0, 0], [0, -1, 0, 0], [0, 0, 0, 1]]),
+}
+# REP 103's suffix, and the Azure Kinect driver's two frames that lack it.
+_OPTICAL = re.compile(r"optical|(depth|rgb)_camera_link$")
+_WORLD = re.compile(r"(^|[/_])(odom|map|world)$|^odom_")
+
+
+def is_world(frame_id: str) -> bool:
+    """Whether a frame stands still by its name (REP 105)."""
+    return bool(_WORLD.search(frame_id))
+
+
+def to_metres_z_up(frame: Frame, settings: InputSettings) -> Frame:
+    """Apply the declared units and up axis, staying in the frame's own place."""
+    axis = _up_axis(frame.frame_id, settings.up_axis)
+    if axis == "z" and settings.units == "m":
+        return frame
+    return _moved(frame, _TO_Z_UP[axis], settings, _upright_name(frame.frame_id, axis))
+
+
+def to_fixed_frame(frame: Frame, settings: InputSettings, transform: Array, target: str) -> Frame:
+    """As `to_metres_z_up`, and on through a 4x4 `transform` into the TF frame `target`."""
+    if _up_axis(target, "auto") == "optical":
+        matrix, target = _TO_Z_UP["optical"] @ transform, _upright_name(target, "optical")
+    elif settings.up_axis != "auto" and transform[2, 2] > math.sqrt(0.5):
+        # TF takes the input's z for up, so it does not know of the declared axis.
+        matrix = transform @ _TO_Z_UP[settings.up_axis]
+    else:
+        matrix = transform
+    return _moved(frame, matrix, settings, target)
+
+
+def moved_person(person: Person, matrix: Array, scale: float = 1.0) -> Person:
+    with np.errstate(all="ignore"):
+        points = person.points @ (matrix[:3, :3].T * scale) + matrix[:3, 3]
+    if person.layout is not POSE:
+        # Zeros mean "missing" only until something moves them.
+        points[~person.points.any(axis=1)] = np.nan
+        return person._replace(points=points)
+    (x, y, z), (ahead_x, ahead_y, _) = points.tolist()
+    upright = math.hypot(ahead_x - x, ahead_y - y) > 0.1 * scale
+    yaw = math.atan2(ahead_y - y, ahead_x - x) if upright else math.nan
+    return person._replace(points=pose_person(person.id, x, y, yaw, z=z).points)
+
+
+def _moved(frame: Frame, matrix: Array, settings: InputSettings, frame_id: str) -> Frame:
+    people = (moved_person(person, matrix, settings.metres_per_unit) for person in frame.people)
+    return Frame(frame.stamp, tuple(people), frame_id)
+
+
+@lru_cache(64)
+def _up_axis(frame_id: str, declared: str) -> str:
+    if declared != "auto":
+        return declared
+    return "optical" if _OPTICAL.search(frame_id) else "z"
+
+
+def _upright_name(frame_id: str, axis: str) -> str:
+    """Turned upright, points are no longer in the camera's frame, and must not claim to be."""
+    is_camera = axis == "optical" and frame_id and not is_world(frame_id)
+    return f"{frame_id}_z_up" if is_camera else frame_id

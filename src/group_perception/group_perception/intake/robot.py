@@ -1,0 +1,63 @@
+"""Adds the robot to each frame as a newcomer, where it was at that frame's stamp."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from group_perception.errors import InputError
+from group_perception.frames import Frame
+from group_perception.intake.fixed_frame import PATIENCE, waited
+from group_perception.intake.history import Timeline
+from group_perception.intake.transforms import JUMP, describe_gap, is_due, is_valid_pose
+from group_perception.sources.adapter import Context
+from group_perception.sources.wire import Array, rigid_person, stamp_of
+
+
+class Robot:
+    def __init__(self, context: Context) -> None:
+        self._settings, self._tree, self._faults = context.settings, context.tree, context.faults
+        self._frame = context.settings.robot_frame.lstrip("/")
+        """The robot's own frame, or the frame of its odometry."""
+        self._odometry = Timeline() if context.settings.robot_odometry else None
+        self._held: deque[Frame] = deque()
+
+    def add_odometry(self, message: Any) -> None:
+        stamp, frame = stamp_of(message.header), message.header.frame_id.lstrip("/")
+        pose = message.pose.pose
+        if not is_valid_pose(pose.position, pose.orientation):
+            raise InputError("its position is not finite, or its orientation no unit quaternion")
+        if self._odometry is None or frame != self._frame or stamp < self._odometry.newest - JUMP:
+            self._odometry, self._frame = Timeline(), frame
+        self._odometry.add(stamp, pose.position, pose.orientation)
+
+    def join(self, frames: Iterable[Frame], *, flush: bool) -> Iterator[Frame]:
+        """A frame waits briefly for the robot's pose, then goes on without it."""
+        held = self._held
+        held.extend(frames)
+        while held and (flush or waited(held) > PATIENCE or not self._is_due(held[0])):
+            frame = held.popleft()
+            try:
+                robot = rigid_person(self._settings.robot_id, self._pose(frame), is_robot=True)
+            except InputError as error:
+                if frame.people:
+                    self._faults.note("robot", f"The robot is left out: {error}.")
+                yield frame
+            else:
+                yield frame._replace(people=(*frame.people, robot))
+
+    def _is_due(self, frame: Frame) -> bool:
+        if self._odometry and is_due(self._odometry.newest, frame.stamp):
+            return True
+        return self._tree.is_due(frame.frame_id, self._frame, frame.stamp)
+
+    def _pose(self, frame: Frame) -> Array:
+        pose: Array | None = np.eye(4) if not self._odometry else self._odometry.at(frame.stamp)
+        if pose is None:
+            assert self._odometry
+            what = f"the odometry on {self._settings.robot_odometry}"
+            raise InputError(describe_gap(what, self._odometry.newest, frame.stamp))
+        if self._frame != frame.frame_id:
+            self._tree.open()
+        return self._tree.lookup(frame.frame_id, self._frame, frame.stamp) @ pose

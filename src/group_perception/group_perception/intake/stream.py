@@ -1,0 +1,132 @@
+"""The one path from messages to frames, for the node and for bags alike."""
+
+from collections import Counter, deque
+from collections.abc import Callable, Sequence
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from group_models.layouts import known_layouts
+from group_perception.errors import InputError, SettingsError
+from group_perception.frames import MAX_PEOPLE, Frame
+from group_perception.intake.faults import Faults, is_wall_time, mixed_clocks
+from group_perception.intake.fixed_frame import FixedFrame
+from group_perception.intake.merge import Merger
+from group_perception.intake.robot import Robot
+from group_perception.intake.settings import InputSettings
+from group_perception.intake.transforms import Buffer, TransformTree
+from group_perception.sources import SOURCES
+from group_perception.sources.adapter import Context, Deserializer
+
+
+class Intake:
+    """Decode, move to the fixed frame, merge topics, add the robot. Calls return what is ready."""
+
+    def __init__(
+        self,
+        settings: InputSettings,
+        topics: Sequence[str],
+        listen_to_tf: Callable[[], Buffer],
+        log: Callable[[str], object],
+    ) -> None:
+        self.faults = Faults(log)
+        self.tree = TransformTree(listen_to_tf)
+        self.received = 0
+        self.stamps: dict[str, int] = {}
+        """The last stamp on each topic."""
+        context = Context(settings, known_layouts(settings.layouts), topics, self.tree, self.faults)
+        source = SOURCES[settings.source]
+        self._inputs = {topic: (source(context, topic), deque[Frame]()) for topic in topics}
+        self._fixed_frame = FixedFrame(context)
+        self._merger = Merger(topics) if len(topics) > 1 else None
+        self._robot = Robot(context) if settings.robot_frame or settings.robot_odometry else None
+        needs_tf = f"The source {settings.source}" if source.needs_tf else ""
+        if (needs_tf or settings.robot_frame) and not self.tree.open():
+            raise SettingsError(f"{needs_tf or 'robot_frame'} needs TF: {self.tree.unavailable}.")
+
+    def add(self, topic: str, message: Any, deserialize: Deserializer | None = None) -> list[Frame]:
+        """Take a message of people, or its bytes if `deserialize` is given."""
+        self.received += 1
+        adapter, queue = self._inputs[topic]
+        try:
+            if deserialize:
+                frame = adapter.decode_bytes(message, deserialize)
+            else:
+                frame = adapter.decode(message)
+            if frame is None:
+                return []
+            self._check(topic, frame)
+        except Exception as error:  # Whatever a publisher sends, the node lives on.
+            self.faults.drop(topic, error)
+            return []
+        queue.append(frame)
+        return self.release()
+
+    def add_odometry(self, topic: str, message: Any) -> list[Frame]:
+        assert self._robot
+        try:
+            self._robot.add_odometry(message)
+        except InputError as error:
+            self.faults.drop(topic, error)
+        return self.release()
+
+    def release(self, *, flush: bool = False) -> list[Frame]:
+        """Call after adding to `tree`. With `flush`, nothing is waited for any longer."""
+        frames: list[Frame] = []
+        for topic, (adapter, queue) in self._inputs.items():
+            if queue:
+                for frame in self._fixed_frame.release(adapter, queue, flush=flush):
+                    frames += self._merge(topic, frame) if self._merger else (frame,)
+        if flush and self._merger:
+            frames += self._merger.flush()
+        if self._robot:
+            frames = list(self._robot.join(frames, flush=flush))
+        return [_with_distinct_ids(frame) for frame in frames if self._fits(frame)]
+
+    def _merge(self, topic: str, frame: Frame) -> list[Frame]:
+        assert self._merger
+        try:
+            return self._merger.add(topic, _with_distinct_ids(frame))
+        except InputError as error:
+            self.faults.drop(topic, error)
+            return []
+
+    def _fits(self, frame: Frame) -> bool:
+        if len(frame.people) > MAX_PEOPLE:
+            self.faults.drop(", ".join(self._inputs), _too_many(frame))
+        return len(frame.people) <= MAX_PEOPLE
+
+    def _check(self, topic: str, frame: Frame) -> None:
+        if len(frame.people) > MAX_PEOPLE:
+            raise _too_many(frame)
+        stamp, last = frame.stamp, self.stamps.get(topic)
+        if last is not None:
+            # Simulated time may start at zero, but does not stay there.
+            if stamp == 0 and (last == 0 or is_wall_time(last)):
+                raise InputError("its stamp is zero; the publisher must set header.stamp")
+            if last and (clocks := mixed_clocks(stamp, last)):
+                self.faults.note("clocks", f"The stamps on {topic} jump by decades{clocks}.")
+        self.stamps[topic] = stamp
+
+
+def _too_many(frame: Frame) -> InputError:
+    return InputError(f"it holds {len(frame.people)} people, and the limit is {MAX_PEOPLE}")
+
+
+def _with_distinct_ids(frame: Frame) -> Frame:
+    """Number those whose id is empty or shared. The tracker then follows them by position."""
+    ids = {person.id for person in frame.people}
+    if len(ids) == len(frame.people) and "" not in ids:
+        return frame
+    uses = Counter(person.id for person in frame.people)
+    people, numbers = [], count(1)
+    # By position, so that the order within a message changes nothing.
+    for person in sorted(
+        frame.people, key=lambda each: np.fmax.reduce(each.points[:, 0], initial=-np.inf)
+    ):
+        if not person.is_robot and (uses[person.id] > 1 or not person.id):
+            names = (f"{person.id or 'person'}#{number}" for number in numbers)
+            person = person._replace(id=next(name for name in names if name not in ids))
+        people.append(person)
+    return frame._replace(people=tuple(people))

@@ -1,0 +1,119 @@
+"""The shape and age of the TF tree, around a buffer that holds its history."""
+
+import math
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import numpy as np
+
+from group_perception.errors import InputError
+from group_perception.frames import SECOND
+from group_perception.intake.faults import mixed_clocks
+from group_perception.sources.wire import Array, stamp_of, xyz, xyzw
+
+JUMP = SECOND
+"""A stamp that goes back by more than this starts time afresh, as when a bag loops."""
+
+
+class Buffer(Protocol):
+    def add(self, transform: Any, *, static: bool) -> None: ...
+
+    def lookup(self, target: str, source: str, stamp: int) -> Array | None: ...
+
+    def clear(self) -> None:
+        """Forget all but the static transforms."""
+
+
+def lineage(parents: dict[str, str], frame: str) -> list[str]:
+    """The frame, its parent and so on, up to the root."""
+    frames = [frame]
+    while (parent := parents.get(frames[-1])) and parent not in frames:
+        frames.append(parent)
+    return frames
+
+
+def is_valid_pose(position: Any, rotation: Any) -> bool:
+    """Whether tf2 would take it."""
+    norm = sum(part * part for part in xyzw(rotation))
+    return math.isfinite(sum(xyz(position))) and abs(norm - 1) < 0.01
+
+
+def is_due(newest: float, stamp: int) -> bool:
+    """Whether a stream of poses has yet to reach `stamp`, but has not stopped."""
+    return 0 < stamp - newest <= JUMP
+
+
+def describe_gap(what: str, newest: float, stamp: int) -> str:
+    gap = f"{what} has no pose at {stamp / SECOND:.3f} s"
+    if not math.isfinite(newest):
+        return gap
+    return f"{gap} (its newest is at {newest / SECOND:.3f} s){mixed_clocks(int(newest), stamp)}"
+
+
+class TransformTree:
+    """TF costs time and needs packages, so it is only listened to from the first `open`."""
+
+    def __init__(self, listen: Callable[[], Buffer]) -> None:
+        """`listen` starts the calls to `add`, or raises InputError with why there is no TF."""
+        self._listen = listen
+        self._buffer: Buffer | None = None
+        self.unavailable = ""
+        self.parents: dict[str, str] = {}
+        self.newest: dict[str, float] = {}
+        """The last stamp of each frame that is not static."""
+
+    def open(self) -> bool:
+        if self._buffer is None and not self.unavailable:
+            try:
+                self._buffer = self._listen()
+            except InputError as error:
+                self.unavailable = str(error)
+        return self._buffer is not None
+
+    def add(self, message: Any, *, static: bool) -> None:
+        assert self._buffer is not None
+        for item in message.transforms:
+            child, parent = item.child_frame_id.lstrip("/"), item.header.frame_id.lstrip("/")
+            pose = item.transform
+            if len({child, parent, ""}) < 3 or not is_valid_pose(pose.translation, pose.rotation):
+                continue
+            if static:
+                self.newest.pop(child, None)
+            else:
+                stamp = stamp_of(item.header)
+                if stamp < self.newest.get(child, stamp) - JUMP:
+                    self._buffer.clear()
+                    self.newest = dict.fromkeys(self.newest, -math.inf)
+                self.newest[child] = max(stamp, self.newest.get(child, stamp))
+            self.parents[child] = parent
+            self._buffer.add(item, static=static)
+
+    def newest_between(self, target: str, source: str) -> tuple[float, str] | None:
+        """Stamp and name of the link between two frames that lags most; None if they are apart."""
+        ups, downs = lineage(self.parents, source), lineage(self.parents, target)
+        if ups[-1] != downs[-1]:
+            return None
+        links = set(ups).symmetric_difference(downs)
+        stamps = ((self.newest.get(link, math.inf), link) for link in links)
+        return min(stamps, default=(math.inf, source))
+
+    def is_due(self, target: str, source: str, stamp: int) -> bool:
+        slowest = self.newest_between(target, source)
+        return slowest is not None and is_due(slowest[0], stamp)
+
+    def lookup(self, target: str, source: str, stamp: int) -> Array:
+        """The 4x4 matrix that takes points from `source` to `target`. Never waits."""
+        if target == source:
+            return np.eye(4)
+        slowest = self.newest_between(target, source)
+        if slowest is None or self._buffer is None:
+            start = f"the frame {source!r:.80}" if source else "its empty frame_id"
+            end = f" to {target!r:.80}" if target else ""
+            cause = f" ({self.unavailable})" if self.unavailable else ""
+            raise InputError(f"TF does not link {start}{end}{cause}")
+        newest, link = slowest
+        matrix = self._buffer.lookup(target, source, stamp) if newest >= stamp else None
+        if matrix is None:
+            what = f"the TF frame {link!r:.80}, between {source!r:.80} and {target!r:.80},"
+            raise InputError(describe_gap(what, newest, stamp))
+        return matrix

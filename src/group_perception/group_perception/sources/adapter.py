@@ -1,0 +1,59 @@
+"""What every source provides."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+from group_models.layouts import Layout
+from group_perception.frames import Frame
+
+if TYPE_CHECKING:
+    from group_perception.intake.faults import Faults
+    from group_perception.intake.settings import InputSettings
+    from group_perception.intake.transforms import TransformTree
+
+Deserializer = Callable[[bytes], Any]
+
+
+class Context(NamedTuple):
+    settings: InputSettings
+    layouts: dict[str, Layout]
+    topics: Sequence[str]
+    tree: TransformTree
+    faults: Faults
+
+
+class Adapter(ABC):
+    """Turns one topic's messages into frames, in the sensor's own frame and units."""
+
+    types: ClassVar[tuple[str, ...]]
+    """Message types, the current name first."""
+    default_topic: ClassVar[str]
+    install: ClassVar[str]
+    """How to get the message package, as the end of a sentence."""
+    general_type: ClassVar[bool] = False
+    """The type has other uses, so only a topic's name shows that it holds people."""
+    reads_bytes: ClassVar[bool] = False
+    """`decode_bytes` is faster than rclpy's deserialiser."""
+    needs_tf: ClassVar[bool] = False
+    """Messages only list people, and `complete` finds them in TF."""
+
+    def __init__(self, context: Context, topic: str) -> None:
+        self.context = context
+        self.topic = topic
+
+    @abstractmethod
+    def decode(self, message: Any) -> Frame | None:
+        """None if the message carries no time. Raises InputError if it is malformed."""
+
+    def decode_bytes(self, data: bytes, deserialize: Deserializer) -> Frame | None:
+        return self.decode(deserialize(data))
+
+    def awaits_tf(self, frame: Frame) -> bool:
+        """Whether a transform that `complete` needs is on its way."""
+        return False
+
+    def complete(self, frame: Frame) -> Frame:
+        return frame

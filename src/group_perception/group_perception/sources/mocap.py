@@ -1,0 +1,178 @@
+"""mocap4ros2: named markers, Vicon segments and rigid bodies. Everything is matched by name."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from group_models.layouts import Layout
+from group_perception.frames import Frame, Person
+from group_perception.sources.adapter import Adapter, Context, Deserializer
+from group_perception.sources.cdr import UNREADABLE, Cursor
+from group_perception.sources.wire import rigid_matrix, rigid_person, stamp_of, xyz, xyzw
+
+_INSTALL = "build mocap4r2_msgs from github.com/MOCAP4ROS2-Project/mocap4r2_msgs"
+_SEPARATOR = re.compile(r"[:./_]")
+_TORSO = (("left_shoulder", "right_shoulder"), ("left_hip", "right_hip"))
+
+Joints = dict[str, Sequence[float]]
+"""Positions by lower-case joint name."""
+
+
+class _NamedJoints:
+    """Finds the layout that a subject's joint names belong to."""
+
+    def __init__(self, layouts: Iterable[Layout]) -> None:
+        by_size = sorted(layouts, key=lambda layout: len(layout.joints))
+        self._names = {layout: [joint.lower() for joint in layout.joints] for layout in by_size}
+        self._known = set().union(*self._names.values())
+        self.split = lru_cache(4096)(self._split)
+        self._layout = lru_cache(256)(self._best_layout)
+
+    def _split(self, name: str) -> tuple[str, str] | None:
+        """Subject and joint of a name such as `Ann:Chest` or `Chest`; None for a stray."""
+        for start in (0, *(found.end() for found in _SEPARATOR.finditer(name, 0, 200))):
+            if (joint := name[start:].lower()) in self._known:
+                return name[: max(start - 1, 0)], joint
+        return None
+
+    def _best_layout(self, joints: frozenset[str]) -> Layout | None:
+        layout = max(self._names, key=lambda each: len(joints.intersection(self._names[each])))
+        present = {row for row, name in enumerate(self._names[layout]) if name in joints}
+        for pair in _TORSO:
+            if all(present.intersection(layout.sources(joint)) for joint in pair):
+                return layout
+        return None
+
+    def person(self, subject: str, joints: Joints) -> Person | None:
+        """None unless the names include a pair of shoulders or hips."""
+        layout = self._layout(frozenset(joints))
+        if layout is None:
+            return None
+        points = np.array([joints.get(name, (0.0, 0.0, 0.0)) for name in self._names[layout]])
+        points[~points.any(axis=1)] = np.nan  # The drivers send an occluded point as zeros.
+        return Person(subject, layout, points)
+
+
+class MocapMarkers(Adapter):
+    types = ("mocap4r2_msgs/msg/Markers",)
+    default_topic = "markers"
+    install = _INSTALL
+
+    def __init__(self, context: Context, topic: str) -> None:
+        super().__init__(context, topic)
+        self._joints = _NamedJoints(context.layouts.values())
+
+    def decode(self, message: Any) -> Frame:
+        subjects: dict[str, list[Joints]] = {}
+        for marker in message.markers:
+            if named := self._joints.split(marker.marker_name):
+                subject, joint = named
+                bodies = subjects.setdefault(subject, [{}])
+                # Vicon leaves the subject out, and lists one whole subject after another.
+                if joint in bodies[-1]:
+                    bodies.append({})
+                bodies[-1][joint] = xyz(marker.translation)
+        people = tuple(
+            person
+            for subject, bodies in subjects.items()
+            for joints in bodies
+            if (person := self._joints.person(subject, joints))
+        )
+        if message.markers and not people:
+            self.context.faults.note(
+                "markers",
+                f"No marker names on {self.topic} make up a body; "
+                "add their layout to `layouts`, or use the source mocap_bodies.",
+            )
+        return Frame(stamp_of(message.header), people, message.header.frame_id)
+
+
+RigidBody = tuple[str, Sequence[float]]
+"""Name, then position and quaternion as seven numbers."""
+
+
+class MocapBodies(Adapter):
+    """Bodies named `Subject.Segment` make up a skeleton; a lone body is a position and heading."""
+
+    types = ("mocap4r2_msgs/msg/RigidBodies",)
+    default_topic = "rigid_bodies"
+    install = _INSTALL
+    reads_bytes = True
+
+    def __init__(self, context: Context, topic: str) -> None:
+        super().__init__(context, topic)
+        self._joints = _NamedJoints(context.layouts.values())
+        self._people = context.settings.people_by_rigid_body
+
+    def decode(self, message: Any) -> Frame:
+        bodies = [
+            (body.rigid_body_name, xyz(body.pose.position) + xyzw(body.pose.orientation))
+            for body in message.rigidbodies
+        ]
+        return self._frame(stamp_of(message.header), message.header.frame_id, bodies)
+
+    def decode_bytes(self, data: bytes, deserialize: Deserializer) -> Frame | None:
+        try:
+            contents = _read_rigid_bodies(data)
+        except UNREADABLE:
+            return self.decode(deserialize(data))
+        return self._frame(*contents)
+
+    def _frame(self, stamp: int, frame_id: str, bodies: Sequence[RigidBody]) -> Frame:
+        subjects: dict[str, list[RigidBody]] = {}
+        for name, pose in bodies:
+            subject, _, segment = (name if name not in self._people else "").partition(".")
+            subjects.setdefault(subject or name, []).append((segment, pose))
+        if self._people:
+            subjects = {name: subjects[name] for name in self._people if name in subjects}
+            if bodies and not subjects:
+                self.context.faults.note(
+                    "rigid bodies",
+                    f"{self.topic} has none of the names in `rigid_bodies`, "
+                    f"but others such as {bodies[0][0]!r:.40}.",
+                )
+        people = (self._person(subject, segments) for subject, segments in subjects.items())
+        return Frame(stamp, tuple(filter(None, people)), frame_id)
+
+    def _person(self, subject: str, segments: list[RigidBody]) -> Person | None:
+        person_id = self._people.get(subject, subject)
+        if len(segments) == 1:
+            pose = segments[0][1]
+            if not any(pose[:3]):  # Occluded.
+                return None
+            is_robot = person_id == self.context.settings.robot_id
+            return rigid_person(person_id, rigid_matrix(pose[:3], pose[3:]), is_robot=is_robot)
+        person = self._joints.person(person_id, {name.lower(): pose[:3] for name, pose in segments})
+        if person is None:
+            self.context.faults.note(
+                "segments",
+                f"The segments of {subject!r:.40}, such as {segments[0][0]!r:.40}, fit no layout; "
+                "add one to `layouts`.",
+            )
+        return person
+
+
+def _read_rigid_bodies(data: bytes) -> tuple[int, str, list[RigidBody]]:
+    """Skip the markers, which Vicon's driver repeats by the hundred inside every segment."""
+    cursor = Cursor(data)
+    stamp, frame_id = cursor.header()
+    cursor.skip(4)  # frame_number
+    bodies, repeated = [], {}
+    for _ in range(cursor.count()):
+        name = cursor.text()
+        start = cursor.skip(0)
+        # The same bytes at the same alignment are the same list, so its length is known.
+        if (markers := repeated.get(start % 8)) and data.startswith(markers, start):
+            cursor.skip(len(markers))
+        else:
+            for _ in range(cursor.count()):
+                cursor.skip(5, 1)  # id_type and marker_index
+                cursor.skip(cursor.count(), 1)  # marker_name
+                cursor.skip(24, 8)  # translation
+            repeated[start % 8] = data[start : cursor.at]
+        bodies.append((name, cursor.read("<7d", 8)))
+    cursor.finish()
+    return stamp, frame_id, bodies
