@@ -2,11 +2,12 @@
 
 import argparse
 from collections import Counter
+from pathlib import Path
 
 from group_models.inference import load_model
 from group_perception.pipeline import Pipeline
 from group_perception.recordings.cells import format_time, join_ids
-from group_perception.recordings.output import Cell, table_writer
+from group_perception.recordings.output import Cell, refuse_overwriting, table_writer
 from group_perception.results import Behavior, Decision
 from group_perception.settings import PipelineSettings
 from group_training.commands.options import add_device, add_model, add_settings, settings_from
@@ -24,16 +25,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     settings = settings_from(args, PipelineSettings)
+    refuse_overwriting(args.out, Path(args.model))
+    model = load_model(args.model, args.device)
+    pipeline = Pipeline(model, settings)
     tally = _Tally()
-    with open_recording(args) as frames:
-        model = load_model(args.model, args.device)
-        pipeline = Pipeline(model, settings)
-        with table_writer(args.out, COLUMNS) as write_row:
-            for decision in pipeline.run(frames):
-                write_row(_row(decision))
-                tally.add(decision)
-            if not tally.has_verdict:
-                fail_on_problems(f"No verdict in {args.recording}", pipeline.problems_seen)
+    with open_recording(args) as frames, table_writer(args.out, COLUMNS) as write_row:
+        for decision in pipeline.run(frames):
+            write_row(_row(decision))
+            tally.add(decision)
+        if not tally.has_verdict:
+            fail_on_problems(f"No verdict in {args.recording}", pipeline.problems_seen)
     about_model = f"Model {model.name} on {model.device}; trained on: {model.trained_on}"
     report(f"{tally}\n{about_model}", pipeline.problems_seen)
 

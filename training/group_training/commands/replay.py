@@ -4,6 +4,7 @@ import argparse
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain, islice
 from pathlib import Path
 
 from group_perception.errors import RecordingError
@@ -27,7 +28,9 @@ def open_recording(args: argparse.Namespace) -> Iterator[Iterator[Frame]]:
     refuse_overwriting(args.out, bag_path(args.recording) or args.recording)
     rows_on_screen = args.out is None and sys.stdout.isatty()
     with progress_bar(args.recording.name, hidden=rows_on_screen) as progress:
-        yield read_recording(args.recording, settings, progress)
+        frames = read_recording(args.recording, settings, progress)
+        first = list(islice(frames, 1))  # An unreadable file fails here, before any output.
+        yield chain(first, frames)
 
 
 def fail_on_problems(outcome: str, problems: Sequence[str]) -> None:

@@ -17,7 +17,7 @@ from group_perception.frames import SECOND, Frame, Person
 from group_perception.recordings import BAG_SUFFIXES
 from group_perception.recordings.cells import format_time
 from group_perception.recordings.csv_writer import heading
-from group_perception.recordings.typestore import typestore
+from group_perception.recordings.definitions import typestore
 
 Storage = Literal["mcap", "sqlite3"]
 

@@ -4,7 +4,7 @@ import csv
 import io
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -151,8 +151,8 @@ class Table:
         """Parse with pandas, or return None if a row needs the closer look of `_any_block`."""
         import pandas as pd
 
-        types: Mapping[int, str] = {
-            position: "float64" if name in numeric else "category"
+        types = {
+            position: "float64" if name in numeric else "object"
             for name, position in self._positions.items()
         }
         try:
@@ -181,7 +181,8 @@ class Table:
             if name in numeric:
                 block.parsed[name] = column.to_numpy()
             else:
-                block.cells[name] = Column(list(column.cat.categories), column.cat.codes.to_numpy())
+                codes, values = pd.factorize(column.to_numpy())
+                block.cells[name] = Column(list(values), codes)
         may_have_empty_rows = all(
             not all(map(str.strip, column.values)) for column in block.cells.values()
         )
