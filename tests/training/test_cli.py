@@ -1,8 +1,8 @@
 import argparse
-import cmath
 import csv
 import io
 import math
+import os
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -35,7 +35,7 @@ def approach(scale=1.0):
     return [
         Frame(
             START + step * SECOND // 20,
-            (*ring, pose_person("=new", scale * max(1.6, 5 - step / 25), 0, cmath.pi)),
+            (*ring, pose_person("=new", scale * max(1.6, 5 - step / 25), 0, math.pi)),
         )
         for step in range(180)
     ]
@@ -141,6 +141,15 @@ def test_a_closed_pipe_is_quiet(take):
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 141)
+
+
+def test_piped_output_is_utf8_in_any_locale(take):
+    take.write_bytes(take.read_bytes().replace(b",c,", ",Zoë,".encode()))
+    command = [sys.executable, "-m", "group_training.cli", "groups", take]
+    result = subprocess.run(
+        command, capture_output=True, env={**os.environ, "PYTHONIOENCODING": "ascii"}
+    )
+    assert "Zoë".encode() in result.stdout
 
 
 def test_a_missing_torch_names_the_extra(run, take, monkeypatch):

@@ -1,6 +1,7 @@
 """The `group-behavior` command. Only the chosen command's module is imported."""
 
 import argparse
+import io
 import os
 import signal
 import sys
@@ -25,6 +26,8 @@ TRAIN_EXTRA = ("torch", "onnx", "onnxscript")
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return the exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # Piped tables match those written by --out.
     try:
         args = _parse(sys.argv[1:] if argv is None else argv)
         args.run_command(args)

@@ -99,7 +99,8 @@ FAULTS = {
     "line 2: x '1,234' .* decimals or thousands": 'time,person,x,y,yaw\n0,a,"1,234",0,0\n',
     "line 1: the header lacks yaw": POSES.replace("yaw", "heading"),
     "line 1: two columns are called x": POSES.replace("yaw", "yaw,X"),
-    "is empty or has no header": "",
+    "is empty; it needs the columns time,person": "",
+    "has no header that fits": POSES[20:],
     "has no row with a complete position": SKELETON_HEADER + "0,a,nose,1,2,\n",
     "is not UTF-8 text": POSES.encode("utf-16"),
     "201 people have the time 0.0, but the limit is 200": POSES[:20]

@@ -130,6 +130,7 @@ class Table:
         self, formats: Sequence[tuple[str, ...]]
     ) -> tuple[int, str, list[str], tuple[str, ...]]:
         nearest: tuple[int, list[str]] | None = None
+        line = 0
         lines = iter(lambda: self._file.readline(csv.field_size_limit()), "")
         for line, text in enumerate(islice(lines, MAX_TITLE_LINES + 1), 1):
             for separator in ",;\t":
@@ -145,7 +146,8 @@ class Table:
         if nearest:
             cause = f"the header lacks {', '.join(nearest[1])}; it needs the columns {expected}"
             raise self.fault(nearest[0], cause)
-        raise RecordingError(f"{self.path} is empty or has no header; it needs {expected}.")
+        cause = "has no header that fits" if line else "is empty"
+        raise RecordingError(f"{self.path} {cause}; it needs the columns {expected}.")
 
     def _tidy_block(self, text: str, numeric: Sequence[str]) -> Block | None:
         """Parse with pandas, or return None if a row needs the closer look of `_any_block`."""
@@ -208,7 +210,7 @@ class Table:
                 continue
             if len(row) < self._named_width or "".join(row[self._width :]).strip():
                 why = "is cut short" if len(row) < self._width else "has a stray separator"
-                cause = f"the row {why}, with {len(row)} cells for {self._named_width} columns"
+                cause = f"the row {why} (cells: {len(row)}, columns: {self._named_width})"
                 raise self.fault(line, f"{cause}; mend or remove it")
             rows.append(row)
             lines.append(line)
