@@ -1,0 +1,75 @@
+"""`group-behavior simulate`: a skeleton dataset of simulated approaches."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from group_models.atomic import atomic_path
+from group_perception.recordings import write_recording
+from group_perception.recordings.bag_writer import write_bag
+from group_training.commands.options import progress_bar
+from group_training.labels import write_labels
+from group_training.simulation import STYLES, SimulationError, simulate
+
+FIRST_UNSEEN_SEED = 1_000_000
+"""Lower seeds are the default model's training scenes."""
+MAX_SCENES = 100_000
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--out", type=Path, required=True, help="A new or empty folder.")
+    parser.add_argument("--scenes", type=int, default=100, help="How many. Default: %(default)s.")
+    parser.add_argument(
+        "--seed",
+        type=int,
+        default=FIRST_UNSEEN_SEED,
+        help="The first scene's seed; the rest count up from it. The default model trains on "
+        "seeds below the default, %(default)s.",
+    )
+    parser.add_argument(
+        "--styles",
+        nargs="+",
+        metavar="STYLE",
+        help=f"Draw only from these: {', '.join(STYLES)}. Default: all.",
+    )
+    parser.add_argument(
+        "--format",
+        choices=("csv", "bag"),
+        default="csv",
+        help="Of each recording. Default: %(default)s.",
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    if not 1 <= args.scenes <= MAX_SCENES:
+        raise SimulationError(f"--scenes must lie between 1 and {MAX_SCENES}, not {args.scenes}.")
+    if args.out.exists() and (not args.out.is_dir() or any(args.out.iterdir())):
+        raise SimulationError(f"{args.out} already exists; give --out a new or empty folder.")
+    if args.out.resolve() == Path.cwd():  # Replacing it would strand the user's shell.
+        raise SimulationError(f"{args.out} is the current folder; give --out a new folder.")
+    seeds = range(args.seed, args.seed + args.scenes)
+    styles = args.styles and [name for word in args.styles for name in word.split(",")]
+    write = write_bag if args.format == "bag" else write_recording
+    suffix = "" if args.format == "bag" else ".csv"
+    labels = []
+    with atomic_path(args.out) as folder, progress_bar("Simulating") as progress:
+        folder.mkdir()
+        for done, seed in enumerate(seeds, start=1):
+            trial = simulate(seed, styles=styles)
+            name = trial.name + suffix
+            write(folder / name, trial.frames)
+            labels += [label._replace(recording=name) for label in trial.labels]
+            progress(done, len(seeds))
+        write_labels(folder / "labels.csv", labels)
+        (folder / "SOURCE.txt").write_text(_source(seeds, styles), encoding="utf-8")
+    print(f"Simulated scenes written to {args.out}: {len(seeds)}.", file=sys.stderr)
+
+
+def _source(seeds: range, styles: list[str] | None) -> str:
+    text = (
+        f"Simulated scenes with rule-derived labels, not real people (group-behavior simulate, "
+        f"seeds {seeds[0]} to {seeds[-1]}, styles: {', '.join(styles or ['all'])})."
+    )
+    if seeds[0] < FIRST_UNSEEN_SEED:
+        text += f" Seeds below {FIRST_UNSEEN_SEED} are the default model's training scenes."
+    return text + "\n"
