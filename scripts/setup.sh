@@ -104,11 +104,15 @@ build_workspace() {
     elif [[ ${ROS_VERSION:-} != 2 ]]; then
         fail ".venv was made for an official ROS 2; source its setup file first."
     fi
-    PATH=$venv/bin:$PATH "$python" -m colcon --log-level error \
-        --log-base "$venv/workspace/log" build --base-paths src --merge-install --symlink-install \
+    PATH=$venv/bin:$PATH "$python" -m colcon --log-level error --log-base "$venv/workspace/log" \
+        build --base-paths src --merge-install --symlink-install \
         --build-base "$venv/workspace/build" --install-base "$venv/workspace/install" \
         --event-handlers desktop_notification- status- terminal_title- \
         --cmake-args --no-warn-unused-cli -DCMAKE_BUILD_TYPE=Release "-DPython3_EXECUTABLE=$python"
+    # A #! line cannot hold a space. env.sh puts the same interpreter first on PATH.
+    if [[ $venv == *" "* ]]; then
+        sed -i '1s|^#!.*|#!/usr/bin/env python|' "$venv"/workspace/install/lib/group_*/*
+    fi
 }
 
 packages_fingerprint() {
