@@ -1,4 +1,4 @@
-# The segments of a Vicon Shogun subject. Each has its origin at the joint nearer the hips.
+# The segments of a Vicon subject, by their usual bone names. Each starts at the joint nearer the hips.
 name: vicon_segments
 joints: [Hips, Neck, Head, LeftArm, RightArm, LeftForeArm, RightForeArm, LeftHand, RightHand,
          LeftUpLeg, RightUpLeg, LeftLeg, RightLeg, LeftFoot, RightFoot]

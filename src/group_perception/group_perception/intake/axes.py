@@ -46,21 +46,22 @@ def to_fixed_frame(frame: Frame, settings: InputSettings, transform: Array, targ
     return _moved(frame, matrix, settings, target)
 
 
-def moved_person(person: Person, matrix: Array, scale: float = 1.0) -> Person:
+def _moved_person(person: Person, matrix: Array, scale: float) -> Person:
     with np.errstate(all="ignore"):
         points = person.points @ (matrix[:3, :3].T * scale) + matrix[:3, 3]
     if person.layout is not POSE:
         # Zeros mean "missing" only until something moves them.
         points[~person.points.any(axis=1)] = np.nan
         return person._replace(points=points)
-    (x, y, z), (ahead_x, ahead_y, _) = points.tolist()
-    upright = math.hypot(ahead_x - x, ahead_y - y) > 0.1 * scale
-    yaw = math.atan2(ahead_y - y, ahead_x - x) if upright else math.nan
+    (x, y, z), (ahead_x, ahead_y, ahead_z) = points.tolist()
+    # An axis that points up or down gives no heading.
+    is_level = math.hypot(ahead_x - x, ahead_y - y) > 0.1 * abs(ahead_z - z)
+    yaw = math.atan2(ahead_y - y, ahead_x - x) if is_level else math.nan
     return person._replace(points=pose_person(person.id, x, y, yaw, z=z).points)
 
 
 def _moved(frame: Frame, matrix: Array, settings: InputSettings, frame_id: str) -> Frame:
-    people = (moved_person(person, matrix, settings.metres_per_unit) for person in frame.people)
+    people = (_moved_person(person, matrix, settings.metres_per_unit) for person in frame.people)
     return Frame(frame.stamp, tuple(people), frame_id)
 
 

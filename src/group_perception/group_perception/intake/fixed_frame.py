@@ -35,10 +35,12 @@ class FixedFrame:
         """Take from the queue what can be placed, or has waited long enough to be dropped."""
         while queue:
             frame, age = queue[0], float("inf") if flush else waited(queue)
-            if age <= PATIENCE and adapter.awaits_tf(frame):
-                return
+            if adapter.needs_tf and not frame.frame_id:
+                if age <= PATIENCE and adapter.awaits_tf(frame):
+                    return
+                queue[0] = frame = adapter.complete(frame)
             try:
-                placed = self._place(adapter.complete(frame), may_wait=age < HOLD)
+                placed = self._place(frame, may_wait=age < HOLD)
             except InputError as error:
                 self._faults.drop(adapter.topic, error)
                 queue.popleft()

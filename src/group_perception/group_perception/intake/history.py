@@ -75,7 +75,7 @@ class History:
                 self._moving = {
                     name: line
                     for name, line in self._moving.items()
-                    if not _KEPT < stamp - line.newest < 1000 * _KEPT
+                    if stamp - line.newest <= _KEPT
                 }
                 self._moving[child] = Timeline()
                 self._static.pop(child, None)

@@ -32,8 +32,10 @@ class _Topic:
     @property
     def patience(self) -> float:
         """The silence that is usual for this topic."""
-        gaps = (b.stamp - a.stamp for a, b in pairwise(self.samples[-3:]))
-        return max(PATIENCE, 1.5 * min(gaps, default=0))
+        if len(self.samples) == 1:
+            return JUMP
+        period = min((b.stamp - a.stamp for a, b in pairwise(self.samples[-3:])), default=0)
+        return max(PATIENCE, 1.5 * period) if period <= JUMP else PATIENCE
 
     def is_due(self, stamp: int, now: int) -> bool:
         has_arrived = self.samples and self.samples[-1].stamp >= stamp - _SAME_INSTANT
@@ -65,7 +67,9 @@ def _towards(person: Person, other: Person | None, share: float) -> Person:
             known &= person.points.any(axis=1) & other.points.any(axis=1)
         if not known.any() or np.abs(step[known]).max(axis=1).min() > _MAX_STEP:
             return person
-    return person._replace(points=person.points + np.where(known[:, None], step * share, 0.0))
+    return person._replace(
+        points=person.points + np.where(np.reshape(known, (-1, 1)), step * share, 0.0)
+    )
 
 
 class Merger:
@@ -110,10 +114,10 @@ class Merger:
             return False
         # A topic that kept time with the rest has looped or paused, as they will have.
         samples = self._topics[name].samples
-        if samples and (stamp > now or stamp < samples[-1].stamp - JUMP // 2):
+        if samples and (stamp > now or stamp < samples[-1].stamp):
             return True
         # Any other is on its own clock, and takes over only if the rest stay silent.
-        if abs(stamp - self._strangers.setdefault(name, stamp)) > PATIENCE:
+        if abs(stamp - self._strangers.setdefault(name, stamp)) > JUMP:
             return True
         offset = f"{abs(stamp - now) / SECOND:.1f} s {'behind' if stamp < now else 'ahead of'}"
         raise InputError(f"its stamp is {offset} the other topics{mixed_clocks(stamp, now)}")

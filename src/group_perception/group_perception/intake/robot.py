@@ -45,7 +45,8 @@ class Robot:
                     self._faults.note("robot", f"The robot is left out: {error}.")
                 yield frame
             else:
-                yield frame._replace(people=(*frame.people, robot))
+                humans = (person for person in frame.people if not person.is_robot)
+                yield frame._replace(people=(*humans, robot))
 
     def _is_due(self, frame: Frame) -> bool:
         if self._odometry and is_due(self._odometry.newest, frame.stamp):

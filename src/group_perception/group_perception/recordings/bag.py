@@ -52,7 +52,9 @@ def read_bag(
                 if progress and done % _PROGRESS_EVERY == 0:
                     progress(done, total)
         if done < total:
-            raise ValueError(f"only {done} of the {total} messages that it lists can be read")
+            if not done:
+                raise ValueError(f"none of the {total} messages that it lists can be read")
+            _log.warning("%s is truncated: it lists %d messages but holds %d.", path, total, done)
         last = replay.intake.release(flush=True)
         faults = replay.intake.faults
         if faults.dropped and not (usable or any(frame.stamp for frame in last)):

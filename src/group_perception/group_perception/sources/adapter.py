@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from group_models.layouts import Layout
 from group_perception.frames import Frame
+from group_perception.sources.cdr import UNREADABLE, Cursor
 
 if TYPE_CHECKING:
     from group_perception.intake.faults import Faults
@@ -36,9 +38,9 @@ class Adapter(ABC):
     general_type: ClassVar[bool] = False
     """The type has other uses, so only a topic's name shows that it holds people."""
     reads_bytes: ClassVar[bool] = False
-    """`decode_bytes` is faster than rclpy's deserialiser."""
+    """It has a `read_bytes`, which is much faster than rclpy's deserialiser."""
     needs_tf: ClassVar[bool] = False
-    """Messages only list people, and `complete` finds them in TF."""
+    """Messages only list people, with no frame_id; `complete` finds both in TF."""
 
     def __init__(self, context: Context, topic: str) -> None:
         self.context = context
@@ -48,7 +50,14 @@ class Adapter(ABC):
     def decode(self, message: Any) -> Frame | None:
         """None if the message carries no time. Raises InputError if it is malformed."""
 
+    def read_bytes(self, cursor: Cursor) -> Frame:
+        """As `decode`. Raises one of `cdr.UNREADABLE` unless the bytes have the usual shape."""
+        raise NotImplementedError
+
     def decode_bytes(self, data: bytes, deserialize: Deserializer) -> Frame | None:
+        if self.reads_bytes:
+            with suppress(*UNREADABLE):
+                return self.read_bytes(Cursor(data))
         return self.decode(deserialize(data))
 
     def awaits_tf(self, frame: Frame) -> bool:

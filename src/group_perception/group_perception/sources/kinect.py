@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from group_perception.errors import InputError
 from group_perception.frames import Frame, Person
-from group_perception.sources.adapter import Adapter, Deserializer
-from group_perception.sources.cdr import UNREADABLE, Cursor
+from group_perception.sources.adapter import Adapter
+from group_perception.sources.cdr import Cursor
 from group_perception.sources.wire import Array, stamp_of, xyz
 
 Markers = tuple[int, str, NDArray[np.int32], Array]
@@ -32,12 +32,8 @@ class Kinect(Adapter):
         positions = np.array([xyz(marker.pose.position) for marker in markers])
         return self._frame(stamp_of(header), header.frame_id, ids, positions)
 
-    def decode_bytes(self, data: bytes, deserialize: Deserializer) -> Frame | None:
-        try:
-            markers = _read_uniform_markers(data)
-        except UNREADABLE:
-            return self.decode(deserialize(data))
-        return self._frame(*markers)
+    def read_bytes(self, cursor: Cursor) -> Frame:
+        return self._frame(*_read_uniform_markers(cursor))
 
     def _frame(self, stamp: int, frame_id: str, ids: NDArray[np.int32], positions: Array) -> Frame:
         layout = self.context.layouts["kinect32"]
@@ -56,13 +52,12 @@ class Kinect(Adapter):
         return Frame(stamp, tuple(people), frame_id)
 
 
-def _read_uniform_markers(data: bytes) -> Markers:
+def _read_uniform_markers(cursor: Cursor) -> Markers:
     """Read markers that all have one shape as columns of a table, without building objects.
 
     The first marker is aligned differently from the rest, so the second gives the row.
     """
-    cursor = Cursor(data)
-    rows = cursor.count() - 1
+    data, rows = cursor.data, cursor.count() - 1
     stamp, frame_id = copy(cursor).header()
     first_id, first_position, _ = _pass_marker(cursor)
     start = cursor.skip(0)

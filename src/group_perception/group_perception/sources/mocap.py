@@ -9,8 +9,8 @@ import numpy as np
 
 from group_models.layouts import Layout
 from group_perception.frames import Frame, Person
-from group_perception.sources.adapter import Adapter, Context, Deserializer
-from group_perception.sources.cdr import UNREADABLE, Cursor
+from group_perception.sources.adapter import Adapter, Context
+from group_perception.sources.cdr import Cursor
 from group_perception.sources.wire import rigid_matrix, rigid_person, stamp_of, xyz, xyzw
 
 _INSTALL = "build mocap4r2_msgs from github.com/MOCAP4ROS2-Project/mocap4r2_msgs"
@@ -19,6 +19,8 @@ _TORSO = (("left_shoulder", "right_shoulder"), ("left_hip", "right_hip"))
 
 Joints = dict[str, Sequence[float]]
 """Positions by lower-case joint name."""
+Named = tuple[str, Sequence[float]]
+"""A name and a position, which for a rigid body is followed by a quaternion."""
 
 
 class _NamedJoints:
@@ -60,38 +62,46 @@ class MocapMarkers(Adapter):
     types = ("mocap4r2_msgs/msg/Markers",)
     default_topic = "markers"
     install = _INSTALL
+    reads_bytes = True
 
     def __init__(self, context: Context, topic: str) -> None:
         super().__init__(context, topic)
         self._joints = _NamedJoints(context.layouts.values())
 
     def decode(self, message: Any) -> Frame:
+        markers = [(marker.marker_name, xyz(marker.translation)) for marker in message.markers]
+        return self._frame(stamp_of(message.header), message.header.frame_id, markers)
+
+    def read_bytes(self, cursor: Cursor) -> Frame:
+        stamp, frame_id = cursor.header()
+        cursor.skip(4)  # frame_number
+        markers = _read_markers(cursor)
+        cursor.finish()
+        return self._frame(stamp, frame_id, markers)
+
+    def _frame(self, stamp: int, frame_id: str, markers: Sequence[Named]) -> Frame:
         subjects: dict[str, list[Joints]] = {}
-        for marker in message.markers:
-            if named := self._joints.split(marker.marker_name):
+        for name, position in markers:
+            if named := self._joints.split(name):
                 subject, joint = named
                 bodies = subjects.setdefault(subject, [{}])
                 # Vicon leaves the subject out, and lists one whole subject after another.
                 if joint in bodies[-1]:
                     bodies.append({})
-                bodies[-1][joint] = xyz(marker.translation)
+                bodies[-1][joint] = position
         people = tuple(
             person
             for subject, bodies in subjects.items()
             for joints in bodies
             if (person := self._joints.person(subject, joints))
         )
-        if message.markers and not people:
+        if markers and not people:
             self.context.faults.note(
                 "markers",
                 f"No marker names on {self.topic} make up a body; "
                 "add their layout to `layouts`, or use the source mocap_bodies.",
             )
-        return Frame(stamp_of(message.header), people, message.header.frame_id)
-
-
-RigidBody = tuple[str, Sequence[float]]
-"""Name, then position and quaternion as seven numbers."""
+        return Frame(stamp, people, frame_id)
 
 
 class MocapBodies(Adapter):
@@ -114,18 +124,30 @@ class MocapBodies(Adapter):
         ]
         return self._frame(stamp_of(message.header), message.header.frame_id, bodies)
 
-    def decode_bytes(self, data: bytes, deserialize: Deserializer) -> Frame | None:
-        try:
-            contents = _read_rigid_bodies(data)
-        except UNREADABLE:
-            return self.decode(deserialize(data))
-        return self._frame(*contents)
+    def read_bytes(self, cursor: Cursor) -> Frame:
+        """Skips the markers, which Vicon's driver repeats by the hundred inside every segment."""
+        stamp, frame_id = cursor.header()
+        cursor.skip(4)  # frame_number
+        bodies: list[Named] = []
+        repeated: dict[int, bytes] = {}
+        for _ in range(cursor.count()):
+            name = cursor.text()
+            start = cursor.skip(0)
+            # The same bytes at the same alignment are the same list, so its length is known.
+            if (markers := repeated.get(start % 8)) and cursor.data.startswith(markers, start):
+                cursor.skip(len(markers))
+            else:
+                _read_markers(cursor)
+                repeated[start % 8] = cursor.data[start : cursor.at]
+            bodies.append((name, cursor.read("<7d", 8)))
+        cursor.finish()
+        return self._frame(stamp, frame_id, bodies)
 
-    def _frame(self, stamp: int, frame_id: str, bodies: Sequence[RigidBody]) -> Frame:
-        subjects: dict[str, list[RigidBody]] = {}
+    def _frame(self, stamp: int, frame_id: str, bodies: Sequence[Named]) -> Frame:
+        subjects: dict[str, list[Named]] = {}
         for name, pose in bodies:
-            subject, _, segment = (name if name not in self._people else "").partition(".")
-            subjects.setdefault(subject or name, []).append((segment, pose))
+            subject, _, segment = (name, "", "") if name in self._people else name.partition(".")
+            subjects.setdefault(subject, []).append((segment, pose))
         if self._people:
             subjects = {name: subjects[name] for name in self._people if name in subjects}
             if bodies and not subjects:
@@ -137,7 +159,7 @@ class MocapBodies(Adapter):
         people = (self._person(subject, segments) for subject, segments in subjects.items())
         return Frame(stamp, tuple(filter(None, people)), frame_id)
 
-    def _person(self, subject: str, segments: list[RigidBody]) -> Person | None:
+    def _person(self, subject: str, segments: list[Named]) -> Person | None:
         person_id = self._people.get(subject, subject)
         if len(segments) == 1:
             pose = segments[0][1]
@@ -155,24 +177,9 @@ class MocapBodies(Adapter):
         return person
 
 
-def _read_rigid_bodies(data: bytes) -> tuple[int, str, list[RigidBody]]:
-    """Skip the markers, which Vicon's driver repeats by the hundred inside every segment."""
-    cursor = Cursor(data)
-    stamp, frame_id = cursor.header()
-    cursor.skip(4)  # frame_number
-    bodies, repeated = [], {}
+def _read_markers(cursor: Cursor) -> list[Named]:
+    markers: list[Named] = []
     for _ in range(cursor.count()):
-        name = cursor.text()
-        start = cursor.skip(0)
-        # The same bytes at the same alignment are the same list, so its length is known.
-        if (markers := repeated.get(start % 8)) and data.startswith(markers, start):
-            cursor.skip(len(markers))
-        else:
-            for _ in range(cursor.count()):
-                cursor.skip(5, 1)  # id_type and marker_index
-                cursor.skip(cursor.count(), 1)  # marker_name
-                cursor.skip(24, 8)  # translation
-            repeated[start % 8] = data[start : cursor.at]
-        bodies.append((name, cursor.read("<7d", 8)))
-    cursor.finish()
-    return stamp, frame_id, bodies
+        cursor.skip(8)  # id_type and marker_index
+        markers.append((cursor.text(), cursor.read("<3d", 8)))
+    return markers
