@@ -2,7 +2,7 @@
 # Gives this shell (bash or zsh) the workspace that `make setup` built:  source scripts/env.sh
 
 _group_behavior_env() {
-    local root shell=bash nounset=
+    local root shell=bash nounset= COLCON_PYTHON_EXECUTABLE
     root=$(unset CDPATH && cd -P "$(dirname "$1")/.." >/dev/null && pwd)
     if [ ! -f "$root/.venv/state/ros" ]; then
         echo "There is no workspace yet; run 'make setup' in $root." >&2
@@ -11,6 +11,8 @@ _group_behavior_env() {
     [ -z "${ZSH_VERSION:-}" ] || shell=zsh
     # colcon's scripts read unset variables.
     case $- in *u*) nounset=yes && set +u ;; esac
+    # They also split their interpreter's path at spaces, so take the one behind .venv's link.
+    COLCON_PYTHON_EXECUTABLE=$(readlink -f "$root/.venv/bin/python")
 
     . "$root/.venv/bin/activate"
     export ORT_DISABLE_TELEMETRY=1

@@ -1,5 +1,6 @@
 """Plays a bag into the recognition node on simulated time, and shuts down when it ends."""
 
+import threading
 from pathlib import Path, PurePosixPath
 
 from ament_index_python import get_package_share_path
@@ -17,6 +18,9 @@ from launch.conditions import IfCondition
 from launch.event_handlers import OnProcessExit
 from launch.substitutions import LaunchConfiguration
 from launch_ros.ros_adapters import get_ros_node
+from lifecycle_msgs.msg import State
+from lifecycle_msgs.srv import GetState
+from rclpy.task import Future
 
 POLL_PERIOD = 0.2
 # Seconds between the player's start and its first message, for DDS discovery.
@@ -34,23 +38,41 @@ def require_bag(context: LaunchContext) -> None:
         raise FileNotFoundError(f"bag '{bag}' does not exist.")
 
 
-def play_once_node_is_up(context: LaunchContext) -> list[Action]:
-    if context.is_shutdown:
-        return []
-    namespace = PurePosixPath("/", LaunchConfiguration("namespace").perform(context))
-    decisions = str(namespace / "group_behavior")
-    if not get_ros_node(context).count_publishers(decisions):
-        retry = OpaqueFunction(function=play_once_node_is_up)
-        return [TimerAction(period=POLL_PERIOD, actions=[retry])]
+def in_namespace(context: LaunchContext, name: str) -> str:
+    return str(PurePosixPath("/", LaunchConfiguration("namespace").perform(context), name))
+
+
+def play_once_node_is_active(context: LaunchContext) -> list[Action]:
+    service = in_namespace(context, "recognition_node/get_state")
+    client = get_ros_node(context).create_client(GetState, service)
+    active = threading.Event()
+
+    def on_reply(reply: Future) -> None:
+        if reply.result().current_state.id == State.PRIMARY_STATE_ACTIVE:
+            active.set()
+
+    def poll(context: LaunchContext) -> list[Action]:
+        if context.is_shutdown:
+            return []
+        if active.is_set():
+            return [player(context)]
+        if client.service_is_ready():
+            client.call_async(GetState.Request()).add_done_callback(on_reply)
+        return [TimerAction(period=POLL_PERIOD, actions=[OpaqueFunction(function=poll)])]
+
+    return poll(context)
+
+
+def player(context: LaunchContext) -> ExecuteProcess:
     command = ["ros2", "bag", "play", str(bag_path(context)), "--clock"]
     command += ["--rate", LaunchConfiguration("rate").perform(context)]
     command += ["--delay", str(DISCOVERY_TIME), "--disable-keyboard-controls"]
-    command += ["--remap", f"/skeletons:={namespace / 'skeletons'}"]
+    command += ["--remap", f"/skeletons:={in_namespace(context, 'skeletons')}"]
     # Decisions recorded in the bag must not mix with the new ones.
-    command += ["--exclude-topics", decisions]
+    command += ["--exclude-topics", in_namespace(context, "group_behavior")]
     if IfCondition(LaunchConfiguration("loop")).evaluate(context):
         command.append("--loop")
-    return [ExecuteProcess(cmd=command, name="bag_player", output="screen")]
+    return ExecuteProcess(cmd=command, name="bag_player", output="screen")
 
 
 def shut_down_after_drain(_: Event, context: LaunchContext) -> list[Action]:
@@ -81,6 +103,6 @@ def generate_launch_description() -> LaunchDescription:
                 str(share / "launch" / "recognition.launch.py"),
                 launch_arguments=[("use_sim_time", "true")],
             ),
-            OpaqueFunction(function=play_once_node_is_up),
+            OpaqueFunction(function=play_once_node_is_active),
         ]
     )

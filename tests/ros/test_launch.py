@@ -1,0 +1,127 @@
+import os
+import signal
+import subprocess
+from contextlib import ExitStack, suppress
+
+import pytest
+from rclpy.parameter import parameter_value_to_python
+from rclpy.parameter_client import AsyncParameterClient
+
+from group_bringup.player import BagPlayer, demo_bag
+from group_msgs.msg import GroupBehavior
+
+pytest.importorskip("launch_ros", reason="launch_ros is missing; it comes with an official ROS 2")
+pytest.importorskip("ros2launch", reason="ros2launch is missing; it comes with an official ROS 2")
+
+RECOGNITION_ARGUMENTS = [
+    "model",
+    "device",
+    "source",
+    "params_file",
+    "namespace",
+    "use_sim_time",
+    "log_level",
+]
+
+
+@pytest.fixture
+def launch(ros_domain):
+    """Starts `ros2 launch group_bringup ...`, and kills what is left of it after the test."""
+
+    def kill(process):
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+
+    with ExitStack() as running:
+
+        def start(*arguments):
+            process = subprocess.Popen(
+                ["ros2", "launch", "group_bringup", *arguments],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                text=True,
+                start_new_session=True,
+            )
+            running.callback(kill, running.enter_context(process))
+            return process
+
+        yield start
+
+
+def parameters_of(probe, node, *names):
+    client = AsyncParameterClient(probe, node)
+    probe.spin_until(client.services_are_ready, f"the parameter services of {node}")
+    probe.connect()
+    reply = client.get_parameters(list(names))
+    probe.spin_until(reply.done, "the parameters")
+    return [parameter_value_to_python(value) for value in reply.result().values]
+
+
+@pytest.mark.parametrize(
+    ("file", "own_arguments"),
+    [("recognition.launch.py", []), ("replay.launch.py", ["bag", "rate", "loop"])],
+)
+def test_every_argument_is_described(launch, file, own_arguments):
+    output, _ = launch(file, "--show-args").communicate(timeout=60)
+    for name in RECOGNITION_ARGUMENTS + own_arguments:
+        assert f"'{name}':" in output
+    assert "no description given" not in output
+
+
+def test_default_launch_decides_and_exits_cleanly(launch, probe):
+    process = launch("recognition.launch.py")
+    decisions = probe.collect(GroupBehavior, "group_behavior")
+    player = BagPlayer(probe)
+    probe.connect(player.publisher, topics=("group_behavior",))
+    assert parameters_of(probe, "recognition_node", "use_sim_time") == [False]
+    player.play(demo_bag(), rate=4.0, wait=probe.spin_once)
+    assert {GroupBehavior.ACCOMMODATE, GroupBehavior.IGNORE} <= {d.behavior for d in decisions}
+    process.send_signal(signal.SIGINT)
+    output, _ = process.communicate(timeout=30)
+    assert "process has finished cleanly" in output
+
+
+@pytest.mark.parametrize("namespace", ["", "robot"])
+def test_only_given_arguments_replace_the_files_values(launch, probe, tmp_path, namespace):
+    params_file = tmp_path / "my params.yaml"
+    params_file.write_text(
+        "/**/recognition_node:\n  ros__parameters:\n    model: geometric\n    device: auto\n"
+    )
+    arguments = [f"params_file:={params_file}", "device:=cpu", "use_sim_time:=true"]
+    launch("recognition.launch.py", *arguments, *[f"namespace:={namespace}"] * bool(namespace))
+    node = f"{namespace}/recognition_node"
+    values = parameters_of(probe, node, "model", "device", "use_sim_time")
+    assert values == ["geometric", "cpu", True]
+
+
+def test_a_numeric_model_name_stays_text(launch):
+    output, _ = launch("recognition.launch.py", "model:=007").communicate(timeout=60)
+    assert "007" in output
+    assert "Traceback" not in output
+
+
+@pytest.mark.parametrize(
+    ("file", "argument"), [("recognition.launch.py", "params_file"), ("replay.launch.py", "bag")]
+)
+def test_a_missing_file_is_refused(launch, tmp_path, file, argument):
+    process = launch(file, f"{argument}:={tmp_path / 'absent'}")
+    output, _ = process.communicate(timeout=60)
+    assert process.returncode != 0
+    assert f"{argument} '{tmp_path / 'absent'}'" in output
+    assert "process started" not in output
+
+
+def test_replay_shuts_down_when_the_node_fails(launch):
+    output, _ = launch("replay.launch.py", "model:=absent").communicate(timeout=60)
+    assert "process has died" in output
+
+
+def test_replay_delivers_the_last_message_and_shuts_down(launch, probe):
+    pytest.importorskip("ros2bag", reason="ros2bag is missing; it comes with an official ROS 2")
+    decisions = probe.collect(GroupBehavior, "robot/group_behavior")
+    process = launch("replay.launch.py", "rate:=4.0", "namespace:=robot")
+    probe.spin_until(lambda: process.poll() is not None, "the replay's end", timeout=60)
+    assert process.returncode == 0
+    assert {GroupBehavior.ACCOMMODATE, GroupBehavior.IGNORE} <= {d.behavior for d in decisions}
+    assert decisions[-1].ended
