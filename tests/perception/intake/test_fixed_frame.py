@@ -220,3 +220,8 @@ def test_rotations_are_interpolated_as_scipy_does(seed, stamp):
 def test_unusable_settings_are_refused(values, text):
     with pytest.raises(SettingsError, match=text):
         InputSettings(**values)
+
+
+def test_two_clocks_on_one_topic_are_named():
+    frames = [FRAMES[0], FRAMES[1]._replace(stamp=1_700_000_000 * SECOND)]
+    assert "sim time and wall time are mixed" in Replay(encode_all("skeletons", frames)).problems

@@ -188,3 +188,22 @@ def test_frames_are_not_kept(bag):
         assert tracemalloc.get_traced_memory()[1] < 500 * len(WIRES[0].data)
     finally:
         tracemalloc.stop()
+
+
+def test_reads_definitions_in_idl(bag):
+    structs = {
+        "builtin_interfaces": "struct Time { int32 sec; uint32 nanosec; };",
+        "std_msgs": "struct Header { builtin_interfaces::msg::Time stamp; string frame_id; };",
+        "hri_msgs": "struct IdsList { std_msgs::msg::Header header; sequence<string> ids; };",
+    }
+    idl = "".join(
+        f"{'=' * 80}\nIDL: {package}/msg/X\nmodule {package} {{ module msg {{ {text} }}; }};\n"
+        for package, text in structs.items()
+    )
+    path = bag(encode("ros4hri", FRAMES[0]), storage="sqlite3")
+    run_sql(
+        path,
+        f"UPDATE message_definitions SET encoding = 'ros2idl', encoded_message_definition = '{idl}'"
+        " WHERE topic_type LIKE 'hri%'",
+    )
+    assert len(read(path)[0].people) == 4

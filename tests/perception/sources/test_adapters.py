@@ -253,3 +253,8 @@ def test_a_zero_quaternion_is_an_unknown_heading():
     (person,) = read("poses", message("geometry_msgs/PoseStamped", header=HEAD))
     assert person.points[0].tolist() == [0, 0, 0]
     assert math.isnan(heading(person))
+
+
+def test_a_kinect_that_sees_nobody_is_heard_but_gives_no_time():
+    run = Replay(encode("kinect", Frame(STAMP, (), "map")), source="kinect")
+    assert (run.frames, run.intake.received, run.dropped) == ([], 1, 0)
