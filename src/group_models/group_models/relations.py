@@ -33,7 +33,7 @@ def direction(offset: History) -> History:
 
 def group_center(history: History, present: Floats) -> History:
     """(encounters, 1, scales)."""
-    shares = present / present.sum(axis=1, keepdims=True)
+    shares = present / present.sum(axis=1, keepdims=True, dtype=np.float64)
     return shares[:, None] @ history[:, 1:, POSITION]
 
 

@@ -15,6 +15,7 @@ class AgGcn(nn.Module):
     def __init__(self, architecture: Architecture, layout: Layout, classes: int) -> None:
         super().__init__()
         self.architecture = architecture
+        self.joints = len(layout.joints)
         self.encoders = nn.ModuleList(
             Encoder(architecture, layout) for _ in range(architecture.encoders)
         )

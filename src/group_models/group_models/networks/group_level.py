@@ -13,7 +13,7 @@ FEATURE_LIMIT = 8.0
 
 
 class GroupLayer(nn.Module):
-    """Eq. 8 with the distance partition: one weight for a person, one for their neighbours' mean."""
+    """Eq. 8 with the distance partition: a weight for a person, one for their neighbours' mean."""
 
     def __init__(self, inputs: int, channels: int) -> None:
         super().__init__()

@@ -1,0 +1,1 @@
+"""Speed, as ratios from one run. See docs/benchmarks.md."""

@@ -1,0 +1,25 @@
+"""`group-behavior export`: a training run in, a model file for the node out."""
+
+import argparse
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from group_models.model_file import read_model_file, write_model_file
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("run", type=Path, help="A run's folder, or a checkpoint in it.")
+    parser.add_argument("--out", type=Path, required=True, help="The model file, such as lab.npz.")
+
+
+def run(args: argparse.Namespace) -> None:
+    # Imported here, so that --help needs no torch.
+    from group_training.learning.export import export
+    from group_training.learning.trainer import CHECKPOINT
+
+    checkpoint = read_model_file(args.run / CHECKPOINT if args.run.is_dir() else args.run)
+    # Decisions carry the model's name, so it must tell a lab's model from the shipped one.
+    named = replace(checkpoint, info=replace(checkpoint.info, name=args.out.stem))
+    write_model_file(args.out, export(named))
+    print(f"Wrote {args.out}; it streams what the trained network computes.", file=sys.stderr)

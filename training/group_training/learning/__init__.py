@@ -1,0 +1,1 @@
+"""From labelled recordings to an exported model. Needs the `train` extra."""
