@@ -36,9 +36,8 @@ class Classifier:
 
     def advance(self, stamp: int, tracks: Mapping[str, Track], members: frozenset[str]) -> bool:
         """Run the ticks that this frame completes, and say whether there were any."""
-        usable = {person: t for person, t in tracks.items() if t.last_usable is not None}
         ticked = False
-        for tick in self._resampler.update(stamp, usable):
+        for tick in self._resampler.update(stamp, tracks):
             self._tick, ticked = tick.index, True
             if self._streams:
                 self._encode(tick, members if len(self._streams) > 1 else frozenset())

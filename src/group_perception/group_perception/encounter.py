@@ -68,7 +68,7 @@ class Encounter:
             track = tracks.get(person)
             if track is None or track.last_seen < oldest:
                 return Reason.NEWCOMER_LOST if person == self.newcomer.id else Reason.MEMBER_LOST
-            if track.last_usable is None or track.last_usable < oldest:
+            if not track.is_usable(oldest):
                 return track.fault
         return Reason.NONE
 
@@ -91,7 +91,7 @@ class Encounter:
         if not self._noticed:
             waited = stamp - self.started >= self._settings.patience * SECOND
             self._noticed = waited or self.distance <= NOTICE_DISTANCE
-            if behavior is Behavior.IGNORE and not self._noticed:
+            if behavior is not Behavior.ACCOMMODATE and not self._noticed:
                 behavior, reason = Behavior.UNKNOWN, Reason.WARMING_UP
         self.behavior = behavior
 

@@ -41,6 +41,17 @@ class Pipeline:
     def problems_seen(self) -> list[str]:
         return self.scene.problems_seen
 
+    @property
+    def summary(self) -> str:
+        """What is in view, and so why there are no decisions if there are none."""
+        people, groups = len(self.scene.tracks), len(self.scene.groups)
+        counts = f"People: {people}, groups: {groups}, encounters: {len(self._pairing.encounters)}."
+        if self._pairing.encounters:
+            return counts
+        if not people:
+            return f"Nobody is in view. {counts}"
+        return f"{'Nobody heads for a group' if groups else 'Nobody stands in a group'}. {counts}"
+
     def step(self, frame: Frame) -> list[Decision]:
         """One decision per encounter if the frame completes a tick, after those that it ends."""
         scene, stamp = self.scene, frame.stamp

@@ -44,7 +44,7 @@ class Resampler:
 
     def update(self, stamp: int, people: Mapping[str, Track]) -> Iterator[Tick]:
         """Yield each tick that this frame completes; `means` follows along."""
-        tracks = list(people.values())
+        tracks = [track for track in people.values() if track.last_usable is not None]
         sightings = [track.sighting for track in tracks]
         poses = np.array([(s.position, s.facing, s.gaze) for s in sightings], np.complex128)
         poses = poses.reshape(-1, 3)

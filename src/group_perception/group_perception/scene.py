@@ -48,7 +48,7 @@ class Scene:
 
     def update(self, frame: Frame) -> Arrival:
         """Take in a frame, unless it is late. One that restarts time restarts everything."""
-        arrival = self.timeline.admit(frame.stamp)
+        arrival = self.timeline.admit(frame.stamp, frame.frame_id)
         self.regrouped = False
         if arrival is Arrival.LATE:
             return arrival

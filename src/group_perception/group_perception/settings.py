@@ -16,7 +16,7 @@ def setting(
     between: tuple[float, float] | None = None,
     choices: tuple[str, ...] = (),
 ) -> T:
-    """A field of type bool, float, str or tuple[str, ...], with what a user needs to set it."""
+    """A field of type bool, int, float, str or tuple[str, ...], described for users."""
     metadata = {"description": description, "between": between, "choices": choices}
     return field(default=default, metadata=metadata)
 

@@ -16,6 +16,7 @@ class Arrival(Enum):
     LATE = auto()
     """A duplicate, or overtaken by a newer frame."""
     RESTART = auto()
+    """Time has jumped back, or the coordinates are another frame's."""
 
 
 class Timeline:
@@ -23,11 +24,16 @@ class Timeline:
         self._problems = problems
         self.stamp: int | None = None
         """Of the newest frame in order."""
+        self.frame_id = ""
         self.late_frames = 0
         self._late_in_a_row = 0
         self._since_restart = STEADY_FRAMES
 
-    def admit(self, stamp: int) -> Arrival:
+    def admit(self, stamp: int, frame_id: str) -> Arrival:
+        if self.stamp is not None and frame_id != self.frame_id:
+            self.stamp, self.frame_id = stamp, frame_id
+            return Arrival.RESTART
+        self.frame_id = frame_id
         behind = -1 if self.stamp is None else self.stamp - stamp
         if 0 <= behind <= MAX_LATENESS:
             self.late_frames += 1

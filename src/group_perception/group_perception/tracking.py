@@ -41,6 +41,9 @@ class Track:
     velocity: complex = 0j
     confirmed: bool = False
 
+    def is_usable(self, since: int) -> bool:
+        return self.last_usable is not None and self.last_usable >= since
+
     def expected(self, stamp: int) -> complex:
         return self.position + self.velocity * min((stamp - self.last_seen) / SECOND, 1.0)
 

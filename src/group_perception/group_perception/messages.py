@@ -1,0 +1,44 @@
+"""Fills our output messages, rclpy's or a bag library's alike. Nothing here imports ROS."""
+
+import math
+from typing import Any
+
+from group_perception.frames import SECOND
+from group_perception.results import Decision, Group, Pose
+
+_NO_POSE = Pose(0j, 0.0)
+
+
+def fill_header(header: Any, stamp: int, frame_id: str) -> None:
+    header.stamp.sec, header.stamp.nanosec = divmod(stamp, SECOND)
+    header.frame_id = frame_id
+
+
+def fill_pose(message: Any, pose: Pose) -> None:
+    """A `geometry_msgs/Pose` on the floor."""
+    position, orientation = message.position, message.orientation
+    position.x, position.y = pose.position.real, pose.position.imag
+    orientation.z, orientation.w = math.sin(pose.yaw / 2), math.cos(pose.yaw / 2)
+
+
+def fill_ring(message: Any, group: Group) -> None:
+    """The fields that `Group` and `GroupBehavior` share."""
+    message.member_ids = list(group.member_ids)
+    message.center.x, message.center.y = group.center.real, group.center.imag
+    message.radius = float(group.radius)
+
+
+def fill_behavior(message: Any, decision: Decision, frame_id: str, model: str) -> None:
+    """Sets every field that ever varies, so one message can be used again and again."""
+    fill_header(message.header, decision.stamp, frame_id)
+    fill_ring(message, decision.group)
+    message.group_id = decision.group.id
+    message.newcomer_id = decision.newcomer_id
+    message.behavior = int(decision.behavior)
+    message.p_accommodate = decision.p_accommodate
+    message.reason = decision.reason.value
+    message.ended = decision.ended
+    message.model = model
+    message.influence = list(decision.influence)
+    message.has_approach_pose = decision.approach is not None
+    fill_pose(message.approach_pose, decision.approach or _NO_POSE)

@@ -1,0 +1,1 @@
+"""Thin ROS 2 nodes: convert a message, call the pipeline, publish."""

@@ -1,0 +1,53 @@
+"""Tells /diagnostics how the node is doing, and why it is silent when it is."""
+
+import statistics
+import time
+from collections import deque
+from collections.abc import Mapping, Sequence
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rclpy.node import Node
+
+
+class Diagnostics:
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._since = time.monotonic()
+        self._frames = 0
+        self._processing: deque[float] = deque(maxlen=256)
+        self._age = 0.0
+        self._logged: set[str] = set()
+
+    def record(self, stamp: int, processing: float) -> None:
+        """Note one frame, and the seconds from its arrival to its decisions."""
+        self._frames += 1
+        self._processing.append(processing)
+        if self._frames == 1:
+            self._age = (self._node.get_clock().now().nanoseconds - stamp) / 1e9
+
+    def publish(self, state: str, problems: Sequence[str], facts: Mapping[str, object]) -> None:
+        now = time.monotonic()
+        values = {"input rate (Hz)": f"{self._frames / (now - self._since):.1f}"}
+        if self._frames:
+            values["processing delay (ms)"] = f"{1e3 * statistics.median(self._processing):.2f}"
+            values["delay since stamp (ms)"] = f"{1e3 * self._age:.1f}"
+        self._since, self._frames = now, 0
+        self._processing.clear()
+
+        status = DiagnosticStatus(
+            level=DiagnosticStatus.WARN if problems else DiagnosticStatus.OK,
+            name=f"{self._node.get_fully_qualified_name().lstrip('/')}: recognition",
+            message=" ".join(problems) or state,
+            hardware_id="none",
+            values=[KeyValue(key=k, value=str(v)) for k, v in {**values, **facts}.items()],
+        )
+        message = DiagnosticArray(status=[status])
+        message.header.stamp = self._node.get_clock().now().to_msg()
+        self._publisher.publish(message)
+
+        if fresh := [problem for problem in problems if problem not in self._logged]:
+            if self._node.get_logger().warning(" ".join(fresh), throttle_duration_sec=5.0):
+                self._logged = set(problems)
+        else:
+            self._logged = set(problems)
