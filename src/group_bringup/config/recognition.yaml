@@ -54,3 +54,9 @@
     robot_radius: 0.3
     # Metres from the ring at which to wait while ignored.
     waiting_distance: 1.2
+
+    # --- Nav2 (docs/planners.md) ---
+    # Publish a keepout mask that covers each group and opens where the robot is welcome.
+    keepout: false
+    # The OccupancyGrid topic whose origin, size and resolution the mask takes. Empty for none.
+    keepout_map: map

@@ -4,8 +4,10 @@ import math
 from typing import Any
 
 from group_perception.frames import SECOND
-from group_perception.results import Decision, Group, Pose
+from group_perception.results import Behavior, Decision, Group, Pose, Reason
 
+DEFAULT_FRAME_ID = "map"
+"""For input without a frame, where a viewer needs one."""
 _NO_POSE = Pose(0j, 0.0)
 
 
@@ -42,3 +44,26 @@ def fill_behavior(message: Any, decision: Decision, frame_id: str, model: str) -
     message.influence = list(decision.influence)
     message.has_approach_pose = decision.approach is not None
     fill_pose(message.approach_pose, decision.approach or _NO_POSE)
+
+
+def read_pose(message: Any) -> Pose:
+    """A `geometry_msgs/Pose`, seen from above."""
+    position, q = message.position, message.orientation
+    yaw = math.atan2(2 * (q.w * q.z + q.x * q.y), 1 - 2 * (q.y * q.y + q.z * q.z))
+    return Pose(complex(position.x, position.y), yaw)
+
+
+def read_behavior(message: Any) -> Decision:
+    """The reverse of `fill_behavior`."""
+    stamp, center = message.header.stamp, complex(message.center.x, message.center.y)
+    return Decision(
+        stamp.sec * SECOND + stamp.nanosec,
+        Group(message.group_id, tuple(message.member_ids), center, message.radius),
+        message.newcomer_id,
+        Behavior(message.behavior),
+        message.p_accommodate,
+        Reason(message.reason),
+        message.ended,
+        tuple(message.influence),
+        read_pose(message.approach_pose) if message.has_approach_pose else None,
+    )

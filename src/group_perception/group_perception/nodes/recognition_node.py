@@ -25,6 +25,7 @@ from group_perception.nodes import parameters
 from group_perception.nodes.decision_output import DecisionOutput
 from group_perception.nodes.diagnostics import Diagnostics
 from group_perception.nodes.live_input import LiveInput
+from group_perception.nodes.views import KeepoutSettings, Views
 from group_perception.pipeline import Pipeline
 from group_perception.results import Decision
 from group_perception.settings import PipelineSettings, Settings, setting
@@ -45,6 +46,7 @@ class NodeSettings(Settings):
 class Configuration(NamedTuple):
     node: NodeSettings
     input: InputSettings
+    keepout: KeepoutSettings
     pipeline: PipelineSettings
 
 
@@ -69,6 +71,8 @@ class RecognitionNode(LifecycleNode):
         self._frame_id = ""
 
         self._output = DecisionOutput(self)
+        self._views = Views(self)
+        self._apply(self._config, reload=False)
         self._diagnostics = Diagnostics(self)
         self.create_subscription(Roles, "roles", self._on_roles, 10)
         self.add_on_set_parameters_callback(self._on_parameters)
@@ -149,17 +153,22 @@ class RecognitionNode(LifecycleNode):
         self._diagnostics.record(frame.stamp, time.monotonic() - arrival)
         if pipeline.scene.regrouped:
             self._output.publish_groups(pipeline.scene.groups, frame.stamp, self._frame_id)
+        if self._last_arrival is not None:
+            self._views.show(pipeline.scene, self._frame_id)
 
     def _publish(self, decisions: Sequence[Decision]) -> None:
         assert self._pipeline
         self._output.publish_decisions(decisions, self._frame_id, self._pipeline.model.name)
+        self._views.follow(decisions)
 
     def _watch_input(self) -> None:
         if self._last_arrival is None or self._pipeline is None:
+            self._views.refresh()
             return
         silence = time.monotonic() - self._last_arrival
         if silence > self._config.pipeline.stale_after:
             self._publish(self._pipeline.flush())
+            self._views.refresh()
         if silence > GROUPS_OUTLAST:
             self._end_encounters()
 
@@ -169,6 +178,7 @@ class RecognitionNode(LifecycleNode):
             self._output.publish_groups(
                 [], self._pipeline.scene.timeline.stamp or 0, self._frame_id
             )
+            self._views.clear()
         self._last_arrival = None
 
     def _on_roles(self, message: Roles) -> None:
@@ -200,6 +210,7 @@ class RecognitionNode(LifecycleNode):
                 self._input, self._pipeline = live_input, Pipeline(model, config.pipeline)
             elif reload or config.pipeline != old.pipeline:
                 self._publish(pipeline.reconfigure(model, config.pipeline))
+        self._views.configure(config.keepout, config.input.robot_id, config.pipeline.robot_radius)
         self._config = config
 
     def _report(self) -> None:
@@ -211,7 +222,7 @@ class RecognitionNode(LifecycleNode):
             model = pipeline.model
             facts |= {"model": model.name, "device": model.device, "trained on": model.trained_on}
         if pipeline and live_input:
-            problems += [*live_input.problems(), *pipeline.problems]
+            problems += [*live_input.problems(), *pipeline.problems, *self._views.problems]
             state = pipeline.summary if self._last_arrival is not None else "Waiting for input."
             facts |= {
                 "topics": ", ".join(live_input.topics),
