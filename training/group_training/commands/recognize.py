@@ -1,10 +1,12 @@
-"""`group-behavior recognize`: a recording's decisions, as a table."""
+"""`group-behavior recognize`: a recording's decisions, as a table and as a bag."""
 
 import argparse
 from collections import Counter
+from contextlib import ExitStack
 from pathlib import Path
 
 from group_models.inference import load_model
+from group_perception.errors import RecordingError
 from group_perception.pipeline import Pipeline
 from group_perception.recordings.cells import format_time, join_ids
 from group_perception.recordings.output import Cell, refuse_overwriting, table_writer
@@ -18,6 +20,9 @@ COLUMNS = ("time", "group_id", "member_ids", "newcomer_id", "behavior", "p_accom
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_recording(parser)
+    parser.add_argument(
+        "--bag", type=Path, help="Also write decisions and markers to this new bag folder."
+    )
     add_model(parser)
     add_device(parser)
     add_settings(parser, PipelineSettings)
@@ -29,14 +34,28 @@ def run(args: argparse.Namespace) -> None:
     model = load_model(args.model, args.device)
     pipeline = Pipeline(model, settings)
     tally = _Tally()
-    with open_recording(args) as frames, table_writer(args.out, COLUMNS) as write_row:
-        for decision in pipeline.run(frames):
+    with open_recording(args) as frames, ExitStack() as outputs:
+        decisions = pipeline.run(frames)
+        if args.bag:
+            from group_perception.recordings.decision_bag import decision_bag  # Slow to import.
+
+            _refuse_nesting(args.bag, args.out)
+            decisions = outputs.enter_context(decision_bag(args.bag)).run(pipeline, frames)
+        write_row = outputs.enter_context(table_writer(args.out, COLUMNS))
+        for decision in decisions:
             write_row(_row(decision))
             tally.add(decision)
         if not tally.has_verdict:
             fail_on_problems(f"No verdict in {args.recording}", pipeline.problems_seen)
     about_model = f"Model {model.name} on {model.device}; trained on: {model.trained_on}"
     report(f"{tally}\n{about_model}", pipeline.problems_seen)
+
+
+def _refuse_nesting(bag: Path, table: Path | None) -> None:
+    if table is not None:
+        shorter, longer = sorted((bag.resolve(), table.resolve()))
+        if longer.is_relative_to(shorter):
+            raise RecordingError(f"--out {table} and --bag {bag} overlap; choose separate paths.")
 
 
 class _Tally:
