@@ -18,7 +18,8 @@ demo: runtime
 		exec python -m group_bringup.demo; \
 	else \
 		echo "No ROS 2 here: replaying the simulated demo bag through 'group-behavior recognize'."; \
-		mkdir -p runs && group-behavior recognize src/group_bringup/bags/demo --out runs/demo.csv; \
+		mkdir -p runs && group-behavior recognize src/group_bringup/bags/demo --out runs/demo.csv && \
+		echo "Every decision is in runs/demo.csv."; \
 	fi
 
 test: setup
