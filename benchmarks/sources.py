@@ -1,6 +1,5 @@
 """CPU time from one serialised instant of four people to a Frame, for each source."""
 
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -13,11 +12,7 @@ from group_perception.intake.history import History
 from group_perception.intake.stream import Intake
 from group_perception.recordings.bag import read_bag
 from group_perception.sources import SOURCES
-
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-
-import scenes
-import sensors
+from tests import scenes, sensors
 
 ROUNDS = 5
 

@@ -154,6 +154,19 @@ def test_an_id_renewed_after_a_gap_is_the_same_person(who):
     assert verdicts(decisions) == verdicts(clean)
 
 
+@pytest.mark.parametrize(("until", "history_kept"), [(5.05, True), (99, False)])
+def test_a_jump_across_the_room_keeps_the_id_and_mixes_no_history(until, history_kept):
+    def jump(time, person):
+        jumped = person.id == "m1" and 5 <= time < until
+        return person._replace(points=person.points - np.array([6, 0, 0])) if jumped else person
+
+    pipeline = Pipeline(MODEL)
+    decisions = list(pipeline.run(edit(REFUSAL, jump)))
+    assert sorted(pipeline.scene.tracks) == ["m0", "m1", "m2", "new"]
+    assert ("m1" in decisions[-1].group.member_ids) == history_kept
+    assert verdicts(decisions) == [Behavior.IGNORE]
+
+
 def test_ghosts_are_not_counted():
     def haunt(index, frame):
         double = frame.people[1]._replace(id="double", points=frame.people[1].points + 0.05)

@@ -33,8 +33,8 @@ class Pairing:
     def __init__(self, settings: PipelineSettings) -> None:
         self.settings = settings
         self.encounters: list[Encounter] = []
-        self._approaching: dict[str, tuple[str, float]] = {}
-        """The group that each outsider heads for, and their distance when they began to."""
+        self._approaching: dict[str, complex] = {}
+        """Where each outsider was when they began to head for a group."""
         self._interrupted: dict[str, tuple[int, Encounter]] = {}
 
     def update(
@@ -169,15 +169,15 @@ class Pairing:
             aims = [(aim, g) for g in targets if (aim := self._aim(track, g)) is not None]
             if not aims:
                 continue
-            distance, group = min(aims, key=lambda pair: pair[0])
+            _, group = min(aims, key=lambda pair: pair[0])
             if self._is_paired(track, group):
                 continue
-            target, began = self._approaching.get(person, (group.id, distance))
-            began = began if target == group.id else distance
-            if began - distance >= MIN_PROGRESS or self._is_expected(track, group):
+            began = self._approaching.get(person, track.position)
+            progress = abs(group.center - began) - abs(group.center - track.position)
+            if progress >= MIN_PROGRESS or self._is_expected(track, group):
                 self._begin(stamp, group, track)
             else:
-                approaching[person] = group.id, began
+                approaching[person] = began
         self._approaching = approaching
 
     def _begin(self, stamp: int, group: Group, newcomer: Track) -> None:

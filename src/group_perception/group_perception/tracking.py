@@ -90,8 +90,22 @@ class Tracker:
 
         for track in seen:
             if not track.confirmed and (at_once or stamp - track.first_seen >= PROBATION):
-                track.confirmed = True
-                self.tracks[track.id] = track
+                self._confirm(track, at_once=at_once)
+
+    def _confirm(self, track: Track, *, at_once: bool) -> None:
+        holder = self.tracks.get(track.source_id)
+        if holder and holder.source_id == track.source_id and holder.last_seen < track.first_seen:
+            # The source has jumped to another place and stayed. The id follows; history does not.
+            self._drop(holder)
+            track.id, track.first_seen = holder.id, track.last_seen
+            if not at_once:
+                return  # A second probation lets later stages notice that the holder has gone.
+        track.confirmed = True
+        self.tracks[track.id] = track
+
+    def _drop(self, track: Track) -> None:
+        self._all.remove(track)
+        self.tracks.pop(track.id, None)
 
     def _forget(self, stamp: int) -> None:
         gone = [
@@ -100,8 +114,7 @@ class Tracker:
             if stamp - track.last_seen > (MEMORY if track.confirmed else PROBATION)
         ]
         for track in gone:
-            self._all.remove(track)
-            self.tracks.pop(track.id, None)
+            self._drop(track)
 
     def _assign(
         self, stamp: int, sightings: list[Sighting], tracks: list[Track], seen: list[Track]

@@ -43,5 +43,6 @@ class Skeletons(Adapter):
         if layout is POSE:
             x, y, z = map(float, positions)
             yaw = getattr(skeleton, "yaw", [])  # A bag's definition may lack the optional field.
-            return pose_person(skeleton.id, x, y, float(yaw[0]) if len(yaw) else math.nan, z=z)
+            person = pose_person(skeleton.id, x, y, float(yaw[0]) if len(yaw) else math.nan, z=z)
+            return person._replace(is_robot=person.id == self.context.settings.robot_id)
         return Person(skeleton.id, layout, np.array(positions, np.float64).reshape(-1, 3))
