@@ -1,4 +1,4 @@
-"""Networks with random weights, built once per test run."""
+"""Networks with random weights. Each is exported once per test run."""
 
 from dataclasses import replace
 from functools import cache
@@ -8,23 +8,27 @@ import torch
 from group_models.architecture import PRESETS
 from group_models.layouts import builtin_layout
 from group_models.model_file import ModelFile, ModelInfo
-from group_models.networks.ag_gcn import AgGcn
+from group_models.networks import build_network
 from group_training.learning.export import export
 
 torch.set_num_threads(1)
+NARROW = 0.25
 
 
-def random_network(preset="ag-gcn", **sizes):
-    architecture = replace(PRESETS[preset], **sizes)
+def random_network(preset="ag-gcn", width=1.0, **changes):
+    architecture = replace(PRESETS[preset].scaled(width), **changes)
     torch.manual_seed(0)
-    return AgGcn(architecture, builtin_layout(architecture.layout), 2).eval()
+    return build_network(architecture, builtin_layout(architecture.layout), 2).eval()
 
 
-@cache
-def random_model_file(preset):
-    network = random_network(preset)
+def random_checkpoint(preset, **changes):
+    network = random_network(preset, NARROW, **changes)
     layout = builtin_layout(network.architecture.layout)
     classes = ("accommodate", "ignore")
     info = ModelInfo(preset, network.architecture, layout, classes, 1.0, "nothing", {})
-    weights = {name: value.numpy() for name, value in network.state_dict().items()}
-    return export(ModelFile(info, weights, {}))
+    return ModelFile(info, {name: w.numpy() for name, w in network.state_dict().items()}, {})
+
+
+@cache
+def random_model_file(preset, **changes):
+    return export(random_checkpoint(preset, **changes))

@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 import torch
-from networks import random_network
+from networks import NARROW, random_network
 from scenes import COCO, START, approach, edit
 
 from group_models.architecture import PRESETS
@@ -36,7 +36,7 @@ def test_training_sees_what_the_live_pipeline_sees():
         read_model_file(find_model_file("ag-gcn")),
         approach(welcome=True, start=START + TICK),
     )
-    (example,) = extract(frames, [LABEL], COMPACT, COCO)
+    (example,) = extract(frames, [LABEL], file.info.architecture, COCO)
     moments = np.array([2, 5, 7, 9])
     offline = logits(restore_network(file), [Draw(example, moments, -1, True)])
     offline = (offline / file.info.temperature).softmax(dim=1)[:, 0]
@@ -79,7 +79,7 @@ def test_no_split_group_is_on_both_sides():
 
 
 def test_the_paper_preset_trains_both_of_its_encoders():
-    network = random_network("ag-gcn-paper", channels=(4, 4, 4))
+    network = random_network("ag-gcn-paper", NARROW)
     random = np.random.default_rng(0)
     examples = simulated_examples(6, network.architecture)
     logits(network, [draw(e, random, with_bodies=True) for e in examples]).sum().backward()

@@ -1,68 +1,194 @@
-"""The sizes that define an AG-GCN, and the named presets."""
+"""The sizes that define a network, an agent encoder and a group level, and the named presets."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from typing import Any, ClassVar
+
+POSE_CHANNELS = 4
+"""Of each joint: forward, left and up from the torso in metres, and 1 if it is visible."""
+MOTION_CHANNELS = 2
+"""How far forward and to the left the person's recent steps and turns have carried the joint."""
+
+
+def _scale(width: int, factor: float) -> int:
+    return max(round(width * factor), 1)
+
+
+@dataclass(frozen=True)
+class GraphSizes:
+    """MST-GCN or ST-GCN."""
+
+    kind: ClassVar[str] = "graph"
+    channels: tuple[int, ...]
+    """Width of each stage. Each stage runs at half the rate of the one before."""
+    layers: int
+    """Layers in a stage."""
+    kernel: int
+    multi_stage: bool = True
+    """Double the dilation at each layer and pool every stage. ST-GCN pools only the last."""
+
+    @property
+    def period(self) -> int:
+        return 1 << (len(self.channels) - 1)
+
+    @property
+    def dilations(self) -> tuple[int, ...]:
+        return tuple(1 << layer if self.multi_stage else 1 for layer in range(self.layers))
+
+    @property
+    def first_pooled(self) -> int:
+        """This stage and those after it make up the embedding."""
+        return 0 if self.multi_stage else len(self.channels) - 1
+
+    @property
+    def embedding_size(self) -> int:
+        return sum(self.channels[self.first_pooled :])
+
+    @property
+    def reach(self) -> int:
+        """Ticks that the convolutions see beyond the window."""
+        return (self.kernel - 1) * sum(self.dilations) * (2 * self.period - 1)
+
+    def scaled(self, factor: float) -> "GraphSizes":
+        return replace(self, channels=tuple(_scale(width, factor) for width in self.channels))
+
+
+@dataclass(frozen=True, kw_only=True)
+class WindowSizes:
+    """An encoder that reads its whole window afresh."""
+
+    reach: ClassVar[int] = 0
+    embedding_size: int
+    period: int = 4
+    """The hop: ticks from one window to the next."""
+
+
+@dataclass(frozen=True)
+class LstmSizes(WindowSizes):
+    """AGNet's encoder."""
+
+    kind: ClassVar[str] = "lstm"
+    layers: int
+    dropout: float
+
+    def scaled(self, factor: float) -> "LstmSizes":
+        return replace(self, embedding_size=_scale(self.embedding_size, factor))
+
+
+@dataclass(frozen=True)
+class TransformerSizes(WindowSizes):
+    """AGTransformer's encoder."""
+
+    kind: ClassVar[str] = "transformer"
+    heads: int
+    head_size: int
+    dropout: float
+
+    def scaled(self, factor: float) -> "TransformerSizes":
+        return replace(
+            self,
+            embedding_size=_scale(self.embedding_size, factor),
+            heads=_scale(self.heads, factor),
+            head_size=_scale(self.head_size, factor),
+        )
+
+
+_ENCODER_KINDS = {sizes.kind: sizes for sizes in (GraphSizes, LstmSizes, TransformerSizes)}
 
 
 @dataclass(frozen=True)
 class Architecture:
     layout: str
     """The built-in layout whose joints and graph a new network takes."""
-    channels: tuple[int, ...]
-    """Width of each temporal stage. Each stage runs at half the rate of the one before."""
-    layers: int
-    """Layers in a stage. Dilation doubles from one to the next."""
-    kernel: int
-    pooled_ticks: int
-    """Ticks over which each stage's output is averaged."""
+    encoder: GraphSizes | LstmSizes | TransformerSizes
+    window: int
+    """Ticks that an embedding sums up."""
     encoders: int
     """1 shares an encoder among all; 2 gives the newcomer their own."""
+    own_motion: bool
+    """Add `MOTION_CHANNELS` to each joint. Without them, encoders see no steps or turns."""
     relations: str
     """Which pair features enter the group level: a key of `relations.FEATURE_SETS`."""
     group_channels: tuple[int, ...]
-    attention_readout: bool
-    """Weigh people by attention, so that one reacting member of eight is not averaged away."""
+    """Width of each layer of the group GCN. With none, the group level is group attention."""
+    attention_readout: bool = False
+    """Read the group GCN by attention, so that one reacting member of eight is not averaged out."""
 
     @property
     def period(self) -> int:
-        """Ticks between two steps of the slowest stage."""
-        return 1 << (len(self.channels) - 1)
+        """Ticks after which every part of an embedding has been renewed."""
+        return self.encoder.period
 
     @property
     def embedding_size(self) -> int:
-        return sum(self.channels)
+        return self.encoder.embedding_size
 
     @property
-    def dilations(self) -> tuple[int, ...]:
-        return tuple(1 << layer for layer in range(self.layers))
+    def body_channels(self) -> int:
+        return POSE_CHANNELS + MOTION_CHANNELS * self.own_motion
 
     @property
     def history_ticks(self) -> int:
-        """No tick further back than this affects a person's embedding."""
-        stage_reach = (self.kernel - 1) * sum(self.dilations)
-        return stage_reach * (2 * self.period - 1) + self.pooled_ticks + self.period
+        """No body from further back than this affects a person's embedding."""
+        return self.encoder.reach + self.window + self.period
 
+    def scaled(self, factor: float) -> "Architecture":
+        """The same network with every width multiplied by `factor`."""
+        group_channels = tuple(_scale(width, factor) for width in self.group_channels)
+        return replace(self, encoder=self.encoder.scaled(factor), group_channels=group_channels)
+
+    def to_mapping(self) -> dict[str, Any]:
+        return asdict(self) | {"encoder": {"kind": self.encoder.kind, **asdict(self.encoder)}}
+
+    @classmethod
+    def from_mapping(cls, data: Mapping[str, Any]) -> "Architecture":
+        """Raises KeyError or TypeError if `data` is malformed."""
+        sizes = _with_tuples(data["encoder"])
+        encoder = _ENCODER_KINDS[sizes.pop("kind")](**sizes)
+        return cls(**_with_tuples(data) | {"encoder": encoder})
+
+
+def _with_tuples(data: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: tuple(value) if isinstance(value, list) else value for key, value in data.items()}
+
+
+def _table_row(
+    encoder: GraphSizes | LstmSizes | TransformerSizes,
+    group_channels: tuple[int, ...] = (),
+    relations: str = "none",
+) -> Architecture:
+    return Architecture(
+        layout="motive37",
+        encoder=encoder,
+        window=60,
+        encoders=2,
+        own_motion=True,
+        relations=relations,
+        group_channels=group_channels,
+    )
+
+
+_MST_GCN = GraphSizes(channels=(64, 128, 256), layers=3, kernel=9)
+_ST_GCN = replace(_MST_GCN, multi_stage=False)
 
 PRESETS = {
     "ag-gcn": Architecture(
         layout="coco17",
-        channels=(16, 32, 64),
-        layers=2,
-        kernel=3,
-        pooled_ticks=16,
+        encoder=GraphSizes(channels=(16, 32, 64), layers=2, kernel=3),
+        window=16,
         encoders=1,
+        own_motion=True,
         relations="motion",
         group_channels=(96, 96, 96),
         attention_readout=True,
     ),
-    "ag-gcn-paper": Architecture(
-        layout="motive37",
-        channels=(64, 128, 256),
-        layers=3,
-        kernel=9,
-        pooled_ticks=60,
-        encoders=2,
-        relations="distance-angle",
-        group_channels=(64,),
-        attention_readout=False,
+    "agnet": _table_row(LstmSizes(embedding_size=16, layers=3, dropout=0.5)),
+    "ag-transformer": _table_row(
+        TransformerSizes(embedding_size=16, heads=8, head_size=64, dropout=0.1)
     ),
+    "st-gcn-attention": _table_row(_ST_GCN),
+    "st-gcn-group-gcn": _table_row(_ST_GCN, (64,)),
+    "mst-gcn-attention": _table_row(_MST_GCN),
+    "mst-gcn-group-gcn": _table_row(_MST_GCN, (64,)),
+    "ag-gcn-paper": _table_row(_MST_GCN, (64,), "distance-angle"),
 }

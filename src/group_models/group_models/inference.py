@@ -14,7 +14,7 @@ from group_models.geometric import GeometricRule
 from group_models.layouts import Layout
 from group_models.model_file import ModelFile, ModelInfo, read_model_file
 from group_models.relations import FEATURE_SETS, SCALES, Floats, History
-from group_models.streaming import GROUP_GRAPH, EncoderStream
+from group_models.streaming import GROUP_GRAPH, EncoderStream, open_stream
 
 DEFAULT_MODEL = "ag-gcn"
 DEVICES = ("auto", "cpu", "cuda")
@@ -61,7 +61,7 @@ class NetworkModel:
     def encoders(self) -> list[EncoderStream]:
         architecture = self._info.architecture
         return [
-            EncoderStream(self._backend, architecture, len(self.layout.joints), encoder)
+            open_stream(self._backend, architecture, len(self.layout.joints), encoder)
             for encoder in range(architecture.encoders)
         ]
 
@@ -145,8 +145,9 @@ def _rehearse(model: NetworkModel) -> None:
     embeddings = np.zeros((1, 3, model.embedding_size), np.float32)
     for stream in model.encoders():
         stream.set_people("abc")
+        shape = 3, len(model.layout.joints), stream.architecture.body_channels
         for tick in range(stream.period):
-            stream.step(tick, np.ones((3, len(model.layout.joints), 4), np.float32))
+            stream.step(tick, np.ones(shape, np.float32))
         embeddings += stream.embeddings
     history = np.ones((1, 3, 3, SCALES), np.complex128)
     probability, _ = model.classify(history, np.ones((1, 2), np.float32), embeddings)

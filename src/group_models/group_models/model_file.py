@@ -4,7 +4,7 @@ import json
 import zipfile
 import zlib
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +40,7 @@ class ModelInfo:
             "classes": self.classes,
             "temperature": self.temperature,
             "rate": RATE,
-            "architecture": asdict(self.architecture),
+            "architecture": self.architecture.to_mapping(),
             "layout": self.layout.to_mapping(),
         }
 
@@ -52,10 +52,8 @@ class ModelInfo:
                 f"it has format version {data['format_version']} and this release reads"
                 f" version {FORMAT_VERSION}; upgrade the package"
             )
-        sizes = dict(data["architecture"])
-        for name in ("channels", "group_channels"):
-            sizes[name] = tuple(sizes[name])
-        if sizes["relations"] not in FEATURE_SETS or data["rate"] != RATE:
+        architecture = Architecture.from_mapping(data["architecture"])
+        if architecture.relations not in FEATURE_SETS or data["rate"] != RATE:
             raise _UnsupportedError(
                 "it needs features that this release lacks; upgrade the package"
             )
@@ -63,7 +61,7 @@ class ModelInfo:
             raise ValueError("the temperature must be positive")
         return cls(
             name=str(data["name"]),
-            architecture=Architecture(**sizes),
+            architecture=architecture,
             layout=Layout.from_mapping(data["layout"]),
             classes=tuple(data["classes"]),
             temperature=float(data["temperature"]),

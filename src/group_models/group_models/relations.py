@@ -45,6 +45,10 @@ def _distance_and_head_angle(history: History) -> tuple[NDArray[np.float64], ...
     return distance, np.abs(np.arctan2(turn.imag, turn.real))
 
 
+def _no_features(history: History, present: Floats) -> Floats:
+    return np.zeros((*present.shape, 0), np.float32)
+
+
 def _paper_features(history: History, present: Floats) -> Floats:
     return np.concatenate(
         _distance_and_head_angle(history[..., RECENT, None]), axis=-1, dtype=np.float32
@@ -84,6 +88,7 @@ class FeatureSet(NamedTuple):
 
 
 FEATURE_SETS = {
+    "none": FeatureSet(0, _no_features),
     "distance-angle": FeatureSet(2, _paper_features),
     "motion": FeatureSet(19 * SCALES, _motion_features),
 }

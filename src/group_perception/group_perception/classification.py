@@ -26,8 +26,9 @@ class Classifier:
 
     def __init__(self, model: Model) -> None:
         self._model = model
-        self._resampler = Resampler(model.layout)
         self._streams = model.encoders()
+        own_motion = any(stream.architecture.own_motion for stream in self._streams)
+        self._resampler = Resampler(model.layout, own_motion=own_motion)
         self._casting: tuple[tuple[str, ...], frozenset[str]] | None = None
         self._body_rows: list[list[int]] = [[] for _ in self._streams]
         self._encoded: dict[str, tuple[int, int, int]] = {}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from group_models.layouts import POSE, Layout
-from group_models.relations import RATE, TIME_CONSTANTS, Floats, History
+from group_models.relations import FACING, GAZE, RATE, RECENT, TIME_CONSTANTS, Floats, History
 from group_perception.bodies import body_frame
 from group_perception.frames import SECOND
 from group_perception.tracking import Track
@@ -21,14 +21,16 @@ class Tick(NamedTuple):
     index: int
     """Time in ticks. The grid is absolute, so it does not depend on when listening began."""
     bodies: Floats
-    """(people with joints, joints, 4), in the order of `Resampler.embodied`."""
+    """(people with joints, joints, channels), in the order of `Resampler.embodied`."""
 
 
 class Resampler:
     """Interpolates between frames, holds whoever is unseen, and keeps their running means."""
 
-    def __init__(self, layout: Layout | None) -> None:
-        self._layout = layout
+    def __init__(self, layout: Layout | None, *, own_motion: bool = False) -> None:
+        """Bodies have `layout`'s joints; `own_motion` is the architecture's."""
+        self._layout, self._own_motion = layout, own_motion
+        self._embodied_rows = np.zeros(0, np.intp)
         self._stamp: int | None = None
         self._tracks: list[Track] = []
         self._poses = np.zeros((0, 3), np.complex128)
@@ -63,8 +65,24 @@ class Resampler:
         self._stamp, self._poses, self._bodies = stamp, poses, bodies
         for index in range(start // TICK + 1, stamp // TICK + 1):
             share = (index * TICK - start) / (stamp - start)
-            self._average(earlier_poses + (poses - earlier_poses) * share)
-            yield Tick(index, earlier_bodies + (bodies - earlier_bodies) * share)
+            tick_poses = earlier_poses + (poses - earlier_poses) * share
+            tick_bodies = earlier_bodies + (bodies - earlier_bodies) * share
+            self._average(tick_poses)
+            if self._own_motion:
+                tick_bodies = self._add_motion(tick_poses, tick_bodies)
+            yield Tick(index, tick_bodies)
+
+    def _add_motion(self, poses: History, bodies: Floats) -> Floats:
+        """Append each joint's offset from where it would be at the person's running-mean pose.
+
+        Unlike a velocity, this does not amplify noise, and it fades once they stand still.
+        """
+        change = (poses[:, :GAZE] - self.means[:, :GAZE, RECENT]) * poses[:, FACING, None].conj()
+        change = change.take(self._embodied_rows, axis=0)  # The step, then the turn.
+        pairs = bodies.view(np.complex64)  # (forward + left j, up + visible j)
+        moved = bodies[..., 3] * change[:, :1] + pairs[..., 0] * change[:, 1:]
+        joined = np.concatenate([pairs, moved[..., None]], axis=2, dtype=np.complex64)
+        return joined.view(np.float32)
 
     def _average(self, poses: History) -> None:
         self.ages += 1
@@ -95,5 +113,6 @@ class Resampler:
 
         self._tracks, self._poses, self._bodies = tracks, earlier_poses, earlier_bodies
         self.rows = {track.id: row for row, track in enumerate(tracks)}
+        self._embodied_rows = np.array([self.rows[person] for person in embodied], np.intp)
         self.embodied, self.means, self.ages = embodied, means, ages
         self._youngest = int(ages.min(initial=_SETTLING_TICKS))

@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from group_models.networks.ag_gcn import AgGcn
+from group_models.networks import Network
 from group_models.relations import FEATURE_SETS, RATE, SCALES, Floats
 from group_training.learning.examples import Example
 
@@ -49,7 +49,7 @@ def relation_features(draws: Sequence[Draw], feature_set: str) -> tuple[Floats, 
     ), present
 
 
-def logits(network: AgGcn, draws: Sequence[Draw]) -> Tensor:
+def logits(network: Network, draws: Sequence[Draw]) -> Tensor:
     """(draws x moments, classes)."""
     device = network.group_level.feature_mean.device
     arrays = relation_features(draws, network.architecture.relations)
@@ -61,7 +61,7 @@ def logits(network: AgGcn, draws: Sequence[Draw]) -> Tensor:
     return network.group_level(embeddings.transpose(1, 2).flatten(0, 1), relations, present)[0]
 
 
-def _encode_into(embeddings: Tensor, network: AgGcn, encoder: int, draws: Sequence[Draw]) -> None:
+def _encode_into(embeddings: Tensor, network: Network, encoder: int, draws: Sequence[Draw]) -> None:
     """Each clip holds all the history that streaming would have seen at its moments."""
     architecture = network.architecture
     places, clips, offsets = [], [], []
@@ -81,6 +81,6 @@ def _encode_into(embeddings: Tensor, network: AgGcn, encoder: int, draws: Sequen
     bodies = np.zeros((len(clips), max(map(len, clips)), *clips[0].shape[1:]), np.float32)
     for row, clip in enumerate(clips):
         bodies[row, : len(clip)] = clip
-    encoded = network.encoders[encoder](torch.from_numpy(bodies).to(embeddings.device))
+    arrays = (torch.from_numpy(a).to(embeddings.device) for a in (bodies, np.array(offsets)))
     indices, slots = np.transpose(places)
-    embeddings[indices, slots] = encoded[np.arange(len(clips))[:, None], np.array(offsets)]
+    embeddings[indices, slots] = network.encoders[encoder](*arrays)

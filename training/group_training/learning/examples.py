@@ -26,7 +26,7 @@ _STALE = nanoseconds(PipelineSettings().stale_after)
 class Body(NamedTuple):
     first_tick: int
     joints: NDArray[np.float16]
-    """(ticks, joints, 4), from the start of an encoder period."""
+    """(ticks, joints, channels), from the start of an encoder period."""
 
 
 @dataclass(frozen=True)
@@ -106,7 +106,7 @@ def extract(
     waiting = sorted((_Cutter(label, architecture) for label in labels), key=lambda c: -c.opens)
     cutting: list[_Cutter] = []
     examples: list[Example] = []
-    tracker, resampler = Tracker(), Resampler(layout)
+    tracker, resampler = Tracker(), Resampler(layout, own_motion=architecture.own_motion)
     previous, embodied = None, resampler.embodied
 
     def split(cutters: list[_Cutter]) -> list[_Cutter]:
@@ -117,7 +117,10 @@ def extract(
         if previous is not None and frame.stamp <= previous:
             continue
         if previous is not None and frame.stamp - previous > _STALE:
-            resampler, cutting = Resampler(layout), split(cutting)
+            resampler, cutting = (
+                Resampler(layout, own_motion=architecture.own_motion),
+                split(cutting),
+            )
         previous = frame.stamp
         tracker.update(frame.stamp, sight(frame.people))
         for tick in resampler.update(frame.stamp, tracker.tracks):

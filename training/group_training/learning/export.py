@@ -2,25 +2,21 @@
 
 import logging
 import warnings
-from collections.abc import Mapping
 
 import numpy as np
 import torch
-from torch import Tensor, nn
 
 from group_models.backends import Backend
 from group_models.backends.onnx_runtime import OnnxBackend
 from group_models.backends.pytorch import restore_network
 from group_models.errors import ModelError
 from group_models.model_file import ModelFile
-from group_models.networks.ag_gcn import AgGcn
-from group_models.networks.encoder import BODY_CHANNELS
+from group_models.networks import Network
+from group_models.networks.encoder import Graph
 from group_models.relations import FEATURE_SETS
-from group_models.streaming import GROUP_GRAPH, EncoderStream, stage_graph
+from group_models.streaming import GROUP_GRAPH, open_stream
 
 TOLERANCE = 1e-4
-_PEOPLE, _MEMBERS = 3, 4
-"""Sizes of the example inputs. The graphs take any."""
 
 
 def export(checkpoint: ModelFile) -> ModelFile:
@@ -32,21 +28,21 @@ def export(checkpoint: ModelFile) -> ModelFile:
     return ModelFile(checkpoint.info, checkpoint.weights, graphs)
 
 
-def onnx_graphs(network: AgGcn) -> dict[str, bytes]:
-    inputs = _example_inputs(network)
-    return {name: _to_onnx(graph, *inputs[name]) for name, graph in network.graphs().items()}
+def onnx_graphs(network: Network) -> dict[str, bytes]:
+    return {name: _to_onnx(graph) for name, graph in network.graphs().items()}
 
 
 @torch.inference_mode()
-def streaming_error(network: AgGcn, backend: Backend, ticks: int = 128) -> float:
+def streaming_error(network: Network, backend: Backend, ticks: int = 128) -> float:
     """The greatest difference between streaming and one whole pass, in embeddings and logits."""
     architecture, random = network.architecture, np.random.default_rng(0)
     people, joints = 5, network.joints
     errors, embeddings = [], []
     for index, encoder in enumerate(network.encoders):
-        bodies = random.uniform(-1, 1, (people, ticks, joints, BODY_CHANNELS)).astype(np.float32)
-        expected = encoder(torch.from_numpy(bodies)).numpy()
-        stream = EncoderStream(backend, architecture, joints, index)
+        shape = people, ticks, joints, architecture.body_channels
+        bodies = random.uniform(-1, 1, shape).astype(np.float32)
+        expected = encoder(torch.from_numpy(bodies), torch.arange(ticks).expand(people, -1)).numpy()
+        stream = open_stream(backend, architecture, joints, index)
         stream.set_people([str(person) for person in range(people)])
         for tick in range(ticks):
             stream.step(tick, np.ascontiguousarray(bodies[:, tick]))
@@ -64,33 +60,16 @@ def streaming_error(network: AgGcn, backend: Backend, ticks: int = 128) -> float
     return float(np.max(errors))
 
 
-def _example_inputs(network: AgGcn) -> Mapping[str, tuple[list[Tensor], int]]:
-    """Each graph's inputs, and how many of their leading axes vary."""
-    architecture, rows = network.architecture, _PEOPLE * network.joints
-    group = [
-        torch.zeros(_PEOPLE, 1 + _MEMBERS, architecture.embedding_size),
-        torch.zeros(_PEOPLE, _MEMBERS, FEATURE_SETS[architecture.relations].size),
-        torch.ones(_PEOPLE, _MEMBERS),
-    ]
-    inputs = {GROUP_GRAPH: (group, 2)}
-    for encoder in range(architecture.encoders):
-        shapes: list[tuple[int, ...]] = [(_PEOPLE, network.joints, BODY_CHANNELS)]
-        for stage, channels in enumerate(architecture.channels):
-            shapes += [(rows, channels)] * (architecture.layers * (architecture.kernel - 1))
-            inputs[stage_graph(encoder, stage)] = [torch.zeros(shape) for shape in shapes], 1
-            shapes = [(rows, channels)] * 2
-    return inputs
-
-
-def _to_onnx(graph: nn.Module, inputs: list[Tensor], varying_axes: int) -> bytes:
+def _to_onnx(graph: Graph) -> bytes:
+    inputs = tuple(torch.ones(shape) for shape in graph.input_shapes)
     shapes = torch.export.ShapesCollection()
     for tensor in inputs:
-        shapes[tensor] = dict.fromkeys(range(varying_axes), torch.export.Dim.DYNAMIC)
+        shapes[tensor] = dict.fromkeys(range(graph.varying_axes), torch.export.Dim.DYNAMIC)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # The exporter warns of its own internals.
         program = torch.onnx.export(
-            graph.eval(), tuple(inputs), dynamic_shapes=shapes, opset_version=18, verbose=False
+            graph.module.eval(), inputs, dynamic_shapes=shapes, opset_version=18, verbose=False
         )
     assert program is not None
     model = program.model_proto

@@ -19,7 +19,7 @@ from group_models.atomic import atomic_path
 from group_models.errors import GroupBehaviorError
 from group_models.layouts import builtin_layout
 from group_models.model_file import ModelFile, ModelInfo, write_model_file
-from group_models.networks.ag_gcn import AgGcn
+from group_models.networks import build_network
 from group_training.learning.batches import MOMENTS, Draw, draw, logits, relation_features
 from group_training.learning.examples import Example
 from group_training.learning.settings import TrainingSettings
@@ -67,7 +67,7 @@ class Trainer:
 
         architecture = PRESETS[settings.model]
         self._layout = builtin_layout(architecture.layout)
-        self.network = AgGcn(architecture, self._layout, len(self._classes))
+        self.network = build_network(architecture, self._layout, len(self._classes))
         self._standardise()
         self._device = _device(settings.device)
         self.network.to(self._device)

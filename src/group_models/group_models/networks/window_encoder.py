@@ -1,0 +1,51 @@
+"""Encoders that read the last window afresh, once a period."""
+
+from abc import abstractmethod
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from group_models.networks.encoder import Encoder, Graph
+
+
+class WindowEncoder(Encoder):
+    """Before a person's first tick, their window holds zeros: no joint is visible."""
+
+    @abstractmethod
+    def encode(self, windows: Tensor) -> Tensor:
+        """Map (people, window, joints, channels) to (people, size)."""
+
+    @abstractmethod
+    def weigh(self, windows: Tensor) -> tuple[Tensor, Tensor]:
+        """Temporal (people, joints, window) and body (people, joints) attention."""
+
+    def forward(self, bodies: Tensor, ticks: Tensor) -> Tensor:
+        period, span = self.architecture.period, bodies.shape[1] + 1
+        ends = (ticks + 1) // period * period
+        people = torch.arange(len(bodies), device=bodies.device)[:, None]
+        # Moments in one period share a window, which is encoded once.
+        wanted, inverse = (people * span + ends).unique(return_inverse=True)
+        offsets = torch.arange(self.architecture.window, device=bodies.device)
+        windows = self._padded(bodies)[wanted[:, None] // span, wanted[:, None] % span + offsets]
+        return self.encode(windows)[inverse] * (ends > 0)[..., None]
+
+    def attention(self, bodies: Tensor) -> dict[str, Tensor]:
+        temporal, body = self.weigh(self._padded(bodies)[:, -self.architecture.window :])
+        return {"temporal": temporal, "body": body}
+
+    def graphs(self, people: int) -> list[Graph]:
+        shape = people, self.architecture.window, self.joints, self.architecture.body_channels
+        return [Graph(_WindowStep(self), [shape])]
+
+    def _padded(self, bodies: Tensor) -> Tensor:
+        return functional.pad(bodies, (0, 0, 0, 0, self.architecture.window, 0))
+
+
+class _WindowStep(nn.Module):
+    def __init__(self, encoder: WindowEncoder) -> None:
+        super().__init__()
+        self.encoder = encoder
+
+    def forward(self, windows: Tensor) -> tuple[Tensor]:
+        return (self.encoder.encode(windows),)
