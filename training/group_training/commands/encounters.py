@@ -1,0 +1,86 @@
+"""`group-behavior encounters`: recordings in, a labels.csv to fill in and pictures out."""
+
+import argparse
+import os
+import re
+from pathlib import Path
+
+from group_models.atomic import atomic_path
+from group_perception.errors import RecordingError
+from group_perception.intake import InputSettings
+from group_perception.recordings import bag_path, read_recording
+from group_perception.recordings.cells import format_time, join_ids
+from group_perception.recordings.output import table_writer
+from group_perception.settings import PipelineSettings
+from group_training.commands.options import add_settings, progress_bar, settings_from
+from group_training.commands.replay import fail_on_problems, report
+from group_training.evaluation.dataset import CLASSES, LABELS_FILE, identity
+from group_training.evaluation.listing import Finder
+from group_training.evaluation.picture import draw_encounter
+from group_training.labels import Label
+
+PICTURES = "pictures"
+_PAIRING_SETTINGS = ("members", "newcomers", "encounter_range", "stale_after", "waiting_distance")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "recordings", nargs="+", type=Path, help="Skeleton CSVs, pose CSVs or ROS 2 bags."
+    )
+    parser.add_argument(
+        "--out", type=Path, required=True, help=f"The folder for {LABELS_FILE} and {PICTURES}/."
+    )
+    add_settings(parser, InputSettings)
+    add_settings(parser, PipelineSettings, only=_PAIRING_SETTINGS)
+
+
+def run(args: argparse.Namespace) -> None:
+    inputs, settings = settings_from(args, InputSettings), settings_from(args, PipelineSettings)
+    _check_free(args.out)
+    paths = list({identity(path): bag_path(path) or path for path in args.recordings}.values())
+    for path in paths:
+        if not path.exists():
+            raise RecordingError(f"{path} does not exist.")
+
+    rows: list[tuple[int, int, list[str]]] = []
+    problems, too_short = [], 0
+    with atomic_path(args.out / PICTURES) as pictures:
+        pictures.mkdir()
+        for index, path in enumerate(paths):
+            finder = Finder(path, settings)
+            recording = os.path.relpath(path.parent.resolve() / path.name, args.out.resolve())
+            with progress_bar(f"Recording {index + 1} of {len(paths)}") as progress:
+                for found in finder.find(read_recording(path, inputs, progress)):
+                    stem = re.sub(r"[^A-Za-z0-9_-]+", "_", path.stem)[:60]
+                    picture = f"{len(rows) + 1:04d}-{stem}.png"
+                    draw_encounter(pictures / picture, path.name, found)
+                    times = format_time(found.start), format_time(found.end)
+                    people = found.newcomer, join_ids(found.members)
+                    row = [recording, *times, *people, "", "", f"{PICTURES}/{picture}"]
+                    rows.append((index, found.start, row))
+            problems += [f"{path}: {problem}" for problem in finder.pipeline.problems_seen]
+            too_short += finder.too_short
+        if not rows:
+            fail_on_problems("No encounter", problems[:1])
+            raise RecordingError(
+                "No encounter: nobody headed for a group for a second or more;"
+                " --members and --newcomers fix roles."
+            )
+        _check_free(args.out)  # Reading may have taken hours.
+    with table_writer(args.out / LABELS_FILE, (*Label._fields, "picture")) as write_row:
+        for *_, row in sorted(rows):
+            write_row(row)
+    report(
+        f"Encounters: {len(rows)}. Left out as shorter than a second: {too_short}.\n"
+        f"Write {' or '.join(CLASSES)} in the label column of {args.out / LABELS_FILE}, and add a"
+        " row for any approach that is missing.",
+        problems,
+    )
+
+
+def _check_free(folder: Path) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise RecordingError(f"{folder} is a file; give --out a folder.")
+    for path in (folder / LABELS_FILE, folder / PICTURES):
+        if path.exists():
+            raise RecordingError(f"{path} already exists; move it, or give --out another folder.")

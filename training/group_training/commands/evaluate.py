@@ -1,0 +1,78 @@
+"""`group-behavior evaluate`: labelled recordings in, metrics.json and report.html out."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+from group_models.atomic import atomic_path
+from group_models.geometric import GeometricRule
+from group_models.inference import DEFAULT_MODEL, Model, load_model
+from group_perception.errors import RecordingError
+from group_perception.intake import InputSettings
+from group_perception.settings import PipelineSettings
+from group_training.commands.options import add_device, add_settings, progress_bar, settings_from
+from group_training.commands.replay import fail_on_problems, report
+from group_training.evaluation.dataset import find_dataset
+from group_training.evaluation.replay import RECORDED, Evaluation
+from group_training.evaluation.report import as_html
+from group_training.evaluation.scores import CONSTANTS
+from group_training.evaluation.summary import as_json, as_text, first_warnings, summarize
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "data", nargs="+", type=Path, help="A folder with labels.csv, or recordings and --labels."
+    )
+    parser.add_argument("--labels", type=Path, help="The labels of the recordings.")
+    parser.add_argument(
+        "--out", type=Path, required=True, help="The folder for metrics.json and report.html."
+    )
+    parser.add_argument(
+        "--model",
+        action="append",
+        help=f"A model's name or file; repeat it to compare. Default: {DEFAULT_MODEL}, or none"
+        " with --recorded. The geometric and constant baselines are always shown.",
+    )
+    parser.add_argument(
+        "--recorded",
+        nargs="?",
+        const="group_behavior",
+        metavar="TOPIC",
+        help="Score the decisions that a live node left in each bag. Default topic: %(const)s.",
+    )
+    add_device(parser)
+    add_settings(parser, InputSettings)
+    add_settings(parser, PipelineSettings)
+
+
+def run(args: argparse.Namespace) -> None:
+    inputs, settings = settings_from(args, InputSettings), settings_from(args, PipelineSettings)
+    if args.out.exists() and not args.out.is_dir():
+        raise RecordingError(f"{args.out} is a file; give --out a folder.")
+    dataset = find_dataset(args.data, args.labels)
+    models = _load(args.model or ([] if args.recorded else [DEFAULT_MODEL]), args.device)
+    evaluation = Evaluation(models, inputs, settings, args.recorded)
+    for number, (path, labels) in enumerate(dataset.recordings.items(), 1):
+        with progress_bar(f"Recording {number} of {len(dataset.recordings)}") as progress:
+            evaluation.add(path, labels, progress)
+
+    summary = summarize(dataset, evaluation)
+    if not any(summary["models"][n]["per_moment"]["coverage"].value for n in evaluation.names):
+        fail_on_problems("No verdict in any label", evaluation.problems[:1])
+    outputs = {"metrics.json": as_json(summary), "report.html": as_html(summary, evaluation.cases)}
+    for name, text in outputs.items():
+        with atomic_path(args.out / name) as partial:
+            partial.write_text(text, encoding="utf-8")
+    print(as_text(summary), flush=True)
+    report(f"Wrote {' and '.join(outputs)} to {args.out}.", first_warnings(summary))
+
+
+def _load(requests: Sequence[str], device: str) -> dict[str, Model]:
+    """By their own names, and by their files too where names clash."""
+    models: dict[str, Model] = {}
+    for request in dict.fromkeys([*requests, GeometricRule.name]):
+        model = load_model(request, device)
+        taken = model.name in (*models, *CONSTANTS, RECORDED, GeometricRule.name)
+        clashes = taken and request != GeometricRule.name
+        models[f"{model.name} ({request})" if clashes else model.name] = model
+    return models

@@ -1,0 +1,104 @@
+"""Classification metrics for any classes, with confidence intervals over groups of items.
+
+Metrics are functions of counts, which add up over items and may have leading axes (one per
+bootstrap resample). A metric that has nothing to go on is NaN.
+"""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Values = NDArray[np.float64]
+
+BINS = 10
+RESAMPLES = 2000
+LEVEL = 0.95
+_RESAMPLES_AT_ONCE = 100
+
+
+class Estimate(NamedTuple):
+    """A value and its confidence interval, which is NaN if there is only one group."""
+
+    value: float
+    low: float
+    high: float
+
+
+def confusion_matrix(
+    truth: ArrayLike, predicted: ArrayLike, classes: int, abstentions: int = 0
+) -> NDArray[np.int64]:
+    """Counts by true class (rows) and answer. Answers from `classes` up are ways to abstain."""
+    counts = np.zeros((classes, classes + abstentions), np.int64)
+    np.add.at(counts, (np.asarray(truth, np.intp), np.asarray(predicted, np.intp)), 1)
+    return counts
+
+
+def ratio(part: ArrayLike, whole: ArrayLike) -> Values:
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.true_divide(part, whole))
+
+
+def accuracy(confusion: ArrayLike) -> Values:
+    return ratio(np.trace(confusion, axis1=-2, axis2=-1), np.sum(confusion, axis=(-2, -1)))
+
+
+def f1_scores(confusion: ArrayLike) -> Values:
+    """One per class. An abstention is a false negative of the true class."""
+    counts = np.asarray(confusion)
+    right = np.diagonal(counts, axis1=-2, axis2=-1)
+    return ratio(2 * right, counts.sum(axis=-1) + counts.sum(axis=-2)[..., : right.shape[-1]])
+
+
+def macro_f1(confusion: ArrayLike) -> Values:
+    """The mean over the classes that occur in the truth or in the answers."""
+    scores = f1_scores(confusion)
+    return ratio(np.nansum(scores, axis=-1), np.isfinite(scores).sum(axis=-1))
+
+
+def reliability(probability: ArrayLike, happened: ArrayLike) -> Values:
+    """(3, BINS): the count, summed probability and summed outcome in equal bins of probability.
+
+    With more than two classes, give the top probability and whether that class was right.
+    """
+    probability = np.asarray(probability, np.float64)
+    bins = np.searchsorted(np.linspace(0.0, 1.0, BINS + 1)[1:-1], probability)
+    sums = None, probability, np.asarray(happened, np.float64)
+    return np.array([np.bincount(bins, weights, BINS) for weights in sums], np.float64)
+
+
+def calibration_error(bins: Values) -> Values:
+    """The expected calibration error (ECE) of what `reliability` returns."""
+    count, predicted, observed = np.moveaxis(bins, -2, 0)
+    return ratio(np.abs(predicted - observed).sum(axis=-1), count.sum(axis=-1))
+
+
+def bootstrap(
+    statistic: Callable[[Values], Mapping[str, Values]], groups: Sequence[str], seed: int = 0
+) -> dict[str, Estimate]:
+    """Percentile intervals from drawing whole groups with replacement.
+
+    `groups` names each item's group. `statistic` gets how often each item was drawn, as
+    (resamples, items), and returns each metric's value per resample.
+    """
+    names, group_of = np.unique(groups, return_inverse=True)
+    random, chances = np.random.default_rng(seed), np.full(len(names), 1 / len(names))
+    batches = []
+    for _ in range(RESAMPLES // _RESAMPLES_AT_ONCE if len(names) > 1 else 0):
+        draws = random.multinomial(len(names), chances, _RESAMPLES_AT_ONCE)
+        batches.append(statistic(draws[:, group_of].astype(np.float64)))
+    return {
+        name: Estimate(float(value[0]), *_interval(np.ravel([batch[name] for batch in batches])))
+        for name, value in statistic(np.ones((1, len(groups)))).items()
+    }
+
+
+def _interval(values: Values) -> tuple[float, float]:
+    values = values[~np.isnan(values)]
+    if not len(values):
+        return math.nan, math.nan
+    # This method never interpolates, so it copes with infinite values.
+    low, high = np.quantile(values, [(1 - LEVEL) / 2, (1 + LEVEL) / 2], method="inverted_cdf")
+    return float(low), float(high)
