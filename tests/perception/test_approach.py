@@ -68,3 +68,13 @@ def test_a_pose_is_always_clear_of_everyone(members, bystanders, radius, behavio
         if pose:
             nearest = min(abs(pose.position - person) for person in now + bystanders)
             assert nearest >= radius + BODY_RADIUS
+
+
+@given(radius=st.floats(0, 2), waiting=st.floats(0.5, 2), drift=st.floats(0, 0.5))
+def test_a_waiting_robot_of_any_size_stays_out_of_the_ring(radius, waiting, drift):
+    planner = ApproachPlanner(PipelineSettings(robot_radius=radius, waiting_distance=waiting))
+    for center in (0j, drift + 0j):
+        members = [center + 1.5j, center - 1.5j]
+        group = Group("g", ("a", "b"), center, 1.5)
+        pose = planner.update(Behavior.IGNORE, group, 6 + 0j, members, members, [])
+        assert abs(pose.position - center) >= 1.5 + radius + BODY_RADIUS

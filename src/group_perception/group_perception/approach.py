@@ -40,17 +40,19 @@ class ApproachPlanner:
         if behavior is Behavior.UNKNOWN:
             return None
 
-        center = group.center
+        center, clearance = group.center, self._settings.robot_radius + BODY_RADIUS
         bearing = cmath.phase(newcomer - center)
         if behavior is Behavior.ACCOMMODATE:
             kept = cmath.phase(previous.position - center) if previous else None
             bearing = _opened_gap(center, bearing, members, members_before, kept)
             distance, slack = max(group.radius, MIN_RING), JOIN_SLACK
         else:
-            distance, slack = group.radius + self._settings.waiting_distance, WAIT_SLACK
+            distance = group.radius + max(self._settings.waiting_distance, clearance + SWAY)
+            slack = WAIT_SLACK
+            if previous and abs(previous.position - center) < group.radius + clearance:
+                previous = None  # A waiting robot must not reach into the ring.
 
         people = [*members, *bystanders]
-        clearance = self._settings.robot_radius + BODY_RADIUS
         # A new pose takes a margin, so that people's sway does not dislodge it at once.
         place = _first_clear(center, bearing, distance, people, clearance + SWAY)
         if place is None:
