@@ -92,8 +92,9 @@ def choose_grid(zones: Sequence[Zone], frame_id: str, map_grid: Grid | None) -> 
     if map_grid and (map_grid.frame_id == frame_id or not zones):
         return map_grid
     _, _, resolution, width, height = map_grid or NO_MAP
-    centers = np.array([zone.center for zone in zones] or [0j])
-    middle = complex(np.median(centers.real), np.median(centers.imag))
+    centers = [zone.center for zone in zones] or [0j]
+    mean = sum(centers) / len(centers)
+    middle = min(centers, key=lambda center: abs(center - mean))
     farthest = max((abs(zone.center - middle) + zone.radius for zone in zones), default=0.0)
     side = min(2 * math.ceil(farthest / resolution) + 2, MAX_SIDE)
     width, height = max(width, side), max(height, side)

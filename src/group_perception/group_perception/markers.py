@@ -100,7 +100,7 @@ def _person(track: Track) -> Iterator[Shape]:
         yield Shape("poses", ARROW, color, (0.45, 0.05, 0.05), place, 0.8)
 
 
-def _bone_ends(track: Track) -> list[Point]:
+def _bone_ends(track: Track) -> Sequence[Point]:
     person = track.sighting.person
     if not (joints := _bone_joints(person.layout)):
         return []

@@ -38,24 +38,12 @@ class KeepoutOutput:
             self._map_subscription = node.create_subscription(
                 OccupancyGrid, map_topic, self._on_map, _LATCHED
             )
-            self.problems["map"] = (
-                f"No map on {self._map_subscription.topic_name}, so Nav2 may repaint only part of"
-                " the keepout mask; set keepout_map to the map's topic, or empty if there is none."
-            )
 
     def update(self, overview: Overview, robot_id: str, robot_radius: float) -> bool:
         """Publish the mask if it has changed, and say whether it had."""
-        zones = find_zones(overview, robot_id, robot_radius)
+        zones = find_zones(overview, robot_id, robot_radius) if overview.frame_id else []
         robot = overview.people[robot_id].position if robot_id in overview.people else None
-        self.problems.pop("scene", None)
-        if zones and not overview.frame_id:
-            self.problems["scene"] = "The keepout mask is blank; the input needs a header.frame_id."
-            zones = []
-        elif zones and robot is None:
-            self.problems["scene"] = (
-                f"The keepout mask opens for nobody, since {robot_id!r} is not seen;"
-                " set robot_frame, robot_odometry or robot_id."
-            )
+        self._note_problems(overview, robot_id)
         shown = self._mask
         frame_id = overview.frame_id or (shown.grid.frame_id if shown else "")
         if not (frame_id or self._map):
@@ -74,6 +62,22 @@ class KeepoutOutput:
         self._node.destroy_subscription(self._map_subscription)
         self._node.destroy_publisher(self._info_publisher)
         self._node.destroy_publisher(self._publisher)
+
+    def _note_problems(self, overview: Overview, robot_id: str) -> None:
+        self.problems.pop("scene", None)
+        if overview.groups and not overview.frame_id:
+            self.problems["scene"] = "The keepout mask is blank; the input needs a header.frame_id."
+        elif overview.groups and robot_id not in overview.people:
+            self.problems["scene"] = (
+                f"The keepout mask opens for nobody, since {robot_id!r} is not seen;"
+                " set robot_frame, robot_odometry or robot_id."
+            )
+        if overview.groups and self._map_subscription and not self._map:
+            self.problems.setdefault(
+                "map",
+                f"No map on {self._map_subscription.topic_name}, so Nav2 may repaint only part of"
+                " the keepout mask; set keepout_map to the map's topic, or empty if there is none.",
+            )
 
     def _on_map(self, message: OccupancyGrid) -> None:
         info, corner = message.info, message.info.origin.position  # Nav2 ignores its rotation.

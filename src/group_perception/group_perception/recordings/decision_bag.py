@@ -88,7 +88,7 @@ def _is_decision_bag(path: Path) -> bool:
 
 def _blank(kind: str) -> Any:
     """A message of zeros; unlike rclpy's, these classes have no defaults."""
-    store = typestore()
+    store: Any = typestore()
     values: list[Any] = []
     for _, (node, detail) in store.fielddefs[kind][1]:
         if node is Nodetype.NAME:
