@@ -1,5 +1,5 @@
 SHELL := bash
-.PHONY: setup runtime demo test lint bench model
+.PHONY: setup runtime demo closed-loop test lint bench model
 
 WORKSPACE := source scripts/env.sh &&
 # Keeps DDS on this machine, and away from a robot's usual low domain ids.
@@ -20,6 +20,14 @@ demo: runtime
 		echo "No ROS 2 here: replaying the simulated demo bag through 'group-behavior recognize'."; \
 		mkdir -p runs && group-behavior recognize src/group_bringup/bags/demo --out runs/demo.csv && \
 		echo "Every decision is in runs/demo.csv."; \
+	fi
+
+closed-loop: runtime
+	@$(ISOLATED) if [[ $$GROUP_BEHAVIOR_ROS != none ]]; then \
+		exec python -m group_training.closed_loop_demo; \
+	else \
+		echo "No ROS 2 here: running the same planner in simulated time, without DDS."; \
+		python -m benchmarks.closed_loop --scenes 20; \
 	fi
 
 test: setup

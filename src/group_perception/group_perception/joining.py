@@ -59,6 +59,10 @@ class JoinPlanner:
         current = self._current(now)
         if current and current.group.id != decision.group.id:
             return  # One group at a time.
+        if self._decision and set(self._decision.group.member_ids).isdisjoint(
+            decision.group.member_ids
+        ):
+            self._ignored_since = math.inf
         if current is None or current.behavior is not decision.behavior:
             self._verdict_since = now
         if decision.behavior is Behavior.IGNORE:
