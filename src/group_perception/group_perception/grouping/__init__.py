@@ -2,5 +2,6 @@
 
 from group_perception.grouping.detector import GroupDetector
 from group_perception.grouping.geometry import ring
+from group_perception.grouping.weights import Weights
 
-__all__ = ["GroupDetector", "ring"]
+__all__ = ["GroupDetector", "Weights", "ring"]

@@ -1,18 +1,33 @@
-"""Groups from people's votes for the space that they share."""
+"""Standing groups from a stream of positions and headings."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
+from group_perception.frames import SECOND
+from group_perception.grouping.cost import group_cost
 from group_perception.grouping.geometry import ring
+from group_perception.grouping.history import History
+from group_perception.grouping.naming import LAPSE, GroupNames
+from group_perception.grouping.partition import partition
+from group_perception.grouping.weights import Weights
 from group_perception.results import Group
+
+GLANCE_RANGE = 4.0
+GLANCE_COSINE = 0.87
+GLANCE_WEIGHT = 0.2
+"""How much a member's heading counts while it points at someone who stands in no group."""
+SECOND_LOOK = SECOND // 2
+"""With calls closer than this, a new person waits for the next, which shows if they walk."""
 
 
 class GroupDetector:
-    def __init__(self) -> None:
-        self._groups: list[Group] = []
-        self._issued = 0
+    def __init__(self, weights: Weights | None = None) -> None:
+        self._weights = weights or Weights()
+        self._people: dict[str, History] = {}
+        self._names = GroupNames()
+        self._stamp: int | None = None
 
     def update(
         self,
@@ -21,19 +36,64 @@ class GroupDetector:
         position: NDArray[np.complex128],
         facing: NDArray[np.complex128],
     ) -> list[Group]:
-        vote = position + 0.7 * facing
-        label = np.arange(len(ids))
-        for i, j in np.argwhere(abs(vote[:, None] - vote) < 0.8):
-            label[label == label[j]] = label[i]
-        old, self._groups = self._groups, []
-        for value in np.flatnonzero(np.bincount(label) > 1):
-            rows = np.flatnonzero(label == value)
-            members = {ids[row] for row in rows}
-            same = next((g for g in old if len(members & set(g.member_ids)) > 1), None)
-            if same:
-                old.remove(same)
+        """The groups at `stamp`, in increasing nanoseconds.
+
+        `position` is in metres, as x + yj. `facing` is a unit vector, or 0 if unknown.
+        """
+        can_wait = self._stamp is not None and stamp - self._stamp < SECOND_LOOK
+        rows = [row for row, name in enumerate(ids) if name in self._people or not can_wait]
+        self._remember(stamp, ids, position, facing)
+        people = [self._people[ids[row]] for row in rows]
+
+        found = partition(
+            position[rows], lambda group: group_cost([people[i] for i in group], self._weights)
+        )
+        unnamed = []
+        for members in found:
+            names = tuple(sorted(ids[rows[i]] for i in members))
+            unnamed.append(Group("", names, *ring([people[i].position for i in members])))
+        groups = self._names.assign(stamp, unnamed)
+        self._settle(ids, groups)
+        return groups
+
+    def _remember(
+        self,
+        stamp: int,
+        ids: Sequence[str],
+        position: NDArray[np.complex128],
+        facing: NDArray[np.complex128],
+    ) -> None:
+        alone = np.array([not (p := self._people.get(name)) or not p.group for name in ids], bool)
+        glancing = (_faces_any(position, facing, position[alone]) & ~alone).tolist()
+        for name, place, heading, glance in zip(
+            ids, position.tolist(), facing.tolist(), glancing, strict=True
+        ):
+            if person := self._people.get(name):
+                person.see(stamp, place, heading, GLANCE_WEIGHT if glance else 1.0, self._weights)
             else:
-                self._issued += 1
-            name = same.id if same else f"g{self._issued}"
-            self._groups.append(Group(name, tuple(sorted(members)), *ring(position[rows].tolist())))
-        return list(self._groups)
+                self._people[name] = History(stamp, place, heading)
+        self._people = {name: p for name, p in self._people.items() if stamp - p.seen <= LAPSE}
+        self._stamp = stamp
+
+    def _settle(self, ids: Sequence[str], groups: Sequence[Group]) -> None:
+        group_of = {member: group for group in groups for member in group.member_ids}
+        for name in ids:
+            person, group = self._people[name], group_of.get(name)
+            if not (group and person.group and _share_two(group, person.group)):
+                person.settled = 0.0
+            person.group = group
+
+
+def _faces_any(
+    position: NDArray[np.complex128],
+    facing: NDArray[np.complex128],
+    targets: NDArray[np.complex128],
+) -> NDArray[np.bool_]:
+    offset = targets[:, None] - position
+    distance = np.abs(offset)
+    ahead = (offset * facing.conj()).real > GLANCE_COSINE * distance
+    return np.logical_or.reduce(ahead & (distance < GLANCE_RANGE), axis=0)
+
+
+def _share_two(group: Group, other: Group) -> bool:
+    return len(set(group.member_ids).intersection(other.member_ids)) > 1
