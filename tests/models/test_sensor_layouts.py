@@ -16,9 +16,14 @@ INDICES = {
 }
 # Sources that send names: how each marks the left and the right.
 SIDES = {
+    "helen_hayes": (r"L\.", r"R\."),
+    "motive_bones": ("L", "R"),
+    "motive_core": (r"(Waist|Head)?L", r"(Waist|Head)?R"),
+    "opensim_gait": (r"L\.", r"R\."),
     "motive37": (r"(Waist)?L[A-Z]", r"(Waist)?R[A-Z]"),
     "plug_in_gait": ("L", "R"),
     "ros4hri": ("l_|left", "r_|right"),
+    "vicon_cmu": ("L", "R"),
     "vicon_segments": ("Left", "Right"),
 }
 

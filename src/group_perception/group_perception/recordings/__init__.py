@@ -1,5 +1,8 @@
-"""Recordings on disk: skeleton CSV, pose CSV and ROS 2 bags. Each reader is imported on use."""
+"""Recordings on disk: CSV, motion-capture files and ROS 2 bags. Readers are imported on use."""
 
+import io
+import os
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,6 +16,7 @@ if TYPE_CHECKING:
 __all__ = ["bag_path", "read_recording", "write_recording"]
 
 BAG_SUFFIXES = (".mcap", ".db3", ".bag", ".zstd")
+_MOTIVE_HEADER = re.compile(rb"^\W*format.version", re.IGNORECASE | re.MULTILINE)
 
 
 def bag_path(path: Path) -> Path | None:
@@ -26,10 +30,25 @@ def read_recording(
     path: Path | str, settings: "InputSettings", progress: Callable[[int, int], None] | None = None
 ) -> Iterator[Frame]:
     """Yield a recording's frames in metres with z up, calling `progress(done, total)`."""
-    if bag := bag_path(Path(path)):
+    path = Path(path)
+    if bag := bag_path(path):
         from group_perception.recordings.bag import read_bag
 
         return read_bag(bag, settings, progress)
-    from group_perception.recordings.csv_reader import read_csv
+    if path.suffix.lower() == ".c3d":
+        from group_perception.recordings.c3d_reader import read_c3d as read
+    elif path.suffix.lower() == ".trc":
+        from group_perception.recordings.trc_reader import read_trc as read
+    elif _is_motive_export(path):
+        from group_perception.recordings.motive_reader import read_motive as read
+    else:
+        from group_perception.recordings.csv_reader import read_csv as read
+    return read(path, settings, progress or (lambda done, total: None))
 
-    return read_csv(Path(path), settings, progress or (lambda done, total: None))
+
+def _is_motive_export(path: Path) -> bool:
+    # Looking into a pipe would use up its start. The CSV reader reports an unreadable file.
+    if not (path.is_file() and os.access(path, os.R_OK)):
+        return False
+    with path.open("rb") as file:
+        return bool(_MOTIVE_HEADER.search(file.read(io.DEFAULT_BUFFER_SIZE)))

@@ -5,10 +5,20 @@ from collections.abc import Collection, Iterable
 
 from group_models.layouts import Layout, builtin_layout
 
+MAX_PREFIX = 200
+_PUNCTUATION = re.compile(r"[\W_]+")
+
 
 def joint_key(name: str) -> str:
     """The same for left_shoulder, "Left Shoulder" and LEFT-SHOULDER."""
-    return re.sub(r"[\W_]+", "", name.casefold())
+    return _PUNCTUATION.sub("", name.casefold())
+
+
+def split_subject(name: str, keys: Collection[str]) -> tuple[str, str] | None:
+    """Subject and joint key of a name such as `Ann:L.ASIS` or `L.ASIS`; None for a stray."""
+    cuts = [(0, 0), *(found.span() for found in _PUNCTUATION.finditer(name, 0, MAX_PREFIX))]
+    parts = ((name[:end], joint_key(name[start:])) for end, start in cuts)
+    return next((part for part in parts if part[1] in keys), None)
 
 
 def joint_keys(layout: Layout) -> list[str]:
@@ -22,12 +32,17 @@ def coco_sources(layout: Layout) -> list[set[str]]:
     return [{keys[index] for index in indices} for indices in sources]
 
 
+def supplied_joints(layout: Layout, keys: set[str]) -> int:
+    """How many COCO joints the layout gets out of `keys`."""
+    return sum(sources <= keys for sources in coco_sources(layout))
+
+
 def best_layout(keys: Collection[str], layouts: Iterable[Layout]) -> Layout:
     """The layout that gets most COCO joints out of `keys`, then knows most, then is smallest."""
     present = set(keys)
 
     def merit(layout: Layout) -> tuple[int, int, int]:
-        supplied = sum(sources <= present for sources in coco_sources(layout))
+        supplied = supplied_joints(layout, present)
         return supplied, len(present.intersection(joint_keys(layout))), -len(layout.joints)
 
     return max(layouts, key=merit)

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,11 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from group_perception.errors import RecordingError
-from group_perception.recordings.cells import parse_time, unprotect
+from group_perception.recordings.cells import unprotect
+from group_perception.recordings.text import MAX_TITLE_LINES, MISSING, TextFile, open_text
 
 BLOCK_CHARACTERS = 1 << 20
-MAX_TITLE_LINES = 100
-MISSING = frozenset({"", "nan", "NaN", "NAN", "-nan", "NA", "N/A", "n/a", "#N/A", "null", "None"})
 
 
 class Column(NamedTuple):
@@ -72,23 +70,17 @@ class Block:
         return self.convert(name, self.table.number, np.float64)
 
 
-class Table:
+class Table(TextFile):
     """A file whose header holds the columns of one of `formats`; `columns` says which."""
 
     def __init__(self, path: Path, file: TextIO, formats: Sequence[tuple[str, ...]]) -> None:
-        self.path = path
-        self.characters_read = 0
-        self._file = file
-        self._decimal_mark = ""
+        super().__init__(path, file)
         self._line, self._separator, header, self.columns = self._find_header(formats)
         if twice := [name for name in self.columns if header.count(name) > 1]:
             raise self.fault(self._line, f"two columns are called {twice[0]}; remove one")
         self._positions = {name: header.index(name) for name in self.columns}
         self._width = len(header)
         self._named_width = max(index for index, name in enumerate(header, 1) if name)
-
-    def fault(self, line: int, cause: str) -> RecordingError:
-        return RecordingError(f"{self.path}, line {line}: {cause}.")
 
     def blocks(self, numeric: Sequence[str] = ()) -> Iterator[Block]:
         """Yield the rows. Columns named in `numeric` can only be read as `Block.numbers`."""
@@ -99,32 +91,6 @@ class Table:
             block = block or self._any_block(text)
             if len(block.lines):
                 yield block
-
-    def stamp(self, cell: str) -> int:
-        return parse_time(self._with_decimal_point(cell))
-
-    def number(self, cell: str) -> float:
-        if cell in MISSING:
-            return math.nan
-        spelled = self._with_decimal_point(cell)
-        try:
-            value = float(spelled)
-        except ValueError:
-            raise ValueError("is not a number; correct it or leave it empty") from None
-        if math.isinf(value):
-            raise ValueError("is not finite; correct it or leave it empty")
-        return value
-
-    def _with_decimal_point(self, cell: str) -> str:
-        for mark in ".,":
-            if mark in cell and mark != self._decimal_mark:
-                if self._decimal_mark or mark == self._separator:
-                    raise ValueError(
-                        f"has a {mark!r} that may mark decimals or thousands; write every number "
-                        "with a decimal point and no thousands separator"
-                    )
-                self._decimal_mark = mark
-        return cell.replace(",", ".").replace("\N{MINUS SIGN}", "-")
 
     def _find_header(
         self, formats: Sequence[tuple[str, ...]]
@@ -225,10 +191,5 @@ class Table:
 
 @contextmanager
 def open_table(path: Path, *formats: tuple[str, ...]) -> Iterator[Table]:
-    try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            yield Table(path, file, formats)
-    except (UnicodeDecodeError, csv.Error):
-        raise RecordingError(f'{path} is not UTF-8 text; save it as "CSV UTF-8".') from None
-    except OSError as error:
-        raise RecordingError(f"Cannot read {path}: {error.strerror}.") from error
+    with open_text(path) as file:
+        yield Table(path, file, formats)

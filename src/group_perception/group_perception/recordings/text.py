@@ -1,0 +1,65 @@
+"""What all text recordings share: opening the file, reading numbers, naming a fault's line."""
+
+import csv
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from group_perception.errors import RecordingError
+from group_perception.recordings.cells import parse_time
+
+MAX_TITLE_LINES = 100
+MISSING = frozenset({"", "nan", "NaN", "NAN", "-nan", "NA", "N/A", "n/a", "#N/A", "null", "None"})
+
+
+class TextFile:
+    """Cells between separators, with one decimal mark for the whole file."""
+
+    def __init__(self, path: Path, file: TextIO) -> None:
+        self.path = path
+        self.characters_read = 0
+        self._file = file
+        self._separator = ""
+        self._decimal_mark = ""
+
+    def fault(self, line: int, cause: str) -> RecordingError:
+        return RecordingError(f"{self.path}, line {line}: {cause}.")
+
+    def stamp(self, cell: str) -> int:
+        return parse_time(self._with_decimal_point(cell))
+
+    def number(self, cell: str) -> float:
+        if cell in MISSING:
+            return math.nan
+        spelled = self._with_decimal_point(cell)
+        try:
+            value = float(spelled)
+        except ValueError:
+            raise ValueError("is not a number; correct it or leave it empty") from None
+        if math.isinf(value):
+            raise ValueError("is not finite; correct it or leave it empty")
+        return value
+
+    def _with_decimal_point(self, cell: str) -> str:
+        for mark in ".,":
+            if mark in cell and mark != self._decimal_mark:
+                if self._decimal_mark or mark == self._separator:
+                    raise ValueError(
+                        f"has a {mark!r} that may mark decimals or thousands; write every number "
+                        "with a decimal point and no thousands separator"
+                    )
+                self._decimal_mark = mark
+        return cell.replace(",", ".").replace("\N{MINUS SIGN}", "-")
+
+
+@contextmanager
+def open_text(path: Path) -> Iterator[TextIO]:
+    try:
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            yield file
+    except (UnicodeDecodeError, csv.Error):
+        raise RecordingError(f'{path} is not UTF-8 text; save it as "CSV UTF-8".') from None
+    except OSError as error:
+        raise RecordingError(f"Cannot read {path}: {error.strerror}.") from error
