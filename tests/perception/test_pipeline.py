@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scenes import REACTION, START, approach, edit, final_verdict, pose, skeleton, verdicts
+from scenes import REACTION, START, approach, ease, edit, final_verdict, pose, skeleton, verdicts
 
 from group_models.inference import load_model
 from group_perception.frames import SECOND, Frame, pose_person
@@ -166,6 +166,16 @@ def test_walking_away_ends_the_encounter(model):
     assert [(d.behavior, d.reason) for d in decisions if d.ended] == [
         (UNKNOWN, Reason.NEWCOMER_LEFT)
     ]
+
+
+def test_a_pair_that_steps_far_apart_to_make_room_is_still_the_group(model):
+    def widen(time, person):
+        away = {"m0": (0, 0.4, 0), "m1": (0, -0.4, 0)}.get(person.id, (0, 0, 0))
+        return person._replace(points=person.points + ease(time, REACTION, 1) * np.array(away))
+
+    decisions = run(model, edit(approach(welcome=True, size=2, seconds=10), widen))
+    assert [d.reason for d in decisions if d.ended] == [Reason.STALE_INPUT]
+    assert final_verdict(decisions) is ACCOMMODATE
 
 
 def test_a_group_that_breaks_up_ends_the_encounter(model):

@@ -1,31 +1,21 @@
-"""Pairs newcomers with groups: when an encounter starts, who is in it, and when it ends."""
+"""Pairs newcomers with groups: starts encounters, and keeps the list of them."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from group_perception.encounter import Encounter
 from group_perception.frames import SECOND
 from group_perception.grouping import ring
-from group_perception.results import Behavior, Decision, Group, Reason
+from group_perception.parting import ON_RING_WELCOMED, newcomer_ending, renew_members
+from group_perception.results import Decision, Group, Reason
 from group_perception.settings import PipelineSettings
-from group_perception.tracking import Track
+from group_perception.tracking import MIN_SPEED, WALKING_SPEED, Track
 
-MIN_SPEED = 0.1
-WALKING_SPEED = 0.4
 MIN_PROGRESS = 0.2
 """Metres gained on a group that tell an approach from shuffling."""
 AIM_MARGIN = 0.6
 """Metres by which a path may miss the ring and still head for it."""
-RETREAT = 1.0
-"""Metres back from the closest approach at which the newcomer has left."""
-ON_RING_WELCOMED, ON_RING_UNWELCOMED = 0.45, 0.15
-"""Metres outside the ring within which someone stands on it."""
-STRAY = 2.2
-"""Metres from every other member at which one has left."""
 NEIGHBOURHOOD = 2.5
 """Metres beyond the waiting place within which a bystander may be in the way."""
-PARTING_TIME = 3 * SECOND // 2
-ESTABLISHED = 2 * SECOND
-"""How long someone must have been tracked to be added to a running encounter."""
 RESUME_WITHIN = 5 * SECOND
 
 
@@ -41,13 +31,14 @@ class Pairing:
         self, stamp: int, tracks: Mapping[str, Track], groups: Sequence[Group]
     ) -> list[Decision]:
         """Start, adjust and end encounters; return the last decisions of those that ended."""
-        group_of = {member: group for group in groups for member in group.member_ids}
         newcomers = {encounter.newcomer.id for encounter in self.encounters}
+        company = {p: frozenset(g.member_ids) - newcomers for g in groups for p in g.member_ids}
+        fixed = bool(self.settings.members)
         last = []
         for encounter in list(self.encounters):
-            reason = self._renew_members(encounter, stamp, tracks, group_of, newcomers)
+            reason = renew_members(encounter, stamp, tracks, company, fixed=fixed)
             if reason is Reason.NONE:
-                reason = self._ending(encounter, stamp, group_of, newcomers)
+                reason = newcomer_ending(encounter, stamp, company, self.settings)
             if reason is not Reason.NONE:
                 last.append(self._end(encounter, stamp, reason))
         self._start(stamp, tracks, groups)
@@ -71,83 +62,6 @@ class Pairing:
         if reason not in (Reason.NEWCOMER_JOINED, Reason.NEWCOMER_LEFT, Reason.GROUP_DISSOLVED):
             self._interrupted[encounter.newcomer.id] = stamp, encounter
         return encounter.abstain(stamp, reason, ended=True)
-
-    def _renew_members(
-        self,
-        encounter: Encounter,
-        stamp: int,
-        tracks: Mapping[str, Track],
-        group_of: Mapping[str, Group],
-        newcomers: set[str],
-    ) -> Reason:
-        """Members stay while they are near: turning to a newcomer must not break up the group."""
-        if tracks.get(encounter.newcomer.id) is not encounter.newcomer:
-            return Reason.NEWCOMER_LOST
-        before = encounter.group.member_ids
-        members = {member: tracks[member].position for member in before if member in tracks}
-        if len(members) < (len(before) if self.settings.members else 2):
-            return Reason.MEMBER_LOST
-        if not self.settings.members:
-            own = set(members)
-            for member, position in list(members.items()):
-                others = [members[other] for other in members if other != member]
-                detected = set(group_of[member].member_ids) if member in group_of else set()
-                if len(detected & own) >= 2:
-                    members |= {
-                        joiner: tracks[joiner].position
-                        for joiner in detected - own - newcomers
-                        if stamp - tracks[joiner].first_seen >= ESTABLISHED
-                    }
-                elif detected - own - newcomers or _is_stray(position, others):
-                    del members[member]
-            if len(members) < 2:
-                return Reason.GROUP_DISSOLVED
-        member_ids = tuple(sorted(members))
-        encounter.place(member_ids, [members[member] for member in member_ids])
-        walking = sum(tracks[member].velocity for member in member_ids) / len(member_ids)
-        if abs(walking) > 2 * WALKING_SPEED and not self.settings.members:
-            return Reason.GROUP_DISSOLVED
-        return Reason.NONE
-
-    def _ending(
-        self, encounter: Encounter, stamp: int, group_of: Mapping[str, Group], newcomers: set[str]
-    ) -> Reason:
-        newcomer, distance = encounter.newcomer, encounter.distance
-        encounter.closest = min(encounter.closest, distance)
-        if distance > self.settings.encounter_range + RETREAT:
-            return Reason.NEWCOMER_LEFT
-        if self._roles_are_fixed:
-            return Reason.NONE
-        inward = _unit(encounter.group.center - newcomer.position).conjugate()
-        closing, facing = (
-            (newcomer.velocity * inward).real,
-            (newcomer.sighting.facing * inward).real,
-        )
-        # Backing off to wait, still facing the group, is not leaving.
-        waits = facing > 0.5 and distance < self.settings.waiting_distance + RETREAT
-        if distance > max(encounter.closest, 0.0) + RETREAT and closing < -MIN_SPEED and not waits:
-            return Reason.NEWCOMER_LEFT
-
-        company = set(group_of[newcomer.id].member_ids) if newcomer.id in group_of else set()
-        company -= newcomers
-        welcomed = encounter.behavior is Behavior.ACCOMMODATE
-        on_ring = distance < (ON_RING_WELCOMED if welcomed else ON_RING_UNWELCOMED)
-        seems = Reason.NONE
-        if on_ring and abs(newcomer.velocity) < WALKING_SPEED:
-            if welcomed or not company.isdisjoint(encounter.group.member_ids):
-                seems = Reason.NEWCOMER_JOINED
-        elif company and company.isdisjoint(encounter.group.member_ids):
-            seems = Reason.NEWCOMER_LEFT  # For another group.
-        elif facing < -0.3 and closing < MIN_SPEED and distance > RETREAT:
-            seems = Reason.NEWCOMER_LEFT
-
-        if encounter.parting is None or encounter.parting[0] is not seems:
-            encounter.parting = seems, stamp
-        return seems if stamp - encounter.parting[1] >= PARTING_TIME else Reason.NONE
-
-    @property
-    def _roles_are_fixed(self) -> bool:
-        return bool(self.settings.members and self.settings.newcomers)
 
     def _start(self, stamp: int, tracks: Mapping[str, Track], groups: Sequence[Group]) -> None:
         self._interrupted = {
@@ -193,7 +107,7 @@ class Pairing:
         distance = abs(offset) - group.radius
         if distance > self.settings.encounter_range:
             return None
-        if self._roles_are_fixed or self._resumable(track, group):
+        if self.settings.roles_are_fixed or self._resumable(track, group):
             return distance
         if distance < ON_RING_WELCOMED:
             return None
@@ -231,14 +145,6 @@ def _overlap(one: Group, other: Group) -> bool:
     return not set(one.member_ids).isdisjoint(other.member_ids)
 
 
-def _is_stray(position: complex, others: Sequence[complex]) -> bool:
-    return all(abs(position - other) > STRAY for other in others)
-
-
-def _unit(vector: complex) -> complex:
-    return vector / abs(vector) if vector else 0j
-
-
 def _points_at(heading: complex, offset: complex, radius: float) -> bool:
-    path = offset * _unit(heading).conjugate()
+    path = offset * heading.conjugate() / (abs(heading) or 1.0)
     return path.real > abs(path.imag) and abs(path.imag) < radius + AIM_MARGIN

@@ -64,6 +64,10 @@ class PipelineSettings(Settings):
         1.2, "Metres from the ring at which to wait while ignored.", between=(0.5, 5.0)
     )
 
+    @property
+    def roles_are_fixed(self) -> bool:
+        return bool(self.members and self.newcomers)
+
     def __post_init__(self) -> None:
         super().__post_init__()
         if len(set(self.members)) == 1:

@@ -21,7 +21,8 @@ SAME_PLACE = 0.3
 ID_CHANGE_COST = 0.3
 """Metres by which another id must fit better than the source's own."""
 VELOCITY_TIME = 0.3
-MAX_SPEED = 3.0
+MIN_SPEED, WALKING_SPEED, MAX_SPEED = 0.1, 0.4, 3.0
+"""Metres a second at which someone moves at all, walks, and cannot keep up."""
 _IMPOSSIBLE = 1e6
 
 
