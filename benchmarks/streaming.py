@@ -1,41 +1,41 @@
 """Cost of one streamed frame against one eager pass over a 60-frame window, for 4 people."""
 
-import statistics
-import time
-
 import numpy as np
 import torch
 
+from benchmarks.interleaved import median_seconds
 from group_models.architecture import PRESETS
 from group_models.backends.onnx_runtime import OnnxBackend
 from group_models.inference import ACCOMMODATE, IGNORE, NetworkModel
 from group_models.layouts import builtin_layout
 from group_models.model_file import ModelInfo
-from group_models.networks.ag_gcn import AgGcn
+from group_models.networks import Network, build_network
 from group_models.relations import FEATURE_SETS, SCALES
-from group_training.learning.export import onnx_graphs
+from group_training.learning.export import onnx_graphs, streaming_error
 
-WINDOW, PEOPLE, ROUNDS = 60, 4, 15
+WINDOW, PEOPLE = 60, 4
 
 
 @torch.inference_mode()
-def measure(network: AgGcn, model: NetworkModel) -> tuple[float, float]:
+def measure(network: Network, model: NetworkModel) -> tuple[float, float]:
     """Seconds per window and mean seconds per frame: medians over interleaved rounds."""
-    random = np.random.default_rng(0)
-    bodies = random.uniform(-1, 1, (WINDOW, PEOPLE, network.joints, 4)).astype(np.float32)
+    architecture, random = network.architecture, np.random.default_rng(0)
+    shape = WINDOW, PEOPLE, network.joints, architecture.body_channels
+    bodies = random.uniform(-1, 1, shape).astype(np.float32)
     history = random.normal(size=(1, PEOPLE, 3, SCALES)) + 0j
     present = np.ones((1, PEOPLE - 1), np.float32)
-    features = FEATURE_SETS[network.architecture.relations].compute
+    features = FEATURE_SETS[architecture.relations].compute
+    clips = torch.from_numpy(bodies).transpose(0, 1).contiguous()
+    last = torch.full((PEOPLE, 1), WINDOW - 1)
+    places = torch.tensor([(0, slot) for slot in range(PEOPLE)])
     casts = [slice(1, None), slice(1)] if len(network.encoders) == 2 else [slice(None)]
-    windows = [torch.from_numpy(bodies[:, cast]).transpose(0, 1).contiguous() for cast in casts]
     streams = model.encoders()
     for stream, cast in zip(streams, casts, strict=True):
         stream.set_people("abcd"[cast])
 
     def whole_window() -> None:
-        encoded = [e(window)[:, -1] for e, window in zip(network.encoders, windows, strict=True)]
-        relations = torch.from_numpy(features(history, present))
-        network.group_level(torch.cat(encoded[::-1])[None], relations, torch.from_numpy(present))
+        relations = torch.from_numpy(features(history, present))[None]
+        network(clips, last, places, relations, torch.from_numpy(present))
 
     def frame_by_frame() -> None:
         for tick in range(WINDOW):
@@ -44,27 +44,26 @@ def measure(network: AgGcn, model: NetworkModel) -> tuple[float, float]:
             embeddings = np.concatenate([stream.embeddings for stream in streams[::-1]])
             model.classify(history, present, embeddings[None])
 
-    eager, streamed = [], []
-    for _ in range(ROUNDS):
-        for work, seconds in ((whole_window, eager), (frame_by_frame, streamed)):
-            start = time.perf_counter()
-            work()
-            seconds.append(time.perf_counter() - start)
-    return statistics.median(eager), statistics.median(streamed) / WINDOW
+    window, frames = median_seconds(whole_window, frame_by_frame)
+    return window, frames / WINDOW
 
 
 def main() -> None:
     torch.set_num_threads(1)
-    print(f"{'preset':<14}{'window, ms':>12}{'frame, ms':>12}{'ratio':>8}")
+    torch.manual_seed(0)
+    print(f"{'preset':<14}{'window, ms':>12}{'frame, ms':>12}{'ratio':>8}{'stream error':>14}")
     for name in ("ag-gcn", "ag-gcn-paper"):
         architecture = PRESETS[name]
         layout = builtin_layout(architecture.layout)
-        network = AgGcn(architecture, layout, 2).eval()
+        network = build_network(architecture, layout, 2).eval()
         info = ModelInfo(name, architecture, layout, (ACCOMMODATE, IGNORE), 1.0, "nothing", {})
-        window, frame = measure(
-            network, NetworkModel(info, OnnxBackend(onnx_graphs(network)), "cpu")
+        backend = OnnxBackend(onnx_graphs(network))
+        window, frame = measure(network, NetworkModel(info, backend, "cpu"))
+        error = streaming_error(network, backend, architecture.history_ticks + WINDOW)
+        print(
+            f"{name:<14}{1e3 * window:>12.1f}{1e3 * frame:>12.2f}{window / frame:>7.1f}x"
+            f"{error:>14.1e}"
         )
-        print(f"{name:<14}{1e3 * window:>12.1f}{1e3 * frame:>12.2f}{window / frame:>7.1f}x")
 
 
 if __name__ == "__main__":

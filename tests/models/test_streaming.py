@@ -1,41 +1,74 @@
+from dataclasses import replace
+from functools import cache
+
 import numpy as np
 import pytest
 import torch
-from networks import random_model_file
+from networks import random_checkpoint, random_model_file
+from scenes import approach
 
+from group_models.architecture import PRESETS
 from group_models.backends.onnx_runtime import OnnxBackend
 from group_models.backends.pytorch import TorchBackend, restore_network
-from group_models.inference import find_model_file
-from group_models.model_file import read_model_file
-from group_models.streaming import EncoderStream
+from group_models.errors import ModelError
+from group_models.inference import NetworkModel, find_model_file, load_model
+from group_models.model_file import read_model_file, write_model_file
+from group_models.streaming import open_stream
+from group_perception.pipeline import Pipeline
+from group_training.learning import export as exporting
 from group_training.learning.export import streaming_error
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 BACKENDS = ["onnx", "cpu", pytest.param("cuda", marks=needs_gpu)]
+# Between them, these hold every encoder and every group level. An export takes seconds.
+EXPORTED = {
+    "agnet": {"layout": "coco17", "encoders": 1},
+    "ag-transformer": {"layout": "coco17"},
+    "st-gcn-group-gcn": {"layout": "coco17", "encoders": 1},
+}
+MODELS = ["shipped", *EXPORTED]
 
 
-def shipped():
-    return read_model_file(find_model_file("ag-gcn"))
+@cache
+def model_file(name):
+    if name == "shipped":
+        return read_model_file(find_model_file("ag-gcn"))
+    return random_model_file(name, **EXPORTED[name])
 
 
 def backend_for(file, name):
     return OnnxBackend(file.graphs) if name == "onnx" else TorchBackend(restore_network(file), name)
 
 
-@pytest.mark.parametrize("backend", BACKENDS)
-@pytest.mark.parametrize("model", ["shipped", "ag-gcn-paper"])
-def test_streaming_equals_the_whole_pass(model, backend):
-    file = shipped() if model == "shipped" else random_model_file(model)
-    ticks = file.info.architecture.history_ticks + 16
-    ticks -= ticks % file.info.architecture.period
-    assert streaming_error(restore_network(file), backend_for(file, backend), ticks) < 1e-4
+@pytest.mark.parametrize("model", MODELS)
+def test_the_onnx_stream_equals_the_whole_pass(model):
+    file = model_file(model)
+    ticks = file.info.architecture.history_ticks + 15
+    assert streaming_error(restore_network(file), OnnxBackend(file.graphs), ticks) < 1e-4
+
+
+@pytest.mark.parametrize("device", BACKENDS[1:])
+@pytest.mark.parametrize("preset", PRESETS)
+def test_the_torch_stream_equals_the_whole_pass(preset, device):
+    file = random_checkpoint(preset)
+    assert streaming_error(restore_network(file), backend_for(file, device), ticks=70) < 1e-4
+
+
+def test_an_export_that_differs_is_refused(monkeypatch):
+    file = model_file("shipped")
+    monkeypatch.setattr(exporting, "onnx_graphs", lambda _: file.graphs)
+    other = replace(file, weights={name: 0.9 * weight for name, weight in file.weights.items()})
+    with pytest.raises(ModelError, match="differs from the trained one"):
+        exporting.export(other)
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
-def test_people_come_and_go_without_disturbing_the_others(backend):
-    file = shipped()
-    bodies = np.random.default_rng(0).uniform(-1, 1, (3, 48, 17, 4)).astype(np.float32)
-    stream = EncoderStream(backend_for(file, backend), file.info.architecture, 17, 0)
+@pytest.mark.parametrize("model", ["shipped", "agnet"])
+def test_people_come_and_go_without_disturbing_the_others(model, backend):
+    file = model_file(model)
+    shape = 3, 48, 17, file.info.architecture.body_channels
+    bodies = np.random.default_rng(0).uniform(-1, 1, shape).astype(np.float32)
+    stream = open_stream(backend_for(file, backend), file.info.architecture, 17, 0)
     casts = {0: [0, 1], 12: [2, 1, 0], 21: [1, 2]}
     for tick in range(48):
         if tick in casts:
@@ -45,6 +78,25 @@ def test_people_come_and_go_without_disturbing_the_others(backend):
     with torch.no_grad():
         encoder = restore_network(file).encoders[0]
         stayed, joined = (
-            encoder(torch.tensor(b[None]))[0, -1] for b in (bodies[1], bodies[2, 12:])
+            encoder(torch.tensor(clip[None]), torch.tensor([[len(clip) - 1]]))[0, 0]
+            for clip in (bodies[1], bodies[2, 12:])
         )
     assert np.allclose(stream.embeddings, torch.stack([stayed, joined]), atol=1e-4)
+
+
+@pytest.mark.parametrize("device", BACKENDS[1:])
+@pytest.mark.parametrize(("model", "size"), list(zip(MODELS, [3, 2, 5, 4], strict=True)))
+def test_the_pipeline_decides_alike_on_each_back_end(model, size, device, tmp_path):
+    file, frames = model_file(model), approach(welcome=True, seconds=4.5, size=size)
+    write_model_file(tmp_path / "model.npz", file)
+    models = (
+        load_model(tmp_path / "model.npz", "cpu"),
+        NetworkModel(file.info, backend_for(file, device), device),
+    )
+    on_onnx, on_torch = (
+        np.array([(d.p_accommodate, *d.influence) for d in Pipeline(m).run(frames) if d.influence])
+        for m in models
+    )
+    assert on_onnx.shape[1] == 1 + size
+    assert on_onnx[:, 1:].sum(axis=1) == pytest.approx(1.0, abs=1e-5)
+    assert on_torch == pytest.approx(on_onnx, abs=1e-3)

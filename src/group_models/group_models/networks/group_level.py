@@ -101,10 +101,8 @@ class GroupGcn(GroupLevel):
 
     def vote(self, people: Tensor, shares: Tensor) -> tuple[Tensor | float, Tensor]:
         # Row 0 averages the members; every other row picks the newcomer.
-        to_newcomer = functional.pad(shares.sign(), (1, 0)).mT
-        to_members = functional.pad(shares, (1, 0))
-        is_newcomer = functional.pad(shares * 0.0, (1, 0), value=1.0)
-        neighbours = is_newcomer.mT * to_members + to_newcomer * is_newcomer
+        newcomer = functional.pad(torch.zeros_like(shares), (1, 0), value=1.0)
+        neighbours = torch.where(newcomer.mT > 0, functional.pad(shares, (1, 0)), newcomer)
         for layer in self.layers:
             people = layer(people, neighbours)
         return 0.0 if self.attention is None else self.attention(people), self.classifier(people)

@@ -1,0 +1,125 @@
+"""What holds for every architecture, and the sizes that the paper gives."""
+
+import json
+
+import pytest
+import torch
+from networks import NARROW, random_network
+
+from group_models.architecture import PRESETS, Architecture
+
+every_preset = pytest.mark.parametrize("preset", PRESETS)
+
+
+def small(preset):
+    return random_network(preset, NARROW, layout="coco17")
+
+
+def batch(network):
+    """Two encounters at two moments. The second has one member, known only by pose."""
+    return (
+        torch.randn(4, 14, 17, 6),
+        torch.tensor([[7, 13]] * 4),
+        torch.tensor([[0, 0], [0, 1], [0, 2], [1, 0]]),
+        torch.randn(2, 2, 2, len(network.group_level.feature_mean)),
+        torch.tensor([[1.0, 1.0], [1.0, 0.0]]),
+    )
+
+
+def test_the_rows_of_table_1_have_two_encoders_37_markers_and_60_ticks():
+    rows = [row for name, row in PRESETS.items() if name != "ag-gcn"]
+    assert len(set(rows)) == 7
+    assert {(row.encoders, row.layout, row.window) for row in rows} == {(2, "motive37", 60)}
+
+
+@pytest.mark.parametrize(
+    ("preset", "dilations"), [("ag-gcn-paper", (1, 2, 4)), ("st-gcn-group-gcn", (1, 1, 1))]
+)
+def test_graph_encoders_have_the_papers_sizes(preset, dilations):
+    network = random_network(preset)
+    layers = [layer for stage in range(3) for layer in network.encoders[0].layers(stage)]
+    assert [(layer.temporal.out_features, layer.kernel, layer.dilation) for layer in layers] == [
+        (channels, 9, dilation) for channels in (64, 128, 256) for dilation in dilations
+    ]
+    assert [layer.linear.out_features for layer in network.group_level.layers] == [64]
+
+
+def test_attention_encoders_have_the_papers_sizes():
+    lstm = random_network("agnet").encoders[0].lstm
+    assert (lstm.input_size, lstm.hidden_size, lstm.num_layers, lstm.dropout) == (16, 16, 3, 0.5)
+    encoder = random_network("ag-transformer").encoders[0]
+    for layer in (encoder.marker_transformer, encoder.body_transformer):
+        assert layer.attention.query.shape == (8, 16, 64)
+
+
+@pytest.mark.parametrize("preset", ["ag-gcn-paper", "mst-gcn-group-gcn"])
+@torch.no_grad()
+def test_only_the_best_row_reads_distance_and_orientation(preset):
+    network = small(preset)
+    *clips, relations, present = batch(network)
+    near, far = (network(*clips, relations + shift, present)[0] for shift in (0, 1))
+    assert torch.equal(near, far) == (preset != "ag-gcn-paper")
+
+
+@every_preset
+def test_an_architecture_survives_json(preset):
+    text = json.dumps(PRESETS[preset].to_mapping())
+    assert Architecture.from_mapping(json.loads(text)) == PRESETS[preset]
+
+
+@every_preset
+@torch.no_grad()
+def test_an_embedding_depends_on_no_later_tick_and_none_beyond_its_history(preset):
+    network = small(preset)
+    reach = network.architecture.history_ticks
+    bodies = torch.randn(1, reach + 40, 17, 6)
+    changed = bodies.clone()
+    changed[:, 31] += 50
+    ticks = torch.tensor([[0, 30, 31, 40, 31 + reach, 39 + reach]])
+    before, after = (network.encoders[0](clip, ticks)[0] for clip in (bodies, changed))
+    assert (before != after).any(dim=1).tolist() == [False, False, True, True, False, False]
+
+
+@every_preset
+@torch.no_grad()
+def test_member_order_and_padding_do_not_matter(preset):
+    network = small(preset)
+    bodies, ticks, places, relations, present = batch(network)
+    logits, pull = network(bodies, ticks, places, relations, present)
+    places[1:3, 1] = torch.tensor([3, 1])
+    shuffled, shuffled_pull = network(
+        bodies, ticks, places, relations[:, :, [1, 1, 0]], torch.tensor([[1.0, 0, 1], [0, 0, 1]])
+    )
+    assert torch.allclose(logits, shuffled, atol=1e-6)
+    assert torch.allclose(pull, shuffled_pull[..., [2, 0]], atol=1e-6)
+    assert not shuffled_pull[..., 1].any()
+
+
+@every_preset
+def test_every_weight_trains_in_mixed_precision_from_logits(preset):
+    network = small(preset).train()
+    with torch.autocast("cpu", torch.bfloat16):
+        logits, _ = network(*batch(network))
+    assert not torch.allclose(logits.sum(dim=2), torch.ones(()), atol=0.01)  # No softmax yet.
+    torch.nn.functional.cross_entropy(logits[:, 1], torch.tensor([0, 1])).backward()
+    assert all(weight.grad.isfinite().all() for weight in network.parameters())
+    assert all(encoder.scaling.gain.grad.any() for encoder in network.encoders)
+
+
+@every_preset
+def test_a_new_network_shares_no_weight_with_an_earlier_one(preset):
+    first, second = small(preset), small(preset)
+    with torch.no_grad():
+        for weight in first.parameters():
+            weight.fill_(torch.nan)
+    assert second(*batch(second))[0].isfinite().all()
+
+
+@every_preset
+def test_attention_weights_are_shares(preset):
+    weights = small(preset).attention(torch.randn(3, 22, 17, 6))
+    shapes = {"group": (3,)}
+    if preset in ("agnet", "ag-transformer"):
+        shapes |= {"body": (3, 17), "temporal": (3, 17, 60)}
+    assert {name: shares.shape for name, shares in weights.items()} == shapes
+    assert all(torch.allclose(shares.sum(dim=-1), torch.ones(())) for shares in weights.values())
