@@ -173,7 +173,7 @@ def test_a_pair_that_steps_far_apart_to_make_room_is_still_the_group(model):
         away = {"m0": (0, 0.4, 0), "m1": (0, -0.4, 0)}.get(person.id, (0, 0, 0))
         return person._replace(points=person.points + ease(time, REACTION, 1) * np.array(away))
 
-    decisions = run(model, edit(approach(welcome=True, size=2, seconds=10), widen))
+    decisions = run(model, edit(approach(welcome=True, size=2, seconds=10, stop=1.6), widen))
     assert [d.reason for d in decisions if d.ended] == [Reason.STALE_INPUT]
     assert final_verdict(decisions) is ACCOMMODATE
 

@@ -36,6 +36,8 @@ class Track:
     position: complex
     first_seen: int
     last_seen: int
+    last_called_by_id: int
+    """When the source last used `id` for this person."""
     last_usable: int | None = None
     fault: Reason = Reason.NONE
     """That of the newest sighting."""
@@ -54,6 +56,8 @@ class Track:
             self.velocity += (step - self.velocity) * -math.expm1(-elapsed / VELOCITY_TIME)
         self.position, self.last_seen = sighting.position, stamp
         self.source_id, self.fault = sighting.person.id, sighting.fault
+        if self.source_id == self.id:
+            self.last_called_by_id = stamp
         if sighting.fault is Reason.NONE:
             self.sighting, self.last_usable = sighting, stamp
 
@@ -95,8 +99,7 @@ class Tracker:
 
     def _confirm(self, track: Track, *, at_once: bool) -> None:
         holder = self.tracks.get(track.source_id)
-        if holder and holder.source_id == track.source_id and holder.last_seen < track.first_seen:
-            # The source has jumped to another place and stayed. The id follows; history does not.
+        if holder and _yields_id(holder, track):
             self._drop(holder)
             track.id, track.first_seen = holder.id, track.last_seen
             if not at_once:
@@ -136,10 +139,18 @@ class Tracker:
         taken = {track.id for track in self._all}
         names = (source_id if n == 1 else f"{source_id}#{n}" for n in count(1))
         name = next(name for name in names if name not in taken)
-        track = Track(name, sighting, source_id, sighting.position, stamp, stamp)
+        track = Track(name, sighting, source_id, sighting.position, stamp, stamp, stamp)
         track.see(stamp, sighting)
         self._all.append(track)
         return track
+
+
+def _yields_id(holder: Track, claimant: Track) -> bool:
+    """Whether the id goes back to the source's choice of person. History does not go with it."""
+    if holder.source_id == claimant.source_id:  # The source has jumped elsewhere, and stayed.
+        return holder.last_seen < claimant.first_seen
+    # The id is back so soon that what passed for its renewal was another person.
+    return claimant.first_seen - holder.last_called_by_id <= MEMORY
 
 
 def _cost(stamp: int, sighting: Sighting, track: Track) -> float:
