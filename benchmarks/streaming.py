@@ -22,7 +22,7 @@ def measure(network: Network, model: NetworkModel) -> tuple[float, float]:
     architecture, random = network.architecture, np.random.default_rng(0)
     shape = WINDOW, PEOPLE, network.joints, architecture.body_channels
     bodies = random.uniform(-1, 1, shape).astype(np.float32)
-    history = random.normal(size=(1, PEOPLE, 3, SCALES)) + 0j
+    history = random.normal(size=(1, PEOPLE, 3, SCALES)).astype(np.complex128)
     present = np.ones((1, PEOPLE - 1), np.float32)
     features = FEATURE_SETS[architecture.relations].compute
     clips = torch.from_numpy(bodies).transpose(0, 1).contiguous()

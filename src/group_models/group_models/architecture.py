@@ -143,9 +143,9 @@ class Architecture:
     @classmethod
     def from_mapping(cls, data: Mapping[str, Any]) -> "Architecture":
         """Raises KeyError or TypeError if `data` is malformed."""
-        sizes = _with_tuples(data["encoder"])
-        encoder = _ENCODER_KINDS[sizes.pop("kind")](**sizes)
-        return cls(**_with_tuples(data) | {"encoder": encoder})
+        fields, sizes = _with_tuples(data), _with_tuples(data["encoder"])
+        fields["encoder"] = _ENCODER_KINDS[sizes.pop("kind")](**sizes)
+        return cls(**fields)
 
 
 def _with_tuples(data: Mapping[str, Any]) -> dict[str, Any]:

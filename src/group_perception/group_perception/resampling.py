@@ -18,7 +18,7 @@ _SETTLING_TICKS = RATE // 2
 
 
 class Tick(NamedTuple):
-    index: int
+    index: int  # type: ignore[assignment]
     """Time in ticks. The grid is absolute, so it does not depend on when listening began."""
     bodies: Floats
     """(people with joints, joints, channels), in the order of `Resampler.embodied`."""

@@ -2,6 +2,7 @@
 
 import logging
 import warnings
+from typing import Any
 
 import numpy as np
 import torch
@@ -62,7 +63,7 @@ def streaming_error(network: Network, backend: Backend, ticks: int = 128) -> flo
 
 def _to_onnx(graph: Graph) -> bytes:
     inputs = tuple(torch.ones(shape) for shape in graph.input_shapes)
-    shapes = torch.export.ShapesCollection()
+    shapes: Any = torch.export.ShapesCollection()
     for tensor in inputs:
         shapes[tensor] = dict.fromkeys(range(graph.varying_axes), torch.export.Dim.DYNAMIC)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
@@ -72,7 +73,7 @@ def _to_onnx(graph: Graph) -> bytes:
             graph.module.eval(), inputs, dynamic_shapes=shapes, opset_version=18, verbose=False
         )
     assert program is not None
-    model = program.model_proto
+    model: Any = program.model_proto
     # The exporter's notes hold stack traces, with paths from the exporting machine.
     body = model.graph
     for part in (model, body, *body.node, *body.input, *body.output, *body.value_info):
