@@ -91,3 +91,12 @@ def test_a_refusal_by_a_group_that_is_gone_does_not_make_it_give_up_on_the_next(
     drive.hear(0.05, UNKNOWN._replace(ended=True))
     drive.hear(3, UNKNOWN._replace(group=Group("next", ("x", "y"), 5j, 0.6)))
     assert drive.planner.state is State.STOPPED
+
+
+def test_a_lasting_welcome_renews_its_patience():
+    drive = Drive()
+    drive.hear(GIVE_UP_AFTER - 1, REFUSAL)
+    drive.hear(1.5, WELCOME)
+    drive.hear(0.2, UNKNOWN)
+    drive.hear(8, WELCOME)
+    assert drive.planner.state is State.JOINED

@@ -16,7 +16,7 @@ SILENCE = 0.5
 WELCOME_LASTS = 1.0
 """Seconds for which a welcome must hold before the robot moves in."""
 GIVE_UP_AFTER = 12.0
-"""Seconds from the first IGNORE."""
+"""Seconds from an IGNORE, unless a welcome lasts in between."""
 MAX_SPEED, MAX_TURN = 0.5, 1.5
 ARRIVED, FACING = 0.08, 0.2
 """Metres and radians."""
@@ -78,6 +78,7 @@ class JoinPlanner:
         decision, self.state = self._current(now), State.STOPPED
         if decision and decision.behavior is Behavior.ACCOMMODATE:
             if decision.approach and now - self._verdict_since >= WELCOME_LASTS:
+                self._ignored_since = math.inf
                 velocity = _toward(decision.approach, decision.group, robot)
                 self.state = State.APPROACHING if any(velocity) else State.JOINED
                 return velocity
