@@ -136,6 +136,11 @@ def test_standing_about_or_passing_by_starts_no_encounter(model):
     assert run(model, edit(frames, walk([(0, 3 + 2.5j), (7, -3 + 2.5j)]))) == []
 
 
+def test_coming_up_at_a_slant_and_stopping_starts_an_encounter(model):
+    frames = edit(approach(welcome=False), walk([(0, 4 + 2.2j), (3, 1 + 2.2j), (7, 1 + 2.2j)]))
+    assert verdicts(run(model, frames)) == [IGNORE]
+
+
 def test_joining_ends_the_encounter_and_the_group_keeps_its_id(model):
     pipeline = Pipeline(model)
     frames = edit(approach(welcome=True, seconds=14), walk([(0, 4), (3, 2), (5, 2), (7, 0.75)]))

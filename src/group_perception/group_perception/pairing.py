@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from group_perception.encounter import Encounter
 from group_perception.frames import SECOND
 from group_perception.grouping import ring
-from group_perception.parting import ON_RING_WELCOMED, newcomer_ending, renew_members
+from group_perception.parting import ON_RING_UNWELCOMED, newcomer_ending, renew_members
 from group_perception.results import Decision, Group, Reason
 from group_perception.settings import PipelineSettings
 from group_perception.tracking import MIN_SPEED, WALKING_SPEED, Track
@@ -14,6 +14,10 @@ MIN_PROGRESS = 0.2
 """Metres gained on a group that tell an approach from shuffling."""
 AIM_MARGIN = 0.6
 """Metres by which a path may miss the ring and still head for it."""
+HAILING_DISTANCE = 3.0
+"""Metres from the ring within which coming nearer and stopping, or looking, is heading for it."""
+ORIGIN_GAIN = 0.04
+"""Per update, so about 5 s of memory."""
 NEIGHBOURHOOD = 2.5
 """Metres beyond the waiting place within which a bystander may be in the way."""
 RESUME_WITHIN = 5 * SECOND
@@ -23,8 +27,8 @@ class Pairing:
     def __init__(self, settings: PipelineSettings) -> None:
         self.settings = settings
         self.encounters: list[Encounter] = []
-        self._approaching: dict[str, complex] = {}
-        """Where each outsider was when they began to head for a group."""
+        self._origins: dict[Track, complex] = {}
+        """Where each person has come from, over the last few seconds."""
         self._interrupted: dict[str, tuple[int, Encounter]] = {}
 
     def update(
@@ -54,7 +58,6 @@ class Pairing:
 
     def interrupt(self, stamp: int, reason: Reason) -> list[Decision]:
         """End every encounter. One whose newcomer is soon seen still waiting will resume."""
-        self._approaching.clear()
         return [self._end(encounter, stamp, reason) for encounter in list(self.encounters)]
 
     def _end(self, encounter: Encounter, stamp: int, reason: Reason) -> Decision:
@@ -75,24 +78,22 @@ class Pairing:
         members = {member for group in targets for member in group.member_ids}
         members.update(*(encounter.group.member_ids for encounter in self.encounters))
 
-        approaching = {}
+        self._origins = {track: self._origin(track) for track in tracks.values()}
         for person in sorted(self.settings.newcomers or tracks):
             if person in members or person not in tracks:
                 continue
             track = tracks[person]
-            aims = [(aim, g) for g in targets if (aim := self._aim(track, g)) is not None]
-            if not aims:
-                continue
-            _, group = min(aims, key=lambda pair: pair[0])
-            if self._is_paired(track, group):
-                continue
-            began = self._approaching.get(person, track.position)
-            progress = abs(group.center - began) - abs(group.center - track.position)
-            if progress >= MIN_PROGRESS or self._is_expected(track, group):
-                self._begin(stamp, group, track)
-            else:
-                approaching[person] = began
-        self._approaching = approaching
+            if aims := [group for group in targets if self._heads_for(track, group)]:
+                group = min(aims, key=lambda aim: abs(aim.center - track.position) - aim.radius)
+                if not self._is_paired(track, group):
+                    self._begin(stamp, group, track)
+
+    def _origin(self, track: Track) -> complex:
+        origin = self._origins.get(track, track.position)
+        turned_back = ((track.position - origin) * track.velocity.conjugate()).real < 0
+        if turned_back and abs(track.velocity) > WALKING_SPEED:
+            return track.position
+        return origin + (track.position - origin) * ORIGIN_GAIN
 
     def _begin(self, stamp: int, group: Group, newcomer: Track) -> None:
         encounter = Encounter(stamp, group, newcomer, self.settings)
@@ -101,27 +102,28 @@ class Pairing:
             del self._interrupted[newcomer.id]
         self.encounters.append(encounter)
 
-    def _aim(self, track: Track, group: Group) -> float | None:
-        """Metres to the ring if this person heads for the group, or is expected and faces it."""
+    def _heads_for(self, track: Track, group: Group) -> bool:
         offset = group.center - track.position
         distance = abs(offset) - group.radius
         if distance > self.settings.encounter_range:
-            return None
+            return False
         if self.settings.roles_are_fixed or self._resumable(track, group):
-            return distance
-        if distance < ON_RING_WELCOMED:
-            return None
-        if abs(track.velocity) > MIN_SPEED and _points_at(track.velocity, offset, group.radius):
-            return distance
-        waits = abs(track.velocity) < WALKING_SPEED and self._is_expected(track, group)
-        return (
-            distance if waits and _points_at(track.sighting.facing, offset, group.radius) else None
-        )
-
-    def _is_expected(self, track: Track, group: Group) -> bool:
-        """Known to be a newcomer, and so need not prove it by walking."""
-        named = track.sighting.person.is_robot or track.id in self.settings.newcomers
-        return named or self._resumable(track, group) is not None
+            return True
+        if distance < ON_RING_UNWELCOMED:
+            return False
+        speed, gaze = abs(track.velocity), track.sighting.gaze
+        progress = abs(group.center - self._origins[track]) - abs(offset)
+        walks_to = speed > MIN_SPEED and _points_at(track.velocity, offset, group.radius)
+        looks_at = _points_at(gaze, offset, group.radius)
+        if track.sighting.person.is_robot or track.id in self.settings.newcomers:
+            if walks_to or (looks_at and speed < WALKING_SPEED):
+                return True
+        elif walks_to and progress >= MIN_PROGRESS:
+            return True
+        closing = (track.velocity * offset.conjugate()).real / abs(offset)
+        stops_by = speed < WALKING_SPEED / 2 and (gaze * offset.conjugate()).real >= 0
+        drawn = stops_by or (looks_at and closing > MIN_SPEED)
+        return drawn and progress >= 2 * MIN_PROGRESS and distance < HAILING_DISTANCE
 
     def _resumable(self, track: Track, group: Group) -> Encounter | None:
         _, earlier = self._interrupted.get(track.id, (0, None))
