@@ -53,7 +53,7 @@ def members(groups):
 def assert_always(results, *expected, start=0.0, end=math.inf):
     checked = {time: members(groups) for time, groups in results.items() if start <= time < end}
     assert checked
-    assert checked == dict.fromkeys(checked, {frozenset(group) for group in expected})
+    assert checked == {time: set(map(frozenset, expected)) for time in checked}
 
 
 def ids(results):
