@@ -202,6 +202,14 @@ def test_weights_for_another_skeleton_are_refused_naming_both(tmp_path):
         assert any(decision.influence for decision in Pipeline(model).run(markers))
 
 
+def test_a_model_that_needs_joints_gives_no_verdict_on_poses(tmp_path):
+    write_model_file(tmp_path / "agnet.npz", random_model_file("agnet"))
+    pipeline = Pipeline(load_model(tmp_path / "agnet.npz", "cpu"))
+    decisions = pipeline.run(approach(welcome=True, figure=pose))
+    assert {d.reason for d in decisions if not d.ended} == {Reason.TOO_FEW_JOINTS}
+    assert "which pose skeletons do not have" in pipeline.problems[0]
+
+
 @given(
     points=arrays(np.float64, (17, 3)), who=st.sampled_from(["new", "m0"]), length=st.integers(1, 9)
 )

@@ -28,6 +28,7 @@ class GeometricRule:
     trained_on = "nothing (a fixed rule)"
     layout = None
     embedding_size = 0
+    needs_joints = False
 
     def encoders(self) -> list[EncoderStream]:
         return []

@@ -31,6 +31,8 @@ class Model(Protocol):
     device: str
     trained_on: str
     embedding_size: int
+    needs_joints: bool
+    """Whether it is blind to a member who is known by position and heading only."""
 
     @property
     def layout(self) -> Layout | None:
@@ -54,6 +56,7 @@ class NetworkModel:
         self.name, self.trained_on, self.layout = info.name, info.trained_on, info.layout
         self.device = device
         self.embedding_size = info.architecture.embedding_size
+        self.needs_joints = info.architecture.relations == "none"
         self._info, self._backend = info, backend
         self._features = FEATURE_SETS[info.architecture.relations].compute
         self._accommodate = info.classes.index(ACCOMMODATE)

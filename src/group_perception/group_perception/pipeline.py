@@ -123,7 +123,8 @@ class Pipeline:
         wanted = self.model.layout
         for track in self.scene.tracks.values():
             layout = track.sighting.person.layout
-            if wanted is None or layout is POSE:
+            may_lack_joints = not (self.model.needs_joints and track.id in self._members)
+            if wanted is None or (layout is POSE and may_lack_joints):
                 continue
             if joint_map(layout, wanted.joints).supplied < MIN_SHARED_JOINTS:
                 self._misfits.add(track.id)

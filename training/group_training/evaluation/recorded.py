@@ -11,7 +11,7 @@ from rosbags.rosbag2 import Reader
 from group_perception.errors import InputError, RecordingError
 from group_perception.frames import SECOND
 from group_perception.recordings import bag_path
-from group_perception.recordings.bag import _naming_faults
+from group_perception.recordings.bag import naming_faults
 from group_perception.recordings.bag_topics import find_topic
 from group_perception.recordings.definitions import deserializer
 from group_perception.results import Behavior, Decision, Group, Pose, Reason
@@ -25,7 +25,7 @@ def read_decisions(recording: Path, topic: str) -> Iterator[tuple[str, Decision]
     path = bag_path(recording)
     if path is None:
         raise RecordingError(f"{recording} is not a bag, so it has no topic for --recorded.")
-    with _naming_faults(path), Reader(path) as reader:
+    with naming_faults(path), Reader(path) as reader:
         # A topic without messages is a node that missed every encounter, and is scored so.
         topic = find_topic({c.topic: c.msgtype for c in reader.connections}, topic, [_TYPE])
         connections = [c for c in reader.connections if (c.topic, c.msgtype) == (topic, _TYPE)]

@@ -39,7 +39,7 @@ def read_bag(
         raise RecordingError(
             f"The folder {path} has no metadata.yaml; name a bag, or its .mcap or .db3 file."
         )
-    with _naming_faults(path), Reader(path) as reader:
+    with naming_faults(path), Reader(path) as reader:
         replay = _Replay(
             reader.connections, settings, lambda text: _log.warning("%s: %s", path, text)
         )
@@ -67,7 +67,7 @@ def read_bag(
 
 
 @contextmanager
-def _naming_faults(path: Path) -> Iterator[None]:
+def naming_faults(path: Path) -> Iterator[None]:
     try:
         yield
     except (InputError, SettingsError) as error:
