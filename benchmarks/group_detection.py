@@ -143,7 +143,7 @@ def print_cost(people: int, size: int) -> None:
     facings = -outward * np.exp(1j * random.normal(0, 0.2, (100, people)))
     ids, detector, start = list(map(str, index)), GroupDetector(), time.process_time()
     for call, facing in enumerate(facings):
-        detector.update(call * SECOND // 5, ids, position, facing)
+        detector.update(call * SECOND // 5, ids, position.astype(complex), facing)
     milliseconds = 1e3 * (time.process_time() - start) / len(facings)
     print(f"Group detection, {people} people in rings of {size}: {milliseconds:.2f} ms a call")
 
