@@ -71,7 +71,7 @@ def track(frames: Sequence[Frame], period: float = 0.0) -> list[Call]:
 def judge(calls: Sequence[Call], labels: dict[int, Groups], weights: Weights) -> Judged:
     """Pair each label with the newest answer at its time."""
     detector = GroupDetector(weights)
-    answers = [[], *(detector.update(*call) for call in calls)]
+    answers: list[list[Group]] = [[], *(detector.update(*call) for call in calls)]
     stamps = [call[0] for call in calls]
     return [
         (
