@@ -65,10 +65,10 @@ def test_labels_lie_inside_well_formed_recordings(trials):
         stamps = np.array([frame.stamp for frame in trial.frames])
         assert stamps[0] > 0
         assert (np.diff(stamps) > 0).all()
-        assert 7 <= (stamps[-1] - stamps[0]) / SECOND <= 14.2
+        assert 7 <= (stamps[-1] - stamps[0]) / SECOND <= 46
         assert trial.reaction - stamps[0] >= SECOND
         assert label.start == trial.reaction + SECOND // 5
-        assert 1.5 <= (label.end - label.start) / SECOND <= 8.001
+        assert 1.5 <= (label.end - label.start) / SECOND <= 35
         assert label.end <= stamps[-1]
         assert trial.style in (ACCOMMODATING if label.label == "accommodate" else IGNORING)
         assert {p.id for p in trial.frames[0].people} == {label.newcomer, *label.members}

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from group_training.simulation import IGNORING, STYLES, Reaction, StandingGroup, style_names
+from group_training.simulation import STYLES, Reaction, StandingGroup, style_names
 from group_training.simulation.formation import closest_pair
 from group_training.simulation.newcomer import draw_walk
 
@@ -68,7 +68,7 @@ def test_a_welcome_by_turning_has_no_step_and_stays():
             assert np.degrees(before - after).max(axis=1)[TIMES >= 6].mean() > 20
 
 
-@pytest.mark.parametrize("style", IGNORING)
+@pytest.mark.parametrize("style", style_names("ignore", stepping=True))
 def test_ignoring_makes_no_room(style):
     for seed in range(40):
         group, idle, reacting = meet(seed, style)
@@ -88,11 +88,15 @@ def test_a_gap_of_a_given_width_is_cleared_without_collisions(style):
         assert closest_pair(places) > 0.499
 
 
-def test_the_newcomer_starts_away_and_never_enters_the_ring():
+def test_the_newcomer_starts_away_sometimes_enters_the_ring_and_walks_into_nobody():
+    entered = 0
     for seed in range(200):
         formation = StandingGroup(seed).formation
         walk = draw_walk(np.random.default_rng(seed), formation)
         outside = np.abs(walk.places) - formation.radius
         assert 2 <= outside[0] <= 6
-        assert 0.09 < outside.min() < 2.51
+        assert outside.min() < 2.51
+        assert np.abs(walk.places[:, None] - formation.places).min() >= 0.4
+        entered += outside.min() < 0.09
         assert (np.abs(np.diff(walk.places)) / np.diff(walk.times)).max() <= 1.6
+    assert 20 < entered < 50

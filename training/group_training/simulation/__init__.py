@@ -1,15 +1,19 @@
 """Simulated scenes of a newcomer and a standing group. See docs/simulator.md."""
 
+from group_training.simulation.curriculum import HELD_OUT, training_scene
 from group_training.simulation.group import Reaction, StandingGroup
 from group_training.simulation.motion import SimulationError
+from group_training.simulation.recorded import MotionLibrary
 from group_training.simulation.scene import Trial, simulate
 from group_training.simulation.sensors import Sensor
 from group_training.simulation.styles import ACCOMMODATING, IGNORING, STYLES, style_names
 
 __all__ = [
     "ACCOMMODATING",
+    "HELD_OUT",
     "IGNORING",
     "STYLES",
+    "MotionLibrary",
     "Reaction",
     "Sensor",
     "SimulationError",
@@ -17,4 +21,5 @@ __all__ = [
     "Trial",
     "simulate",
     "style_names",
+    "training_scene",
 ]

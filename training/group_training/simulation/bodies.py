@@ -1,4 +1,4 @@
-"""Procedural bodies, from rigid gliding figures to ones that walk, lean and gesture.
+"""Bodies, from rigid gliding figures to ones that move as recorded people did.
 
 A body is built in its own frame (x ahead, y to the left, z up), in units of its height.
 Paired joints are (times, people, 2, 3), the left one first.
@@ -9,7 +9,8 @@ from numpy.random import Generator
 
 from group_models.layouts import Layout
 from group_training.simulation.markers import HEAD_MARKERS, place_markers
-from group_training.simulation.motion import Array, Motion, ease, one_of, unit, wander
+from group_training.simulation.motion import NECK_LIMIT, Array, Motion, ease, one_of, unit, wander
+from group_training.simulation.recorded import Posture
 
 _SIDES = np.array([1.0, -1.0])
 _MIRROR = np.array([(1.0, 1.0, 1.0), (1.0, -1.0, 1.0)])
@@ -36,10 +37,16 @@ _GREETINGS = np.array(
 )
 
 
-def skeletons(rng: Generator, motion: Motion, times: Array, layout: Layout) -> Array:
+def skeletons(
+    rng: Generator, motion: Motion, times: Array, layout: Layout, recorded: Posture | None = None
+) -> Array:
     """(times, people, joints, 3) in the motion's frame, for coco17 or motive37."""
-    figures = _Figures(rng, motion, times)
-    ankles, knees, hips = figures.legs()
+    if recorded:
+        neck = np.clip(motion.neck + recorded.neck * rng.random(), -NECK_LIMIT, NECK_LIMIT)
+        position = motion.position + recorded.sway * unit(motion.torso)
+        motion = motion._replace(position=position, neck=neck)
+    figures = _Figures(rng, motion, times, recorded)
+    ankles, knees, hips = figures.recorded_legs(recorded) if recorded else figures.legs()
     shoulders, elbows, wrists = figures.arms()
     trunk = np.concatenate([shoulders, elbows, wrists, hips, knees, ankles], axis=2)
     if layout.name == "motive37":
@@ -55,11 +62,13 @@ def skeletons(rng: Generator, motion: Motion, times: Array, layout: Layout) -> A
 
 
 class _Figures:
-    def __init__(self, rng: Generator, motion: Motion, times: Array) -> None:
-        self._rng, self._motion, self._times = rng, motion, times
+    def __init__(
+        self, rng: Generator, motion: Motion, times: Array, recorded: Posture | None
+    ) -> None:
+        self._rng, self._motion, self._times, self._recorded = rng, motion, times, recorded
         count = motion.torso.shape[1]
         self._count: int = count
-        self._supple = float(rng.random() > 0.22)
+        self._supple = float(rng.random() > 0.22 or recorded is not None)
         self._variety = one_of(rng, (0.0, 0.4, 0.4, 0.6))
         heights = rng.normal(1.71, one_of(rng, (0.02, 0.09, 0.09, 0.2)), count)
         self.height = np.clip(heights * one_of(rng, (1.0,) * 9 + (0.8,)), 1.2, 2.0)
@@ -70,7 +79,7 @@ class _Figures:
         turning = np.abs(np.diff(motion.torso, axis=0, prepend=motion.torso[:1]))
         interval = np.diff(times, prepend=times[0] - 1)[:, None]
         speed = np.abs(step) / interval
-        walks = self._supple * (rng.random() > 0.12)
+        walks = self._supple * (rng.random() > 0.12 and recorded is None)
         self._stepping = walks * ease((speed + 0.15 * turning / interval - 0.07) / 0.2)
         cadence = self._measure(0.65, 0.95) + 0.2 * np.minimum(speed, 1.6)
         cycles = rng.random(count) + np.cumsum(cadence * interval * (self._stepping > 0), axis=0)
@@ -93,12 +102,21 @@ class _Figures:
         knees[..., 0] += 0.05 * lift + self._measure(0, 0.025)[:, None] * self._supple
         return ankles, knees, hips
 
+    def recorded_legs(self, recorded: Posture) -> tuple[Array, Array, Array]:
+        hips = self._pair(0.0, self._measure(0.045, 0.1), self._hip_height)
+        _turn(hips, recorded.hip_twist[..., None])
+        bone = (self._hip_height - self._measure(0.01, 0.06))[:, None, None] / 2
+        knees = hips + recorded.legs[..., 0, :] * _MIRROR * bone
+        return knees + recorded.legs[..., 1, :] * _MIRROR * bone, knees, hips
+
     def arms(self) -> tuple[Array, Array, Array]:
         rng, count = self._rng, self._count
         poses = rng.choice(len(_ARM_POSES), (count, 1), p=_ARM_POSE_CHANCES).repeat(2, axis=1)
         poses[(poses == 2) & (rng.random((count, 2)) < 0.5)] = 0
         poses *= rng.random() < 0.4 + 0.45 * self._supple
         rest = _ARM_POSES[poses] + rng.normal(0, 0.15, (count, 2, 2, 3)) * self._variety
+        if self._recorded:
+            rest = np.where((poses == 0)[..., None, None], self._recorded.arms, rest)
 
         # Directions are (times, people, side, segment, 3), each as if for a left arm.
         main = (rng.random((count, 1)) < 0.8) == np.array([False, True])
@@ -144,6 +162,8 @@ class _Figures:
         above = np.maximum(points[..., 2] - self._hip_height[:, None], 0) * self._supple
         for axis, posture in enumerate((self._measure(-0.06, 0.14), self._measure(-0.04, 0.04))):
             rocking = wander(self._rng, self._times, self._count, 5) * self._measure(0, 0.03)
+            if self._recorded:
+                rocking = self._recorded.lean[..., axis]
             points[..., axis] += above * (posture + rocking)[..., None]
         points[..., 2] *= 1 - 0.12 * np.abs(self._stride[..., :1])
 

@@ -8,7 +8,8 @@ from group_training.simulation.formation import draw_formation
 from group_training.simulation.idle import draw_habits, idle_motion
 from group_training.simulation.motion import NECK_LIMIT, Array, Motion, Stream
 from group_training.simulation.stage import Stage
-from group_training.simulation.styles import STYLES
+from group_training.simulation.styles import ACCOMMODATING, STYLES
+from group_training.simulation.welcomes import keep_attending
 
 
 class Reaction(NamedTuple):
@@ -19,16 +20,29 @@ class Reaction(NamedTuple):
     """A place outside the ring, x + iy, from which the group expects the newcomer."""
     gap: float = 0.0
     """Metres between members' centres that a style with a step clears along that way in."""
+    attentive: bool = False
+    """Whether a welcoming group keeps attending to the newcomer, whatever its style."""
+    unasked: bool = False
+    """The newcomer is not heading for the group, so a step alone is no welcome."""
 
 
 class StandingGroup:
     """A group around the origin, drawn from a seed."""
 
-    def __init__(self, seed: int, *, size: int | None = None, attempt: int = 0) -> None:
+    def __init__(
+        self,
+        seed: int,
+        *,
+        size: int | None = None,
+        liveliness: float | None = None,
+        attempt: int = 0,
+    ) -> None:
         self._seed = seed
         rng = Stream.FORMATION.of(seed, attempt)
         self.formation = draw_formation(rng, size)
         self.habits = draw_habits(rng, len(self.formation.places))
+        if liveliness is not None:
+            self.habits = self.habits._replace(liveliness=liveliness)
 
     def motion(
         self, times: Array, newcomer: Array | complex, reaction: Reaction | None = None
@@ -49,7 +63,10 @@ class StandingGroup:
                 toward=reaction.toward,
                 liveliness=self.habits.liveliness,
                 gap=reaction.gap,
+                unasked=reaction.unasked,
             )
             STYLES[reaction.style](stage)
+            if reaction.style in ACCOMMODATING and (reaction.attentive or reaction.unasked):
+                keep_attending(stage)
             motion = stage.finish()
         return motion._replace(neck=np.clip(motion.neck, -NECK_LIMIT, NECK_LIMIT))

@@ -24,7 +24,7 @@ _TURNS = 24
 
 class Habits(NamedTuple):
     liveliness: float
-    """0 is perfectly still, 1 a lively talk and 2 a restless party."""
+    """0 is perfectly still, 1 a lively talk, 2 a restless party and 3 a jostling one."""
     arrival: float
     """When the latest member reaches their place; 0 if all are there from the start."""
     departure: float
@@ -56,6 +56,11 @@ def idle_motion(rng: Generator, formation: Formation, habits: Habits, times: Arr
     torso = headings + gaze * follow + restless(0.05, 7)
     neck = gaze * (1 - follow) + restless(0.11, 3.5)
     gesture = speaking * min(lively, 1.2) * rng.uniform(0, 1.3, size)
+
+    if (jostle := lively - 2) > 0:
+        position += jostle * (restless(0.02, 20) + 1j * restless(0.02, 20))
+        position += jostle * _shuffles(rng, times, size) * rng.uniform(0, 0.15)
+        torso += jostle * restless(0.07, 12)
 
     if habits.arrival:
         late = rng.integers(size)

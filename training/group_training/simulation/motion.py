@@ -36,6 +36,9 @@ class Stream(IntEnum):
     FAULTS = 6
     LABEL = 7
     REACTION = 8
+    SITUATION = 9
+    CURRICULUM = 10
+    RECORDING = 11
 
     def of(self, seed: int, attempt: int = 0) -> Generator:
         if seed < 0:

@@ -1,4 +1,4 @@
-"""The newcomer's walk. It knows nothing of the label, and never enters the ring."""
+"""The newcomer's walk. It knows nothing of the label, so it may push into a closed ring."""
 
 import math
 from typing import NamedTuple
@@ -20,7 +20,8 @@ from group_training.simulation.motion import (
     wrap,
 )
 
-_CLEARANCE = 0.55
+_CLEARANCE, _SQUEEZE = 0.55, 0.4
+_APPROACHES = {"wait": 0.58, "creep": 0.11, "pause": 0.08, "enter": 0.23}
 # Denser at the ends, where the speed changes.
 _ALONG = (1 - np.cos(np.linspace(0, np.pi, 160))) / 2
 
@@ -30,15 +31,26 @@ class Walk(NamedTuple):
     places: Array
     """Where the newcomer is at each of `times`. They stand still before and after."""
     gone: float
-    """When a passer-by has left the group behind; infinite for anyone else."""
+    """When a passer-by has gone past, or someone has settled in the ring; else infinite."""
+    averted: float | None = None
+    """For a bystander, how far from the group they face when they stand."""
 
     def at(self, times: Array | float) -> Array:
         return np.asarray(np.interp(times, self.times, self.places))
 
+    def heads_in(self, time: float) -> bool:
+        """Whether they are then walking toward the group."""
+        here, ahead = self.at(np.array([time, time + 0.3]))
+        return self.averted is None and abs(np.angle((here - ahead) / here)) < 0.6
 
-def draw_walk(rng: Generator, formation: Formation) -> Walk:
-    kind = pick(rng, {"wait": 0.62, "creep": 0.15, "pause": 0.11, "pass": 0.12})
-    places = _route(rng, formation, passing=kind == "pass")
+
+def draw_walk(rng: Generator, formation: Formation, situation: str = "approach") -> Walk:
+    kind = pick(rng, _APPROACHES)
+    if situation in ("passer_by", "bystander"):
+        kind = situation
+    elif situation == "under_way" and rng.random() < 0.4:
+        kind = "enter"
+    places = _route(rng, formation, kind)
     steps = np.abs(np.diff(places))
     walked = np.cumsum(steps) - steps / 2
     length = steps.sum()
@@ -58,7 +70,11 @@ def draw_walk(rng: Generator, formation: Formation) -> Walk:
     if kind == "pause":
         durations[midway] += rng.uniform(0.7, 3.0)
     times = delay + np.concatenate([[0.0], np.cumsum(durations)])
-    if kind != "pass":
+    if kind == "bystander":
+        return Walk(times, places, math.inf, rng.uniform(1.0, 2 * np.pi - 1.0))
+    if kind == "enter":
+        return Walk(times, places, times[-1] + 1.0)
+    if kind != "passer_by":
         return Walk(times, places, math.inf)
     return Walk(times, places, np.interp(walked[np.abs(places).argmin()] + 1.2, walked, times[1:]))
 
@@ -69,9 +85,12 @@ def walker_motion(rng: Generator, walk: Walk, times: Array, *, is_robot: bool) -
     to_group = np.angle(-position)
     arrived = ease((times - walk.times[-1] + 0.5) / rng.uniform(0.6, 1.5))
     torso = course + wrap(to_group - course) * arrived * one_of(rng, (0.0, 0.7, 1.0, 1.0))
+    if walk.averted is not None:
+        standing = arrived + 1 - ease((times - walk.times[0] + 0.3) / 0.6)
+        torso = course + wrap(to_group[-1] + walk.averted - course[-1]) * np.minimum(standing, 1)
     restlessness = 0.0 if is_robot or rng.random() < 0.2 else rng.uniform(0.2, 1.3)
     x, y, twist, gaze, talk = wander(rng, times, 5, rng.uniform(2.5, 6)).T * restlessness
-    attention = 0.0 if is_robot else one_of(rng, (0.0, 0.6, 1.0))
+    attention = 0.0 if is_robot or walk.averted else one_of(rng, (0.0, 0.6, 1.0))
     neck = attention * np.sin(to_group - torso) + gaze * skewed(rng, 0.03, 0.4)
     wave = np.zeros(len(times))
     if rng.random() < 0.08:
@@ -86,14 +105,23 @@ def walker_motion(rng: Generator, walk: Walk, times: Array, *, is_robot: bool) -
     return Motion(*(column[:, None] for column in columns))
 
 
-def _route(rng: Generator, formation: Formation, *, passing: bool) -> Array:
-    """A straight or bent line that keeps clear of the ring and of every member."""
+def _route(rng: Generator, formation: Formation, kind: str) -> Array:
+    """A straight or bent line clear of every member, and of the ring unless it is to enter."""
     radius, outward = formation.radius, unit(formation.bearing)
+    tries = 0
     while True:
+        tries += 1
+        entering = kind == "enter" and tries < 30  # Some rings have no gap on this side.
         start_gap = rng.uniform(2, 6) if rng.random() < 0.5 else rng.uniform(2, 4)
         stop_gap = skewed(rng, 0.1, min(2.5, start_gap - 0.5))
         stop = (radius + stop_gap) * outward
-        if passing:
+        if entering:
+            stop = radius * rng.uniform(0.8, 1.25) * outward * unit(rng.normal(0, 0.02 * tries))
+        if kind == "bystander":
+            start = (radius + rng.uniform(0.4, 2.0)) * outward
+            stroll = one_of(rng, (0.02, rng.uniform(0.3, 2.5))) * unit(rng.uniform(-1.9, 1.9))
+            places = start + stroll * outward * _ALONG
+        elif kind == "passer_by":
             run = np.sqrt((radius + start_gap) ** 2 - abs(stop) ** 2)
             along = 1j * outward * one_of(rng, (-1, 1))
             places = stop + along * (_ALONG * (run + 8) - run)
@@ -102,6 +130,7 @@ def _route(rng: Generator, formation: Formation, *, passing: bool) -> Array:
             start = (radius + start_gap) * outward * unit(rng.normal(0, swing))
             bend = 1j * (stop - start) * rng.normal(0, one_of(rng, (0.0, 0.4)))
             places = start + (stop - start) * _ALONG + bend * _ALONG * (1 - _ALONG)
-        clear = np.abs(places[:, None] - formation.places).min() >= _CLEARANCE
-        if clear and np.abs(places).min() >= radius + 0.099:
+        room = np.abs(places[:, None] - formation.places).min()
+        outside = np.abs(places).min() >= radius + 0.099
+        if room >= _SQUEEZE if entering else room >= _CLEARANCE and outside:
             return places

@@ -13,9 +13,11 @@ from group_training.simulation.motion import (
     pulse,
     skewed,
     unit,
+    wander,
     wrap,
 )
 
+TOP_SPEED = 1.1
 _TOUCHING = 0.45
 
 
@@ -33,8 +35,9 @@ class Stage:
         toward: complex,
         liveliness: float,
         gap: float,
+        unasked: bool,
     ) -> None:
-        self.rng = rng
+        self.rng, self.unasked, self.liveliness = rng, unasked, liveliness
         self.clock = clock
         """Seconds since the reaction began."""
         self._idle, self._newcomer, self._gap = idle, newcomer, gap
@@ -48,11 +51,13 @@ class Stage:
         around = np.argsort(self.angles % (2 * np.pi))
         self.flanks = sorted({int(around[0]), int(around[-1])}, key=self.by_nearness.index)
         """The members on either side of the way in, the nearer first."""
+        self.headings = formation.headings - np.angle(self._axis)
+        self.newcomer = abs(toward)
         self.turns_to_face = turns_to_face(formation, toward)
 
         # In a restless group a move must be larger to be a reaction at all.
-        self.least_turn = np.radians(25 + 8 * liveliness)
-        self.least_step = 0.15 + 0.05 * liveliness
+        self.least_turn = np.radians(25 + 8 * min(liveliness, 2))
+        self.least_step = 0.15 + 0.05 * min(liveliness, 2)
         self.step_size = rng.triangular(self.least_step, 0.3, 0.9)
         if rng.random() < 0.12:
             self.step_size = self.least_step + rng.uniform(0, 0.05)
@@ -81,9 +86,18 @@ class Stage:
         refacing = one_of(self.rng, (0.0, 0.7, 1.0, 1.0))
         for member in np.flatnonzero(targets != self.places).tolist():
             offset = targets[member] - self.places[member]
-            amount = self.progress(member, at_least=abs(offset) / 1.1)
+            amount = self.progress(member, at_least=abs(offset) / TOP_SPEED)
             self.shift(member, offset, amount)
             self.rotate(member, refacing * np.angle(targets[member] / self.places[member]) * amount)
+
+    def walk_off(self, member: int, offset: complex, speed: float) -> None:
+        """Turn to where `offset` leads, and walk there."""
+        clock = self.clock - self.delays[member]
+        turn = wrap(np.angle(offset) - self.headings[member])
+        turning = 0.3 + abs(turn) / self.rng.uniform(2, 4)
+        self.rotate(member, turn * ease(clock / turning))
+        walked = speed * (np.hypot(np.maximum(clock - turning / 2, 0), 0.5) - 0.5)
+        self.shift(member, offset, np.minimum(walked / abs(offset), 1.0))
 
     def make_room(self, offsets: dict[int, complex]) -> None:
         """Step by `offsets`, the first leading. Whoever is then in the way moves too."""
@@ -116,6 +130,15 @@ class Stage:
         amount = pulse(self.clock, start, length, self.rng.uniform(0.2, 0.6))
         self._looks[:, member] = np.maximum(self._looks[:, member], amount)
         return amount
+
+    def look_on_and_off(self, member: int, share: float) -> None:
+        """Look at the newcomer for about this share of the time, from now on."""
+        whim = wander(self.rng, self.clock, 1, self.rng.uniform(4, 9))[:, 0]
+        amount = ease(0.5 + 2 * (whim + 3.2 * (share - 0.5))) * self.progress(member)
+        self._looks[:, member] = np.maximum(self._looks[:, member], amount)
+
+    def turn_head(self, member: int, angle: Array) -> None:
+        self._motion.neck[:, member] += angle
 
     def gesture(self, member: int, amount: Array) -> None:
         self._motion.gesture[:, member] = np.maximum(self._motion.gesture[:, member], amount)
