@@ -60,7 +60,7 @@ class Recorder(GroupDetector):
 def track(frames: Sequence[Frame], period: float = 0.0) -> list[Call]:
     """The detector's input when only the first frame in each `period` seconds is kept."""
     recorder, slot = Recorder(), None
-    scene = Scene(PipelineSettings(), detector=recorder)
+    scene = Scene(PipelineSettings(), lambda: recorder)
     for frame in frames:
         previous, slot = slot, frame.stamp // max(1, nanoseconds(period))
         if slot != previous:

@@ -167,11 +167,12 @@ def test_a_jump_across_the_room_keeps_the_id_and_mixes_no_history(until, history
     assert verdicts(decisions) == [Behavior.IGNORE]
 
 
-@pytest.mark.parametrize(("back", "names"), [(3, ["m1", "other"]), (6, ["m1", "m1#2"])])
+@pytest.mark.parametrize(("back", "names"), [(3, ["m1", "other"]), (13, ["m1", "m1#2"])])
 def test_an_id_that_soon_returns_undoes_its_renewal_and_one_reused_later_does_not(back, names):
     pipeline = Pipeline(MODEL)
     for frame in edit(
-        REFUSAL, lambda t, p: p._replace(id="other") if p.id == "m1" and t > 2 else p
+        approach(welcome=False, seconds=15, rate=10.0),
+        lambda t, p: p._replace(id="other") if p.id == "m1" and t > 2 else p,
     ):
         extra = [skeleton("m1", 5j, 0.0)] * (frame.stamp > START + back * SECOND)
         pipeline.step(frame._replace(people=(*frame.people, *extra)))

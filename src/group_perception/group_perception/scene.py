@@ -1,6 +1,6 @@
 """Who is where, and who stands with whom. Needs no model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -19,15 +19,18 @@ FIXED_GROUP = "fixed"
 
 
 class Scene:
-    def __init__(self, settings: PipelineSettings, detector: GroupDetector | None = None) -> None:
+    def __init__(
+        self, settings: PipelineSettings, new_detector: Callable[[], GroupDetector] = GroupDetector
+    ) -> None:
+        self._new_detector = new_detector
         self.settings = settings
         self.log = Problems()
         self.timeline = Timeline(self.log)
-        self._restart(detector)
+        self._restart()
 
-    def _restart(self, detector: GroupDetector | None = None) -> None:
+    def _restart(self) -> None:
         self._tracker = Tracker()
-        self._detector = detector or GroupDetector()
+        self._detector = self._new_detector()
         self._plausibility = PlausibilityCheck(self.log)
         self._grouping_slot: int | None = None
         self.groups: list[Group] = []

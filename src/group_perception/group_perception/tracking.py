@@ -14,6 +14,8 @@ from group_perception.results import Reason
 
 MEMORY = 2 * SECOND
 """How long an unseen person keeps their identity."""
+RECALL = 10 * SECOND
+"""How soon an id must come back to show that it was not renewed, and is not being reused."""
 PROBATION = SECOND // 4
 """How long a new person must be seen before they count."""
 SAME_PLACE = 0.3
@@ -99,13 +101,21 @@ class Tracker:
 
     def _confirm(self, track: Track, *, at_once: bool) -> None:
         holder = self.tracks.get(track.source_id)
-        if holder and _yields_id(holder, track):
+        if holder and self._yields_id(holder, track):
             self._drop(holder)
             track.id, track.first_seen = holder.id, track.last_seen
             if not at_once:
                 return  # A second probation lets later stages notice that the holder has gone.
         track.confirmed = True
         self.tracks[track.id] = track
+
+    def _yields_id(self, holder: Track, claimant: Track) -> bool:
+        """Whether the id goes back to the source's choice of person. History does not go along."""
+        if holder.source_id == claimant.source_id:  # The source has jumped elsewhere, and stayed.
+            return holder.last_seen < claimant.first_seen
+        # The id is back so soon that what passed for its renewal was another person.
+        recalled = claimant.first_seen - holder.last_called_by_id <= RECALL
+        return recalled and holder.source_id not in self.tracks
 
     def _drop(self, track: Track) -> None:
         self._all.remove(track)
@@ -143,14 +153,6 @@ class Tracker:
         track.see(stamp, sighting)
         self._all.append(track)
         return track
-
-
-def _yields_id(holder: Track, claimant: Track) -> bool:
-    """Whether the id goes back to the source's choice of person. History does not go with it."""
-    if holder.source_id == claimant.source_id:  # The source has jumped elsewhere, and stayed.
-        return holder.last_seen < claimant.first_seen
-    # The id is back so soon that what passed for its renewal was another person.
-    return claimant.first_seen - holder.last_called_by_id <= MEMORY
 
 
 def _cost(stamp: int, sighting: Sighting, track: Track) -> float:
