@@ -18,6 +18,8 @@ COMMANDS = {
     "encounters": "List a recording's encounters as a labels.csv to fill in.",
     "simulate": "Write a dataset of simulated approaches.",
     "train": "Train a model on a dataset.",
+    "crossval": "Score models on split groups that they were not trained on.",
+    "congreg8": "Cross-validate the rows of the paper's Table 1 on the CongreG8 dataset.",
     "export": "Export a model for inference.",
     "info": "Describe a model.",
 }

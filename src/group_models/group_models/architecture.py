@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any, ClassVar
 
+from group_models import contact
+from group_models.relations import FEATURE_SETS
+
 POSE_CHANNELS = 4
 """Of each joint: forward, left and up from the torso in metres, and 1 if it is visible."""
 MOTION_CHANNELS = 2
@@ -113,6 +116,8 @@ class Architecture:
     """Width of each layer of the group GCN. With none, the group level is group attention."""
     attention_readout: bool = False
     """Read the group GCN by attention, so that one reacting member of eight is not averaged out."""
+    contact: bool = False
+    """Append `contact.contact_features` to the pair features. They are for clips, not the node."""
 
     @property
     def period(self) -> int:
@@ -122,6 +127,10 @@ class Architecture:
     @property
     def embedding_size(self) -> int:
         return self.encoder.embedding_size
+
+    @property
+    def relation_size(self) -> int:
+        return FEATURE_SETS[self.relations].size + contact.SIZE * self.contact
 
     @property
     def body_channels(self) -> int:

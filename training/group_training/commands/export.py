@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from group_models.model_file import read_model_file, write_model_file
+from group_training.learning.run_folder import CHECKPOINT
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,7 +17,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     # Imported here, so that --help needs no torch.
     from group_training.learning.export import export
-    from group_training.learning.trainer import CHECKPOINT
 
     checkpoint = read_model_file(args.run / CHECKPOINT if args.run.is_dir() else args.run)
     # Decisions carry the model's name, so it must tell a lab's model from the shipped one.

@@ -1,86 +1,119 @@
-"""Draws moments from examples, and runs the network over them in one pass."""
+"""Turns draws into the network's inputs."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
-from group_models.networks import Network
-from group_models.relations import FEATURE_SETS, RATE, SCALES, Floats
-from group_training.learning.examples import Example
+from group_models import contact
+from group_models.relations import FEATURE_SETS, RATE, SCALES, Floats, History
+from group_training.learning.augmentation import Augmenter, mirror
+from group_training.learning.blueprint import Blueprint
+from group_training.learning.draws import Draw
 
-MOMENTS = 4
-"""Ticks classified in each draw. They lie close together, and so share most of a body pass."""
-
-
-class Draw(NamedTuple):
-    example: Example
-    moments: NDArray[np.int64]
-    """Indices into the example's ticks."""
-    baseline: int
-    with_bodies: bool
-    """If false, everyone is presented as known by position and heading only."""
+_LANDMARKS = ("torso", *contact.JOINTS)
 
 
-def draw(example: Example, random: np.random.Generator, *, with_bodies: bool) -> Draw:
-    count = len(example.ticks)
-    span = int(np.searchsorted(example.ticks, example.ticks[0] + RATE)) if with_bodies else count
-    first = random.integers(count - span + 1)
-    moments = np.sort(first + random.integers(span, size=MOMENTS))
-    return Draw(example, moments, int(random.integers(len(example.baselines))), with_bodies)
+class Batch(NamedTuple):
+    """The arguments of `Network.forward`."""
+
+    bodies: Tensor
+    ticks: Tensor
+    places: Tensor
+    relations: Tensor
+    present: Tensor
 
 
-def relation_features(draws: Sequence[Draw], feature_set: str) -> tuple[Floats, Floats]:
-    """Features (draws x moments, members, size) and `present`, padded to the largest group."""
-    people = max(len(item.example.bodies) for item in draws)
-    history = np.zeros((len(draws), MOMENTS, people, 3, SCALES), np.complex128)
-    present = np.zeros((len(draws), MOMENTS, people - 1), np.float32)
-    for index, (example, moments, baseline, _) in enumerate(draws):
-        count = len(example.bodies)
-        history[index, :, :count, :, :-1] = example.means[moments]
-        history[index, :, :count, :, -1] = example.baselines[baseline]
-        present[index, :, : count - 1] = 1.0
-    present = present.reshape(-1, people - 1)
-    return FEATURE_SETS[feature_set].compute(
-        history.reshape(-1, people, 3, SCALES), present
-    ), present
+def make_batch(
+    draws: Sequence[Draw],
+    blueprint: Blueprint,
+    device: torch.device,
+    augmenter: Augmenter | None = None,
+) -> Batch:
+    """The draws have equally many moments."""
+    history, present = histories(draws)
+    moments = history.shape[1]
+    relations = FEATURE_SETS[blueprint.architecture.relations].compute(
+        history.reshape(-1, *history.shape[2:]), present.repeat(moments, axis=0)
+    )
+    relations = relations.reshape(len(draws), moments, *relations.shape[1:])
+    if blueprint.architecture.contact:
+        relations = np.concatenate([relations, contacts(draws, augmenter)], axis=-1)
+    arrays = (*_clips(draws, blueprint, augmenter), relations, present)
+    return Batch(*(torch.from_numpy(array).to(device) for array in arrays))
 
 
-def logits(network: Network, draws: Sequence[Draw]) -> Tensor:
-    """(draws x moments, classes)."""
-    device = network.group_level.feature_mean.device
-    arrays = relation_features(draws, network.architecture.relations)
-    relations, present = (torch.from_numpy(array).to(device) for array in arrays)
-    shape = len(draws), present.shape[1] + 1, MOMENTS, network.architecture.embedding_size
-    embeddings = torch.zeros(shape, device=device)
-    for encoder in range(len(network.encoders)):
-        _encode_into(embeddings, network, encoder, draws)
-    return network.group_level(embeddings.transpose(1, 2).flatten(0, 1), relations, present)[0]
+def histories(draws: Sequence[Draw]) -> tuple[History, Floats]:
+    """(draws, moments, people, 3, scales) and `present` (draws, members), with padding.
+
+    Their features are the same in a mirror, so they need no mirroring.
+    """
+    people = max(len(draw.example.bodies) for draw in draws)
+    history = np.zeros((len(draws), len(draws[0].moments), people, 3, SCALES), np.complex128)
+    present = np.zeros((len(draws), people - 1), np.float32)
+    for row, draw in enumerate(draws):
+        count, roles = len(draw.example.bodies), _roles(draw)
+        history[row, :, :count, :, :-1] = draw.example.means[draw.moments][:, roles]
+        history[row, :, :count, :, -1] = draw.example.baselines[draw.baseline][roles]
+        present[row, : count - 1] = 1.0
+    return history, present
 
 
-def _encode_into(embeddings: Tensor, network: Network, encoder: int, draws: Sequence[Draw]) -> None:
+def contacts(draws: Sequence[Draw], augmenter: Augmenter | None = None) -> Floats:
+    """(draws, moments, members, contact features)."""
+    people = max(len(draw.example.bodies) for draw in draws)
+    shape = len(draws), len(draws[0].moments), people, contact.SCALES, len(_LANDMARKS), 3
+    means = np.zeros(shape, np.float32)
+    for row, draw in enumerate(draws):
+        ticks = draw.example.ticks - draw.example.ticks[0]
+        moments = ticks[draw.moments] - ticks[draw.first]
+        clip = draw.example.landmarks[ticks[draw.first] :][: moments[-1] + 1, _roles(draw)]
+        if draw.mirrored:
+            clip = mirror(clip, _LANDMARKS)
+        if augmenter:
+            clip = augmenter.landmarks(clip, contact.JOINTS)
+        weights = _mean_weights(moments, augmenter.tempo() if augmenter else 1.0)
+        means[row, :, : clip.shape[1]] = np.tensordot(weights, clip, 1).swapaxes(1, 2)
+    return contact.contact_features(means)
+
+
+def _mean_weights(moments: np.ndarray, tempo: float) -> Floats:
+    """(moments, scales, ticks). Before a clip, people are taken to have stood as it begins."""
+    ages = (moments[:, None] - np.arange(moments[-1] + 1))[:, None]
+    rates = tempo / (RATE * np.array(contact.TIME_CONSTANTS)[:, None])
+    weights = np.zeros((len(moments), contact.SCALES, moments[-1] + 1), np.float32)
+    weights[:, :-1] = -np.expm1(-rates) * np.exp(-rates * np.abs(ages)) * (ages >= 0)
+    weights[..., 0] += 1 - weights.sum(axis=2)
+    return weights
+
+
+def _clips(
+    draws: Sequence[Draw], blueprint: Blueprint, augmenter: Augmenter | None
+) -> tuple[np.ndarray, ...]:
     """Each clip holds all the history that streaming would have seen at its moments."""
-    architecture = network.architecture
+    architecture, joints = blueprint.architecture, blueprint.layout.joints
     places, clips, offsets = [], [], []
-    for index, (example, moments, _, with_bodies) in enumerate(draws):
-        ticks = example.ticks[moments]
-        for slot, body in enumerate(example.bodies if with_bodies else ()):
-            role = len(network.encoders) - 1 if slot == 0 else 0
-            if body is None or role != encoder or body.first_tick > ticks[0]:
+    for row, draw in enumerate(draws):
+        ticks = draw.example.ticks[draw.moments]
+        for slot, body in enumerate(draw.example.bodies[_roles(draw)] if draw.with_bodies else ()):
+            if body is None or body.first_tick > ticks[-1]:
                 continue
             skipped = max(ticks[0] - architecture.history_ticks - body.first_tick, 0)
             skipped -= skipped % architecture.period
-            places.append((index, slot))
-            clips.append(body.joints[skipped : ticks[-1] + 1 - body.first_tick])
-            offsets.append(ticks - body.first_tick - skipped)
-    if not clips:
-        return
-    bodies = np.zeros((len(clips), max(map(len, clips)), *clips[0].shape[1:]), np.float32)
+            clip = body.joints[skipped : ticks[-1] + 1 - body.first_tick].astype(np.float32)
+            if draw.mirrored:
+                clip = mirror(clip, joints)
+            clips.append(augmenter.body(clip, joints) if augmenter else clip)
+            places.append((row, slot))
+            offsets.append(np.maximum(ticks - body.first_tick - skipped, -1))
+    shape = len(clips), max(map(len, clips), default=0), len(joints), architecture.body_channels
+    bodies = np.zeros(shape, np.float32)
     for row, clip in enumerate(clips):
         bodies[row, : len(clip)] = clip
-    arrays = (torch.from_numpy(a).to(embeddings.device) for a in (bodies, np.array(offsets)))
-    indices, slots = np.transpose(places)
-    embeddings[indices, slots] = network.encoders[encoder](*arrays)
+    return bodies, np.array(offsets, np.int64), np.array(places, np.int64).reshape(-1, 2)
+
+
+def _roles(draw: Draw) -> slice:
+    return slice(None, None, -1 if draw.swapped and len(draw.example.bodies) == 2 else 1)

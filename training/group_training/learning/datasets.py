@@ -1,7 +1,9 @@
-"""Examples from a dataset folder or from the simulator, extracted on every core."""
+"""Where examples come from: a dataset folder or the simulator."""
 
+import glob
 import multiprocessing
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import chain
@@ -10,61 +12,123 @@ from typing import TypeVar
 
 from tqdm import tqdm
 
-from group_models.architecture import Architecture
-from group_models.layouts import builtin_layout
+from group_models.layouts import Layout
 from group_perception.errors import RecordingError
+from group_perception.frames import SECOND
 from group_perception.intake import InputSettings
-from group_perception.recordings import read_recording
+from group_perception.recordings import bag_path, read_recording
 from group_training.labels import Label, read_labels
-from group_training.learning.examples import Example, extract
+from group_training.learning.blueprint import LIVE_CLASSES, Blueprint
+from group_training.learning.errors import TrainingError
+from group_training.learning.examples import Example
+from group_training.learning.extraction import extract
+from group_training.learning.skeletons import fit_layout
+from group_training.learning.survey import human_sized, survey
 from group_training.simulation import simulate
 
 T = TypeVar("T")
+MAX_SCENES = 100_000
 JOBS_PER_WORKER = 50
 """Fewer jobs than this do not repay starting a process."""
 
 
-def simulated_examples(scenes: int, architecture: Architecture) -> list[Example]:
-    return _gather(partial(_from_seed, architecture), range(scenes))
+class SimulatedScenes:
+    classes = LIVE_CLASSES
+
+    def __init__(self, scenes: int) -> None:
+        if not 2 <= scenes <= MAX_SCENES:
+            raise TrainingError(f"--simulated must lie between 2 and {MAX_SCENES}.")
+        self._scenes = scenes
+        self.description = f"{scenes} simulated approaches, with no real people or real labels"
+
+    def layout_for(self, preset: Layout) -> Layout:
+        return preset
+
+    def examples(self, blueprint: Blueprint) -> Iterator[Example]:
+        return _gather(partial(_from_seed, blueprint), range(self._scenes))
 
 
-def dataset_examples(
-    folder: Path, architecture: Architecture, settings: InputSettings
-) -> list[Example]:
-    by_recording: dict[str, list[Label]] = {}
-    for label in read_labels(folder / "labels.csv"):
-        by_recording.setdefault(label.recording, []).append(label)
-    return _gather(partial(_from_file, architecture, folder, settings), list(by_recording.values()))
+class DatasetFolder:
+    def __init__(self, folder: Path, settings: InputSettings) -> None:
+        self._settings = settings
+        self.labels = read_labels(folder / "labels.csv")
+        if not self.labels:
+            raise RecordingError(
+                f"{folder / 'labels.csv'} has no labelled row; fill in its labels."
+            )
+        self.classes = tuple(sorted({label.label for label in self.labels}))
+        self._recordings: dict[Path, list[Label]] = {}
+        for label in self.labels:
+            self._recordings.setdefault(_find(folder, label.recording), []).append(label)
+        self._joints = survey(self._recordings, settings)
+        groups = len({label.split_group for label in self.labels})
+        self.description = (
+            f"the dataset {folder.resolve().name} (labels: {len(self.labels)};"
+            f" split groups: {groups})"
+        )
+        if (source := folder / "SOURCE.txt").is_file():
+            text = source.read_text(encoding="utf-8-sig", errors="replace")
+            self.description += f": {' '.join(text.split()).rstrip('.')}"
+
+    def layout_for(self, preset: Layout) -> Layout:
+        return fit_layout(preset, self._joints)
+
+    def examples(self, blueprint: Blueprint) -> Iterator[Example]:
+        """One or more for every label."""
+        work = partial(_from_file, blueprint, self._settings)
+        return _gather(work, list(self._recordings.items()))
 
 
-def _from_seed(architecture: Architecture, seed: int) -> list[Example]:
-    layout = builtin_layout(architecture.layout)
+def _find(folder: Path, name: str) -> Path:
+    """The recording of this name, whose extension may be left out."""
+    path = folder / name
+    extended = path.parent.glob(f"{glob.escape(path.name)}.*")
+    found = [path] if path.exists() else sorted(p for p in extended if p.stem == path.name)
+    if len(found) != 1:
+        cause = f"may be {found[0].name} or {found[1].name}" if found else "does not exist"
+        raise RecordingError(
+            f"{folder / 'labels.csv'} names the recording {name!r}, which {cause};"
+            " give its path from that file's folder."
+        )
+    return (bag_path(found[0]) or found[0]).absolute()
+
+
+def _from_seed(blueprint: Blueprint, seed: int) -> list[Example]:
     # COCO models also meet people without joints, which the simulator then draws by itself.
-    trial = simulate(seed) if layout.name == "coco17" else simulate(seed, layout=layout.name)
-    return extract(trial.frames, trial.labels, architecture, layout)
+    trial = simulate(seed, layout=blueprint.architecture.layout)
+    return extract(trial.frames, trial.labels, blueprint)
 
 
 def _from_file(
-    architecture: Architecture, folder: Path, settings: InputSettings, labels: list[Label]
+    blueprint: Blueprint, settings: InputSettings, recording: tuple[Path, list[Label]]
 ) -> list[Example]:
-    path = folder / labels[0].recording
-    frames = read_recording(path, settings)
-    examples = extract(frames, labels, architecture, builtin_layout(architecture.layout))
-    if unused := set(labels) - {example.label for example in examples}:
-        label = min(unused)
-        raise RecordingError(
-            f"{path} does not show {label.newcomer} and {', '.join(label.members)} as upright"
-            f" people between {label.start / 1e9:g} s and {label.end / 1e9:g} s, as labels.csv"
-            " says; check the ids, times, units and up axis."
-        )
-    return examples
+    path, labels = recording
+    examples: list[Example] = []
+    # Labels may name the tracker's lasting ids, as `encounters` does, where the recording has none.
+    for by_id, strict in ((True, blueprint.live), (False, blueprint.live), (True, False)):
+        frames = human_sized(path, read_recording(path, settings))
+        examples += extract(frames, labels, blueprint, by_id=by_id, strict=strict)
+        found = {example.label for example in examples}
+        if not (labels := [label for label in labels if label not in found]):
+            return examples
+    label = labels[0]
+    raise RecordingError(
+        f"{path} does not show {label.newcomer} with {', '.join(label.members)} between"
+        f" {label.start / SECOND:g} s and {label.end / SECOND:g} s, as labels.csv says;"
+        " check the ids and times."
+    )
 
 
-def _gather(work: Callable[[T], list[Example]], jobs: Sequence[T]) -> list[Example]:
-    progress = partial(tqdm, total=len(jobs), desc="reading", unit="scene", disable=None)
-    if len(jobs) < 2 * JOBS_PER_WORKER:
-        return list(chain.from_iterable(progress(map(work, jobs))))
-    workers = min(multiprocessing.cpu_count(), len(jobs) // JOBS_PER_WORKER)
+def _gather(work: Callable[[T], list[Example]], jobs: Sequence[T]) -> Iterator[Example]:
+    def flatten(results: Iterable[list[Example]]) -> Iterator[Example]:
+        bar = tqdm(results, "reading", len(jobs), leave=False, unit="scene", disable=None)
+        return chain.from_iterable(bar)
+
+    cores = multiprocessing.cpu_count() // int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+    workers = min(cores, len(jobs) // JOBS_PER_WORKER)
+    if workers < 2:
+        yield from flatten(map(work, jobs))
+        return
     # Spawned, since forking a process that has loaded torch can deadlock.
     with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool:
-        return list(chain.from_iterable(progress(pool.map(work, jobs, chunksize=10))))
+        yield from flatten(pool.map(work, jobs, chunksize=10))

@@ -14,7 +14,6 @@ from group_models.errors import ModelError
 from group_models.model_file import ModelFile
 from group_models.networks import Network
 from group_models.networks.encoder import Graph
-from group_models.relations import FEATURE_SETS
 from group_models.streaming import GROUP_GRAPH, open_stream
 
 TOLERANCE = 1e-4
@@ -50,7 +49,7 @@ def streaming_error(network: Network, backend: Backend, ticks: int = 128) -> flo
             errors.append(np.abs(stream.embeddings - expected[:, tick]).max())
         embeddings.append((stream.embeddings[None], expected[None, :, -1]))
 
-    size = FEATURE_SETS[architecture.relations].size
+    size = architecture.relation_size
     relations = random.normal(0, 0.3, (1, people - 1, size)).astype(np.float32)
     present = np.array([[1, 1, 1, 0]], np.float32)
     for streamed, whole in embeddings:

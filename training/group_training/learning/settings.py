@@ -4,24 +4,70 @@ from dataclasses import dataclass
 
 from group_models.architecture import PRESETS
 from group_models.inference import DEFAULT_MODEL, DEVICES
+from group_models.relations import RATE
 from group_perception.settings import Settings, setting
 
 
 @dataclass(frozen=True)
 class TrainingSettings(Settings):
     model: str = setting(DEFAULT_MODEL, "The preset to train.", choices=tuple(PRESETS))
-    device: str = setting("auto", "Where to train.", choices=DEVICES)
-    seed: int = setting(0, "Seeds the split, the weights and the batches.", between=(0, 2**32 - 1))
-    geometry_epochs: int = setting(
-        40, "Quick first passes over the examples, without joints.", between=(0, 10_000)
+    width: float = setting(1.0, "Multiplies the preset's widths.", between=(0.01, 4.0))
+    initial: str = setting("", "A model's name or file to fine-tune, in place of a preset.")
+    contact: bool = setting(
+        True, "Give ag-gcn joint-to-joint features, unless the classes are accommodate and ignore."
     )
-    epochs: int = setting(8, "Passes over the examples with joints.", between=(1, 10_000))
-    batch_size: int = setting(64, "Examples in a step.", between=(1, 4096))
+    seed: int = setting(0, "Seeds the splits, the weights and the batches.", between=(0, 2**32 - 1))
+    geometry_epochs: int = setting(
+        40, "Quick first passes that leave out the encoder.", between=(0, 10_000)
+    )
+    epochs: int = setting(8, "Passes with the encoder.", between=(1, 10_000))
+    patience: int = setting(
+        10, "Stop after this many of those without a better validation loss.", between=(1, 10_000)
+    )
+    refit: bool = setting(True, "With few split groups, end by learning from validation's too.")
+    batch_size: int = setting(64, "The most examples in a process's step.", between=(1, 4096))
     bodies_per_batch: int = setting(
-        12, "How many of those show their joints; the rest train pose-only use.", between=(1, 4096)
+        12, "How many of those go through the encoder.", between=(1, 4096)
     )
     learning_rate: float = setting(0.002, "AdamW's peak rate.", between=(1e-6, 1.0))
     weight_decay: float = setting(0.1, "AdamW's decay.", between=(0.0, 10.0))
+    class_weights: bool = setting(True, "Let each class count equally, however rare.")
     validation_share: float = setting(
         0.1, "Share of split groups that choose the checkpoint.", between=(0.01, 0.5)
+    )
+    device: str = setting("auto", "Where to train.", choices=DEVICES)
+    precision: str = setting(
+        "auto", "auto is bf16 where the device has it.", choices=("auto", "bf16", "fp32")
+    )
+    threads: int = setting(1, "CPU threads; more help only on idle cores.", between=(1, 1024))
+
+
+@dataclass(frozen=True)
+class AugmentationSettings(Settings):
+    mirror: bool = setting(True, "Exchange left and right in half of the draws.")
+    swap_roles: str = setting(
+        "auto",
+        "Exchange a newcomer and a lone member; auto does if the classes allow it.",
+        choices=("auto", "yes", "no"),
+    )
+    noise: float = setting(0.01, "Metres of jitter on joints.", between=(0.0, 0.2))
+    occlusion: float = setting(
+        0.25, "Chance that a limb is hidden or misplaced for a while.", between=(0.0, 1.0)
+    )
+    lowest_rate: float = setting(
+        10.0, "Thin some draws to a frame rate as low as this, in Hz.", between=(1.0, RATE)
+    )
+    distortion: float = setting(
+        0.06, "Spread of body size and proportion, and of tilt in radians.", between=(0.0, 0.3)
+    )
+
+
+@dataclass(frozen=True)
+class CrossvalSettings(Settings):
+    models: tuple[str, ...] = setting((), "The presets or the rule to compare.")
+    folds: int = setting(5, "Folds, unless there are fewer split groups.", between=(2, 1000))
+    protocol: str = setting(
+        "interval",
+        "Score each labelled interval, or the paper's windows: 1.5 s, one each 0.375 s.",
+        choices=("interval", "window"),
     )

@@ -1,205 +1,168 @@
-"""Trains an AG-GCN, keeping the weights that do best on validation groups."""
+"""Trains a network phase by phase, keeping the weights that do best on validation groups."""
 
-import csv
-import json
 import math
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
-import torch
-from scipy.optimize import minimize_scalar
-from torch import Tensor
-from torch.nn import functional
 from tqdm import tqdm
 
-from group_models.architecture import PRESETS
-from group_models.atomic import atomic_path
-from group_models.errors import GroupBehaviorError
-from group_models.layouts import builtin_layout
 from group_models.model_file import ModelFile, ModelInfo, write_model_file
-from group_models.networks import build_network
-from group_training.learning.batches import MOMENTS, Draw, draw, logits, relation_features
+from group_training.learning.blueprint import Blueprint
+from group_training.learning.draws import cover, live_draw
+from group_training.learning.errors import TrainingError
 from group_training.learning.examples import Example
-from group_training.learning.settings import TrainingSettings
+from group_training.learning.learner import Learner
+from group_training.learning.prediction import answers, calibrate, logits
+from group_training.learning.processes import Processes
+from group_training.learning.run_folder import (
+    CHECKPOINT,
+    STATE,
+    Arrays,
+    Progress,
+    Row,
+    parse_state,
+    plot_curve,
+    write_curve,
+    write_state,
+)
+from group_training.learning.schedule import GEOMETRY, JOINTS, REFIT, Phase, phases
+from group_training.learning.settings import AugmentationSettings, TrainingSettings
+from group_training.learning.splits import hold_out
 
-CHECKPOINT = "best.npz"
-MIN_STEPS_PER_EPOCH = 10
-"""A small dataset is drawn from several times an epoch; each draw takes other moments."""
 MIN_VALIDATION_DRAWS = 64
-LABEL_SMOOTHING = 0.02
-
-
-class TrainingError(GroupBehaviorError):
-    """The examples cannot train a model."""
-
-
-def split(
-    examples: Sequence[Example], share: float, random: np.random.Generator
-) -> tuple[list[Example], list[Example]]:
-    """Training and validation examples, each with every class, and no split group in both."""
-    classes = {example.label.label for example in examples}
-    if len(classes) < 2:
-        raise TrainingError(f"Training needs two or more labels, but found {sorted(classes)}.")
-    groups = sorted({example.label.split_group for example in examples})
-    count = max(round(share * len(groups)), 1)
-    for attempt in range(100 * len(classes)):
-        held = set(random.permutation(groups)[: count + attempt // 100].tolist())
-        training = [example for example in examples if example.label.split_group not in held]
-        validation = [example for example in examples if example.label.split_group in held]
-        if all({e.label.label for e in part} == classes for part in (training, validation)):
-            return training, validation
-    raise TrainingError(
-        "Every label must occur in two or more split groups: one to train on, one to validate."
-    )
 
 
 class Trainer:
-    def __init__(self, examples: Sequence[Example], settings: TrainingSettings) -> None:
-        self._settings = settings
-        self._random = np.random.default_rng(settings.seed)
-        torch.manual_seed(settings.seed)
-        self._training, validation = split(examples, settings.validation_share, self._random)
-        repeats = math.ceil(MIN_VALIDATION_DRAWS / len(validation))
-        self._validation = [draw(e, self._random, with_bodies=True) for e in validation * repeats]
-        self._classes = tuple(sorted({example.label.label for example in examples}))
-
-        architecture = PRESETS[settings.model]
-        self._layout = builtin_layout(architecture.layout)
-        self.network = build_network(architecture, self._layout, len(self._classes))
-        self._standardise()
-        self._device = _device(settings.device)
-        self.network.to(self._device)
-        counts = np.bincount([self._classes.index(e.label.label) for e in self._training])
-        self._class_weights = torch.tensor(counts.mean() / counts, dtype=torch.float32)
-
-    def run(self, folder: Path, trained_on: str) -> ModelInfo:
-        """Write the settings, the learning curve and the best checkpoint so far into `folder`."""
-        with atomic_path(folder / "settings.json") as path:
-            path.write_text(
-                json.dumps({"trained_on": trained_on, **asdict(self._settings)}, indent=2)
+    def __init__(
+        self,
+        examples: Sequence[Example],
+        blueprint: Blueprint,
+        settings: TrainingSettings,
+        augmentation: AugmentationSettings,
+        team: Processes,
+    ) -> None:
+        if not blueprint.has_geometry and not any(any(example.bodies) for example in examples):
+            raise TrainingError(
+                f"{blueprint.name} needs joints, and the data has none; use ag-gcn."
             )
-        settings = self._settings
-        steps = max(len(self._training) // settings.batch_size, MIN_STEPS_PER_EPOCH)
-        # The paper's two pair features say too little to learn from alone.
-        rich_geometry = self.network.architecture.relations == "motion"
-        geometry_epochs = settings.geometry_epochs if rich_geometry else 0
-        phases = [(geometry_epochs, 0, settings.learning_rate)] if geometry_epochs else []
-        rate = settings.learning_rate / (4 if phases else 1)
-        phases.append((settings.epochs, settings.bodies_per_batch, rate))
-        if geometry_epochs:
-            self._mute_bodies()
+        self._blueprint, self._settings, self._team = blueprint, settings, team
+        self._identity = repr((settings, augmentation, team.count))
+        random = np.random.default_rng(settings.seed)
+        self._split = hold_out(examples, settings.validation_share, random)
+        validation = self._split.validation
+        if blueprint.live:
+            validation = validation * math.ceil(MIN_VALIDATION_DRAWS / len(validation))
+            self._validation = [live_draw(e, random, with_bodies=True) for e in validation]
+        else:
+            self._validation = [draw for example in validation for draw in cover(example)]
+        self._phases = phases(settings, blueprint, self._split, team.count)
+        self.learner = Learner(blueprint, self._split.training, settings, augmentation, team)
+        self._progress = Progress("")
+        self._best: Arrays = {}
 
-        curve: list[dict[str, float]] = []
-        best: ModelInfo | None = None
-        total = steps * sum(phase[0] for phase in phases)
-        with tqdm(total=total, desc="training", unit="step", disable=None) as progress:
-            for epochs, bodies, rate in phases:
-                optimiser = torch.optim.AdamW(
-                    self.network.parameters(), rate, weight_decay=settings.weight_decay
-                )
-                schedule = torch.optim.lr_scheduler.OneCycleLR(
-                    optimiser, rate, epochs * steps, pct_start=0.15, cycle_momentum=False
-                )
-                for _ in range(epochs):
-                    losses = []
-                    for _ in range(steps):
-                        losses.append(self._step(optimiser, bodies))
-                        schedule.step()
-                        progress.update()
-                    info = self._validate(trained_on, with_bodies=bool(bodies))
-                    scores = info.scores["validation"]
-                    curve.append(
-                        {"epoch": len(curve) + 1, "training_loss": np.mean(losses), **scores}
-                    )
-                    _write_curve(folder / "curve.csv", curve)
-                    progress.set_postfix(validation_loss=f"{scores['loss']:.3f}")
-                    if bodies and (not best or scores["loss"] < best.scores["validation"]["loss"]):
-                        best = info
-                        state = self.network.state_dict()
-                        weights = {name: value.cpu().numpy() for name, value in state.items()}
-                        write_model_file(folder / CHECKPOINT, ModelFile(info, weights, {}))
+    def run(self, folder: Path, data: str, digest: str) -> ModelInfo:
+        """Train, or carry on from the state in `folder`. The learner ends with the chosen weights.
+
+        `data` says what the examples are, and `digest` identifies them.
+        """
+        self._resume(folder, f"{digest} {self._identity}")
+        progress = self._progress
+        total = sum(phase.epochs * phase.steps for phase in self._phases)
+        done = sum(phase.epochs * phase.steps for phase in self._phases[: progress.phase])
+        done += progress.epoch * self._phases[0].steps
+        hidden = not self._team.leads or None
+        with tqdm(total=total, initial=done, unit="step", leave=False, disable=hidden) as bar:
+            while progress.phase < len(self._phases):
+                self._epoch(self._phases[progress.phase], bar)
+                if self._team.leads:
+                    self._save(folder, data)
+        if self._team.leads:
+            plot_curve(folder, progress)
+        return self._info(data)
+
+    def _epoch(self, phase: Phase, bar: tqdm) -> None:
+        progress, examples = self._progress, self._split.training
+        if phase.name == GEOMETRY and not progress.epoch:
+            self.learner.mute_encoders()
+        elif phase.name == JOINTS and not progress.epoch and self._blueprint.is_trained:
+            self._validate({"epoch": 0, "phase": "initial"}, with_bodies=True)
+        elif phase.name == REFIT:
+            examples = examples + self._split.validation
+
+        bar.set_description(phase.name)
+        number, losses = 1 + (progress.curve[-1]["epoch"] if progress.curve else 0), []
+        for loss in self.learner.epoch(examples, phase, progress.epoch, number):
+            losses.append(loss)
+            bar.update()
+        row = {"epoch": number, "phase": phase.name, "training_loss": round(np.mean(losses), 4)}
+        if phase.name == REFIT:
+            progress.curve.append(row)
+        else:
+            self._validate(row, with_bodies=phase.name == JOINTS)
+            bar.set_postfix(validation_loss=row["validation_loss"])
+
+        progress.epoch += 1
+        stale = number - progress.best["epoch"] if phase.name == JOINTS and progress.best else 0
+        if progress.epoch == phase.epochs or stale >= self._settings.patience:
+            progress.phase, progress.epoch = progress.phase + 1, 0
+            if phase.name == JOINTS:
+                self.learner.set_weights(self._best)
+            elif phase.name == REFIT:
+                self._best = self.learner.weights()
+
+    def _validate(self, row: Row, *, with_bodies: bool) -> None:
+        learner, progress = self.learner, self._progress
+        draws = [draw._replace(with_bodies=with_bodies) for draw in self._validation]
+        outputs = logits(learner.network, draws, self._blueprint, self._team)
+        outputs, truth = answers(outputs, draws, self._blueprint)
+        temperature, loss = calibrate(outputs, truth, learner.class_weights)
+        accuracy = (outputs.argmax(dim=1) == truth).float().mean().item()
+        row |= {"validation_loss": round(loss, 4), "validation_accuracy": round(accuracy, 4)}
+        progress.curve.append(row)
+        if with_bodies and (not progress.best or loss < progress.best["validation_loss"]):
+            progress.best, self._best = row | {"temperature": temperature}, learner.weights()
+
+    def _info(self, data: str) -> ModelInfo:
+        blueprint, best = self._blueprint, self._progress.best
         assert best
-        return best
-
-    def _standardise(self) -> None:
-        chosen = self._random.integers(len(self._training), size=1000)
-        draws = [draw(self._training[index], self._random, with_bodies=False) for index in chosen]
-        features, present = relation_features(draws, self.network.architecture.relations)
-        features = features[present > 0]
-        level = self.network.group_level
-        level.feature_mean.copy_(torch.from_numpy(features.mean(axis=0)))
-        level.feature_gain.copy_(torch.from_numpy(1 / (features.std(axis=0) + 0.02)))
-
-    @torch.no_grad()
-    def _mute_bodies(self) -> None:
-        """Start joints at no effect, so that adding them does not undo what geometry has learnt."""
-        first = next(self.network.group_level.layers.parameters())
-        first.view(len(first), 2, -1)[..., : self.network.architecture.embedding_size] = 0.0
-
-    def _step(self, optimiser: torch.optim.Optimizer, bodies: int) -> float:
-        draws = []
-        for index in self._random.integers(len(self._training), size=self._settings.batch_size):
-            example = self._training[index]
-            with_bodies = bodies > 0 and any(example.bodies)
-            bodies -= with_bodies
-            draws.append(draw(example, self._random, with_bodies=with_bodies))
-        loss = functional.cross_entropy(
-            logits(self.network, draws),
-            self._targets(draws).to(self._device),
-            self._class_weights.to(self._device),
-            label_smoothing=LABEL_SMOOTHING,
-        )
-        if not loss.isfinite():
-            raise TrainingError("Training diverged; lower the learning rate.")
-        optimiser.zero_grad()
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
-        optimiser.step()
-        return loss.item()
-
-    @torch.no_grad()
-    def _validate(self, trained_on: str, *, with_bodies: bool) -> ModelInfo:
-        draws = [item._replace(with_bodies=with_bodies) for item in self._validation]
-        size = self._settings.bodies_per_batch if with_bodies else self._settings.batch_size
-        outputs = torch.cat(
-            [logits(self.network, draws[at : at + size]) for at in range(0, len(draws), size)]
-        ).cpu()
-        targets = self._targets(draws)
-
-        def loss_at(temperature: float) -> float:
-            return functional.cross_entropy(
-                outputs / temperature, targets, self._class_weights
-            ).item()
-
-        # Never sharpened much: few validation groups cannot vouch for more confidence.
-        temperature = float(minimize_scalar(loss_at, bounds=(0.8, 10.0), method="bounded").x)
-        accuracy = (outputs.argmax(dim=1) == targets).float().mean().item()
-        scores = {"loss": round(loss_at(temperature), 4), "accuracy": round(accuracy, 4)}
+        finished = self._progress.phase == len(self._phases)
+        validation = {
+            "loss": best["validation_loss"],
+            "accuracy": best["validation_accuracy"],
+            "held_out": self._split.unit,
+            "then_trained_on": finished and self._phases[-1].name == REFIT,
+        }
         return ModelInfo(
-            self._settings.model,
-            self.network.architecture,
-            self._layout,
-            self._classes,
-            temperature,
-            trained_on,
-            {"validation": scores},
+            blueprint.name,
+            blueprint.architecture,
+            blueprint.layout,
+            blueprint.classes,
+            best["temperature"],
+            blueprint.history(data),
+            {"validation": validation},
         )
 
-    def _targets(self, draws: Sequence[Draw]) -> Tensor:
-        classes = [self._classes.index(item.example.label.label) for item in draws]
-        return torch.tensor(classes).repeat_interleave(MOMENTS)
+    def _save(self, folder: Path, data: str) -> None:
+        """The state goes last, so that a kill in between only repeats the epoch."""
+        write_curve(folder, self._progress.curve)
+        if self._best:
+            write_model_file(folder / CHECKPOINT, ModelFile(self._info(data), self._best, {}))
+        parts = {"weights": self.learner.weights(), "moments": self.learner.moments()}
+        write_state(folder, self._progress, {"best": self._best, **parts})
 
-
-def _device(name: str) -> torch.device:
-    if name == "cuda" and not torch.cuda.is_available():
-        raise TrainingError("device is cuda, but there is no GPU that torch can use; choose cpu.")
-    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
-
-
-def _write_curve(destination: Path, rows: Sequence[dict[str, float]]) -> None:
-    with atomic_path(destination) as path, path.open("w", newline="") as stream:
-        writer = csv.DictWriter(stream, rows[0])
-        writer.writeheader()
-        writer.writerows(rows)
+    def _resume(self, folder: Path, digest: str) -> None:
+        path = folder / STATE
+        data = self._team.from_leader(path.read_bytes() if path.exists() else b"")
+        if not data:
+            self._progress = Progress(digest)
+            return
+        self._progress, parts = parse_state(data, folder)
+        if self._progress.digest != digest:
+            raise TrainingError(
+                f"The run in {folder} had other data, settings or processes; resume it as it"
+                " began, or start again with --overwrite."
+            )
+        self.learner.set_weights(parts["weights"])
+        self.learner.set_moments(parts["moments"])
+        self._best = parts.get("best", {})

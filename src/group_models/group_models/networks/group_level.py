@@ -9,7 +9,6 @@ from torch.nn import functional
 
 from group_models.architecture import Architecture
 from group_models.networks.agnet import attention_scorer
-from group_models.relations import FEATURE_SETS
 
 FEATURE_LIMIT = 8.0
 """Standard deviations at which a feature is cut, so that wild input cannot swamp the rest."""
@@ -23,7 +22,7 @@ class GroupLevel(nn.Module, ABC):
 
     def __init__(self, architecture: Architecture) -> None:
         super().__init__()
-        features = FEATURE_SETS[architecture.relations].size
+        features = architecture.relation_size
         self.register_buffer("feature_mean", torch.zeros(features))
         self.register_buffer("feature_gain", torch.ones(features))
         self.inputs = architecture.embedding_size + features

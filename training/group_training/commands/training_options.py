@@ -1,0 +1,65 @@
+"""What `train` and `crossval` share: their settings, the file of them, and the run's folder."""
+
+import argparse
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, fields
+from pathlib import Path
+
+from group_models.atomic import atomic_path
+from group_perception.errors import SettingsError
+from group_perception.settings import Settings
+from group_training.learning.errors import TrainingError
+from group_training.learning.run_folder import SETTINGS
+
+
+def add_run_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--out", type=Path, required=True, help="The run's folder.")
+    parser.add_argument(
+        "--config", type=Path, help=f"An earlier run's {SETTINGS}, or part of one. Options win."
+    )
+    earlier = parser.add_mutually_exclusive_group()
+    earlier.add_argument("--resume", action="store_true", help="Carry on the run in --out.")
+    earlier.add_argument("--overwrite", action="store_true", help="Replace the run in --out.")
+
+
+def apply_config(args: argparse.Namespace, sections: Sequence[type[Settings]]) -> None:
+    """Fill in the options that were not given, from --config or from the run to resume."""
+    saved = args.out / SETTINGS
+    if not (path := args.config or (args.resume and saved.exists() and saved)):
+        return
+    try:
+        values = dict(json.loads(path.read_bytes()))
+    except (TypeError, ValueError) as error:
+        raise SettingsError(f"{path} is not a JSON object of settings: {error}.") from error
+    defaults = {spec.name: spec.default for section in sections for spec in fields(section)}
+    for name, value in values.items():
+        if name not in defaults:
+            raise SettingsError(f"{path} has the unknown setting {name!r}; see --help.")
+        expected = list if isinstance(defaults[name], tuple) else type(defaults[name])
+        if expected is float and type(value) is int:
+            value = float(value)
+        texts = value if type(value) is list else []
+        if type(value) is not expected or not all(isinstance(text, str) for text in texts):
+            example, given = json.dumps(defaults[name]), json.dumps(value)
+            raise SettingsError(f"{path}: {name} must be like {example}, not {given}.")
+        if getattr(args, name, None) is None:
+            setattr(args, name, value)
+
+
+def earlier_outputs(args: argparse.Namespace, patterns: Sequence[str]) -> list[Path]:
+    """The files that a fresh start must remove. Raises if there are some and no leave to."""
+    found = [path for pattern in (SETTINGS, *patterns) for path in args.out.glob(pattern)]
+    if found and not (args.resume or args.overwrite):
+        raise TrainingError(f"{args.out} holds an earlier run; add --resume or --overwrite.")
+    return found if args.overwrite else []
+
+
+def begin_run(folder: Path, replaced: Sequence[Path], sections: Sequence[Settings]) -> None:
+    """Call once the data has been read, so that bad data costs no earlier run."""
+    for path in replaced:
+        path.unlink(missing_ok=True)
+    if not (folder / SETTINGS).exists():
+        values = {name: value for section in sections for name, value in asdict(section).items()}
+        with atomic_path(folder / SETTINGS) as path:
+            path.write_text(json.dumps(values, indent=2) + "\n", encoding="utf-8")

@@ -1,0 +1,69 @@
+"""What is to be trained: a preset or an earlier model, fitted to the data's classes and joints."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from group_models.architecture import PRESETS, Architecture
+from group_models.inference import ACCOMMODATE, IGNORE, find_model_file
+from group_models.layouts import Layout, builtin_layout
+from group_models.model_file import ModelFile, read_model_file
+from group_training.learning.errors import TrainingError
+from group_training.learning.settings import TrainingSettings
+
+LIVE_CLASSES = (ACCOMMODATE, IGNORE)
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    name: str
+    architecture: Architecture
+    layout: Layout
+    classes: tuple[str, ...] = LIVE_CLASSES
+    initial: ModelFile | None = None
+
+    @property
+    def live(self) -> bool:
+        """A model for the node must be right at every moment; any other, once for each clip."""
+        return self.classes == LIVE_CLASSES
+
+    @property
+    def has_geometry(self) -> bool:
+        """Whether the pair features say enough to learn from without the encoder."""
+        return self.architecture.relations == "motion"
+
+    @property
+    def is_trained(self) -> bool:
+        """Whether the initial model already tells these classes apart."""
+        return self.initial is not None and self.initial.info.classes == self.classes
+
+    def history(self, data: str) -> str:
+        """Everything that the model will have been trained on."""
+        if not self.initial:
+            return data
+        part = "" if self.is_trained else ", keeping only the encoders,"
+        return f"{self.initial.info.trained_on}; then fine-tuned{part} on {data}"
+
+
+def plan(
+    settings: TrainingSettings, labels: Collection[str], layout_for: Callable[[Layout], Layout]
+) -> Blueprint:
+    """`layout_for` maps the preset's layout to the one that the data can fill."""
+    classes = tuple(sorted(set(labels)))
+    if len(classes) < 2:
+        raise TrainingError(f"Training needs two or more labels, but found {list(classes)}.")
+    if settings.initial:
+        if (settings.model, settings.width) != (TrainingSettings.model, TrainingSettings.width):
+            raise TrainingError("--initial fixes the network; leave out --model and --width.")
+        initial = read_model_file(find_model_file(settings.initial))
+        info = initial.info
+        name = Path(settings.initial).stem
+        blueprint = Blueprint(name, info.architecture, info.layout, classes, initial)
+    else:
+        architecture = PRESETS[settings.model].scaled(settings.width)
+        layout = layout_for(builtin_layout(architecture.layout))
+        blueprint = Blueprint(settings.model, architecture, layout, classes)
+    if blueprint.is_trained:
+        return blueprint
+    contact = settings.contact and blueprint.has_geometry and not blueprint.live
+    return replace(blueprint, architecture=replace(blueprint.architecture, contact=contact))

@@ -1,0 +1,156 @@
+"""A network and its optimiser: one epoch's steps, and the arrays that hold their state."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from group_models.networks import build_network
+from group_models.relations import Floats
+from group_training.learning.augmentation import Augmenter
+from group_training.learning.batches import make_batch
+from group_training.learning.blueprint import Blueprint
+from group_training.learning.draws import Draw, clip_draw, live_draw
+from group_training.learning.errors import TrainingError
+from group_training.learning.examples import Example
+from group_training.learning.prediction import answers
+from group_training.learning.processes import Processes
+from group_training.learning.roles import roles_are_exchangeable
+from group_training.learning.run_folder import Arrays
+from group_training.learning.schedule import Phase
+from group_training.learning.settings import AugmentationSettings, TrainingSettings
+
+LABEL_SMOOTHING = 0.02
+CONTACT_DROPOUT = 0.4
+"""Of pair features, which with contact are many and say the same in many ways."""
+STANDARDISING_BATCHES, STANDARDISING_DRAWS = 8, 64
+
+
+class Learner:
+    def __init__(
+        self,
+        blueprint: Blueprint,
+        examples: Sequence[Example],
+        settings: TrainingSettings,
+        augmentation: AugmentationSettings,
+        team: Processes,
+    ) -> None:
+        """`examples` set the class weights and the features' scales."""
+        self._blueprint, self._settings, self._team = blueprint, settings, team
+        self._augmentation = augmentation
+        self._draw = live_draw if blueprint.live else clip_draw
+        random = np.random.default_rng(settings.seed)
+        torch.manual_seed(settings.seed)
+        self.network = build_network(
+            blueprint.architecture, blueprint.layout, len(blueprint.classes)
+        )
+        self.network.to(team.device)
+        if blueprint.initial:  # A model of other classes gives only its encoders.
+            prefix, given = "" if blueprint.is_trained else "encoders.", blueprint.initial.weights
+            self.set_weights(self.weights() | {n: given[n] for n in given if n.startswith(prefix)})
+        self.swaps_roles = augmentation.swap_roles == "yes"
+        if augmentation.swap_roles == "auto" and not blueprint.live:
+            self.swaps_roles = roles_are_exchangeable(examples, random)
+        if not blueprint.is_trained:
+            self._standardise(examples, random)
+
+        names = [example.label.label for example in examples]
+        counts = torch.tensor([names.count(name) for name in blueprint.classes]).clamp(min=1)
+        self.class_weights = (counts.sum() / counts / len(counts)) ** settings.class_weights
+        self._synchronised = team.synchronised(self.network)
+        self._optimiser = torch.optim.AdamW(
+            self.network.parameters(), weight_decay=settings.weight_decay, fused=True
+        )
+
+    def epoch(
+        self, examples: Sequence[Example], phase: Phase, epoch: int, key: int
+    ) -> Iterator[float]:
+        """Yield each step's loss. All chance follows from `key`, so a resumed run is the same."""
+        random = np.random.default_rng([self._settings.seed, self._team.rank, key])
+        torch.manual_seed(int(random.integers(2**63)))
+        if epoch == 0:
+            self._optimiser.state.clear()
+        self.network.train()
+        for step in range(phase.steps):
+            self._optimiser.param_groups[0]["lr"] = phase.rate(epoch, step)
+            yield self._step(self._sample(examples, phase.batch, phase.bodies, random), random)
+
+    @torch.no_grad()
+    def mute_encoders(self) -> None:
+        """Start joints at no effect, so that adding them does not undo what geometry has learnt."""
+        first = next(self.network.group_level.parameters())
+        first.view(len(first), 2, -1)[..., : self._blueprint.architecture.embedding_size] = 0.0
+
+    def weights(self) -> dict[str, Floats]:
+        state = self.network.state_dict()
+        return {name: value.cpu().numpy().copy() for name, value in state.items()}
+
+    def set_weights(self, weights: Arrays) -> None:
+        self.network.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
+
+    def moments(self) -> dict[str, Floats]:
+        return {
+            f"{index}.{name}": value.cpu().numpy()
+            for index, state in self._optimiser.state_dict()["state"].items()
+            for name, value in state.items()
+        }
+
+    def set_moments(self, moments: Arrays) -> None:
+        state: dict[int, dict[str, Any]] = {}
+        for key, value in moments.items():
+            index, name = key.split(".")
+            state.setdefault(int(index), {})[name] = torch.tensor(value)
+        self._optimiser.load_state_dict(self._optimiser.state_dict() | {"state": state})
+
+    def _sample(
+        self, examples: Sequence[Example], count: int, bodies: int, random: np.random.Generator
+    ) -> list[Draw]:
+        draws = []
+        flips = (random.random((count, 2)) < 0.5) & (self._augmentation.mirror, self.swaps_roles)
+        indices = random.integers(len(examples), size=count)
+        for index, (mirrored, swapped) in zip(indices, flips.tolist(), strict=True):
+            with_bodies = bodies > 0 and any(examples[index].bodies)
+            bodies -= with_bodies
+            draw = self._draw(examples[index], random, with_bodies=with_bodies)
+            draws.append(draw._replace(mirrored=mirrored, swapped=swapped))
+        return draws
+
+    def _step(self, draws: Sequence[Draw], random: np.random.Generator) -> float:
+        blueprint, device = self._blueprint, self._team.device
+        batch = make_batch(draws, blueprint, device, Augmenter(self._augmentation, random))
+        if blueprint.architecture.contact:
+            batch = batch._replace(relations=self._drop_out(batch.relations))
+        with torch.autocast(device.type, torch.bfloat16, self._team.bf16 and len(batch.bodies) > 0):
+            outputs = self._synchronised(*batch)[0]
+        loss = functional.cross_entropy(
+            *answers(outputs.float(), draws, blueprint),
+            self.class_weights.to(device),
+            label_smoothing=LABEL_SMOOTHING,
+        )
+        self._optimiser.zero_grad()
+        loss.backward()
+        if not torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0).isfinite():
+            raise TrainingError("Training diverged; lower the learning rate.")
+        self._optimiser.step()
+        return loss.item()
+
+    def _drop_out(self, relations: Tensor) -> Tensor:
+        """A feature is dropped for a whole clip; otherwise the mean over moments restores it."""
+        mean = self.network.group_level.feature_mean
+        kept = functional.dropout(torch.ones_like(relations[:, :1]), CONTACT_DROPOUT)
+        return (relations - mean) * kept + mean
+
+    def _standardise(self, examples: Sequence[Example], random: np.random.Generator) -> None:
+        level, rows = self.network.group_level, []
+        if not len(level.feature_mean):
+            return
+        for _ in range(STANDARDISING_BATCHES):
+            draws = self._sample(examples, STANDARDISING_DRAWS, 0, random)
+            batch = make_batch(draws, self._blueprint, self._team.device)
+            rows.append(batch.relations.transpose(1, 2)[batch.present > 0].flatten(0, 1))
+        spread, mean = torch.std_mean(torch.cat(rows), dim=0)
+        level.feature_mean.copy_(mean)
+        level.feature_gain.copy_(1 / (spread + 0.02))

@@ -1,0 +1,57 @@
+"""The phases of a run. Their lengths follow the size of the dataset."""
+
+import math
+from typing import NamedTuple
+
+from group_training.learning.blueprint import Blueprint
+from group_training.learning.settings import TrainingSettings
+from group_training.learning.splits import Split
+
+GEOMETRY, JOINTS, REFIT = "geometry", "joints", "refit"
+MIN_STEPS, MIN_ENCODER_STEPS = 10, 40
+"""In an epoch, with and without rich pair features. A small dataset is drawn from many times."""
+MIN_BATCH, MIN_BATCHES = 16, 6
+FEW_GROUPS = 100
+"""With fewer split groups than this, those held out for validation are missed."""
+WARM_UP = 0.15
+
+
+class Phase(NamedTuple):
+    name: str
+    epochs: int
+    steps: int
+    """In each epoch."""
+    batch: int
+    bodies: int
+    """How many draws of a batch go through the encoder."""
+    peak_rate: float
+
+    def rate(self, epoch: int, step: int) -> float:
+        """Rises in a line, then falls along half a cosine."""
+        done = (epoch * self.steps + step + 0.5) / (self.epochs * self.steps)
+        fall = (1 + math.cos(math.pi * max(done - WARM_UP, 0.0) / (1 - WARM_UP))) / 2
+        return self.peak_rate * min(done / WARM_UP, fall)
+
+
+def phases(
+    settings: TrainingSettings, blueprint: Blueprint, split: Split, processes: int
+) -> list[Phase]:
+    examples, rate = len(split.training), settings.learning_rate
+    batch = min(settings.batch_size, max(examples // MIN_BATCHES, MIN_BATCH))
+    bodies = min(settings.bodies_per_batch, batch)
+    if not blueprint.has_geometry:
+        batch = bodies
+    least = MIN_STEPS if blueprint.has_geometry else MIN_ENCODER_STEPS
+    steps = max(examples // (batch * processes), least)
+
+    result = []
+    if blueprint.has_geometry and settings.geometry_epochs and not blueprint.is_trained:
+        result.append(Phase(GEOMETRY, settings.geometry_epochs, steps, batch, 0, rate))
+    if result or blueprint.is_trained:
+        rate /= 4
+    result.append(Phase(JOINTS, settings.epochs, steps, batch, bodies, rate))
+    groups = {example.label.split_group for example in (*split.training, *split.validation)}
+    if settings.refit and len(groups) < FEW_GROUPS:
+        epochs = settings.epochs if blueprint.has_geometry else -(-settings.epochs // 2)
+        result.append(Phase(REFIT, epochs, steps, batch, bodies, rate))
+    return result
