@@ -153,7 +153,10 @@ def test_joining_ends_the_encounter_and_the_group_keeps_its_id(model):
 
 
 def test_standing_near_a_closed_group_is_not_joining_it(model):
-    decisions = run(model, approach(welcome=False, stop=0.45, seconds=25, rate=10.0))
+    pipeline, frames = Pipeline(model), approach(welcome=False, stop=0.45, seconds=25, rate=10.0)
+    decisions = [decision for frame in frames for decision in pipeline.step(frame)]
+    assert [group.member_ids for group in pipeline.groups] == [("m0", "m1", "m2")]
+    decisions += pipeline.flush()
     assert [d.reason for d in decisions if d.ended] == [Reason.STALE_INPUT]
     assert verdicts(decisions) == [IGNORE]
     assert {d.group.member_ids for d in decisions} == {("m0", "m1", "m2")}

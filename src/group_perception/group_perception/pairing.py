@@ -74,7 +74,7 @@ class Pairing:
         }
         newcomers = {encounter.newcomer.id for encounter in self.encounters}
         newcomers.update(self._interrupted, self.settings.newcomers)
-        targets = list(_without(groups, newcomers, tracks))
+        targets = list(without_newcomers(groups, newcomers, tracks))
         members = {member for group in targets for member in group.member_ids}
         members.update(*(encounter.group.member_ids for encounter in self.encounters))
 
@@ -133,13 +133,17 @@ class Pairing:
         return any(e.newcomer is track and _overlap(e.group, group) for e in self.encounters)
 
 
-def _without(
+def without_newcomers(
     groups: Iterable[Group], newcomers: set[str], tracks: Mapping[str, Track]
 ) -> Iterator[Group]:
     """The groups that remain without the newcomers whom detection has counted in."""
     for group in groups:
-        members = tuple(member for member in group.member_ids if member not in newcomers)
-        if len(members) >= 2:
+        members = tuple(
+            member for member in group.member_ids if member in tracks and member not in newcomers
+        )
+        if members == group.member_ids:
+            yield group
+        elif len(members) >= 2:
             yield Group(group.id, members, *ring([tracks[member].position for member in members]))
 
 

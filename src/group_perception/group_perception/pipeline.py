@@ -8,8 +8,8 @@ from group_perception.bodies import joint_map
 from group_perception.classification import Classifier
 from group_perception.encounter import Encounter
 from group_perception.frames import SECOND, Frame, nanoseconds
-from group_perception.pairing import Pairing
-from group_perception.results import Decision, Reason
+from group_perception.pairing import Pairing, without_newcomers
+from group_perception.results import Decision, Group, Reason
 from group_perception.scene import GROUPING_PERIOD, Scene
 from group_perception.settings import PipelineSettings
 from group_perception.timeline import Arrival
@@ -40,6 +40,12 @@ class Pipeline:
     @property
     def problems_seen(self) -> list[str]:
         return self.scene.problems_seen
+
+    @property
+    def groups(self) -> list[Group]:
+        """The groups as last detected, less anyone who is still a newcomer."""
+        newcomers = {encounter.newcomer.id for encounter in self._pairing.encounters}
+        return list(without_newcomers(self.scene.groups, newcomers, self.scene.tracks))
 
     @property
     def summary(self) -> str:

@@ -152,7 +152,7 @@ class RecognitionNode(LifecycleNode):
         self._publish(decisions)
         self._diagnostics.record(frame.stamp, time.monotonic() - arrival)
         if pipeline.scene.regrouped:
-            self._output.publish_groups(pipeline.scene.groups, frame.stamp, self._frame_id)
+            self._output.publish_groups(pipeline.groups, frame.stamp, self._frame_id)
         if self._last_arrival is not None:
             self._views.show(pipeline.scene, self._frame_id)
 

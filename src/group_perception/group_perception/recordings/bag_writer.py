@@ -14,6 +14,7 @@ from group_models.atomic import atomic_path
 from group_models.layouts import POSE
 from group_perception.errors import RecordingError
 from group_perception.frames import SECOND, Frame, Person
+from group_perception.messages import DEFAULT_FRAME_ID
 from group_perception.recordings import BAG_SUFFIXES
 from group_perception.recordings.cells import format_time
 from group_perception.recordings.csv_writer import heading
@@ -21,7 +22,6 @@ from group_perception.recordings.definitions import typestore
 
 Storage = Literal["mcap", "sqlite3"]
 
-DEFAULT_FRAME_ID = "map"
 MAX_STAMP = 2**31 * SECOND - 1
 
 
