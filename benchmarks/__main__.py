@@ -1,0 +1,18 @@
+"""Runs the speed benchmarks, each in a fresh process. `python -m benchmarks.NAME` runs one."""
+
+import subprocess
+import sys
+from importlib.util import find_spec
+
+SPEED = ("latency", "streaming", "sources", "replay", "attention", "training")
+
+failed = False
+for name in SPEED:
+    print(f"\n== {name} ==", flush=True)
+    if name == "latency" and not (find_spec("rclpy") and find_spec("group_msgs")):
+        print("Not run: it needs ROS 2 and the built workspace.")
+        continue
+    failed |= (
+        subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=False).returncode != 0
+    )
+sys.exit(failed)
