@@ -1,9 +1,13 @@
+import json
+
 import openpyxl
 import pytest
 from captures import motive_text, named_points
 
 from group_models.errors import GroupBehaviorError
+from group_training.cli import main
 from group_training.congreg8 import read_congreg8
+from group_training.labels import read_labels
 from group_training.simulation import Sensor, simulate
 
 
@@ -83,3 +87,50 @@ def test_the_spreadsheet_must_be_one_workbook_with_labels(tmp_path):
     (tmp_path / "data.xlsx").write_text("group,label")
     with pytest.raises(GroupBehaviorError, match="is not an Excel workbook"):
         read_congreg8(tmp_path, accommodate=1)
+
+
+def test_the_user_must_name_the_value_and_is_told_the_majority(tmp_path, capsys):
+    trials = {f"Group1/{number}.csv": SHORT for number in (1, 2, 3)}
+    folder = dataset(tmp_path / "data", [(1, 0), (1, 1), (1, 0)], trials)
+    assert main(["congreg8", str(folder), "--out", str(tmp_path / "out")]) == 1
+    assert "--accommodate 0 or 1. 2 of the 3 trials have the label 0" in capsys.readouterr().err
+    assert not (tmp_path / "out").exists()
+
+
+def test_neither_the_dataset_nor_other_labels_are_written_over(tmp_path, capsys):
+    folder = dataset(tmp_path / "data", [(1, 1)], {"Group1/1.csv": SHORT})
+    own = "recording,start,end,newcomer,members,label,split_group\na.csv,0,1,a,b,ignore,\n"
+    (tmp_path / "labels.csv").write_text(own)
+    for out, message in ((folder / "out", "lies in the dataset"), (tmp_path, "holds other labels")):
+        assert main(["congreg8", str(folder), "--accommodate", "1", "--out", str(out)]) == 1
+        assert message in capsys.readouterr().err
+    assert (tmp_path / "labels.csv").read_text() == own
+
+
+def test_one_command_scores_all_seven_rows_on_simulated_trials(tmp_path, monkeypatch):
+    monkeypatch.setattr("group_training.learning.schedule.MIN_ENCODER_STEPS", 1)
+    texts = [export(2_000_001, label, frames=240) for label in ("accommodate", "ignore")]
+    trials = {f"Group{g}/{n}.csv": texts[(n - 1) % 2] for g in (1, 2) for n in (1, 2, 4, 5)}
+    rows = [(group, value) for group in (1, 2) for value in (1, 0, 1, 0, 1)]
+    folder, out = dataset(tmp_path / "data", rows, trials), tmp_path / "out"
+    before = sorted(folder.rglob("*"))
+    quick = ["--width", "0.05", "--epochs", "1", "--geometry-epochs", "0", "--no-refit"]
+    quick += ["--precision", "fp32", "--bodies-per-batch", "2"]
+    assert main(["congreg8", str(folder), "--accommodate", "1", "--out", str(out), *quick]) == 0
+
+    metrics = json.loads((out / "metrics.json").read_text())
+    assert list(metrics["models"]) == [
+        *("agnet", "ag-transformer", "st-gcn-attention", "st-gcn-group-gcn"),
+        *("mst-gcn-attention", "mst-gcn-group-gcn", "ag-gcn-paper"),
+    ]
+    assert (metrics["protocol"], metrics["folds"]) == ("window", [["group1"], ["group2"]])
+    assert len({sum(map(sum, scores["confusion"])) for scores in metrics["models"].values()}) == 1
+    labels = read_labels(out / "labels.csv")
+    assert [label.label for label in labels[:4]] == [
+        "accommodate",
+        "ignore",
+        "ignore",
+        "accommodate",
+    ]
+    assert all((out / label.recording).is_file() for label in labels)
+    assert sorted(folder.rglob("*")) == before
