@@ -146,6 +146,14 @@ def test_every_layout_is_known_by_its_joint_names_in_any_case(read, layout):
     )
 
 
+def test_an_unknown_joint_beside_a_faceless_skeleton_is_dropped_unless_it_may_be_a_face(read):
+    limbs = COCO.joints[5:]
+    extended = read(SKELETON_HEADER + skeleton_rows([*limbs, "badge"]))
+    assert plain(extended) == plain(read(SKELETON_HEADER + skeleton_rows(limbs)))
+    with pytest.raises(RecordingError, match="'nose_tip' is not in"):
+        read(SKELETON_HEADER + skeleton_rows([*limbs, "nose_tip"]))
+
+
 def test_an_unknown_joint_beside_a_whole_skeleton_is_dropped(read):
     extended = read(SKELETON_HEADER + skeleton_rows([*COCO.joints, "badge"]))
     assert plain(extended) == plain(read(SKELETON_HEADER + skeleton_rows(COCO.joints)))

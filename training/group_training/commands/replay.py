@@ -16,7 +16,11 @@ from group_training.commands.options import add_settings, progress_bar, settings
 
 
 def add_recording(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("recording", type=Path, help="A skeleton CSV, a pose CSV or a ROS 2 bag.")
+    parser.add_argument(
+        "recording",
+        type=Path,
+        help="A skeleton, pose or Motive CSV, a C3D or TRC file, or a ROS 2 bag.",
+    )
     parser.add_argument("--out", type=Path, help="The file to write. Default: standard output.")
     add_settings(parser, InputSettings)
 

@@ -13,7 +13,7 @@ from group_perception.bodies import joint_map
 from group_perception.errors import RecordingError
 from group_perception.frames import MAX_PEOPLE, Frame, Person
 from group_perception.intake import InputSettings, to_metres_z_up
-from group_perception.recordings.joint_names import best_layout, joint_keys, split_subject
+from group_perception.joint_names import best_layout, has_torso, joint_keys, split_subject
 from group_perception.sources.wire import Array
 
 BLOCK_FRAMES = 256
@@ -21,7 +21,6 @@ UNNAMED = "person"
 MAX_LISTED = 8
 
 _UNITS = {"meters": "m", "centimeters": "cm", "millimeters": "mm", "m": "m", "cm": "cm", "mm": "mm"}
-_TORSO = (("left_shoulder", "right_shoulder"), ("left_hip", "right_hip"))
 _UPPER = ("left_shoulder", "right_shoulder", "left_hip", "right_hip", "left_hip", "right_hip")
 _LOWER = ("left_hip", "right_hip", "left_knee", "right_knee", "left_ankle", "right_ankle")
 
@@ -78,7 +77,7 @@ def find_skeletons(
     for subject, joints in subjects.items():
         layout = best_layout(joints, layouts)
         found = [joints.get(key, [-1]) for key in joint_keys(layout)]
-        if not _has_torso(layout, {row for row, columns in enumerate(found) if columns[0] >= 0}):
+        if not has_torso(layout, {row for row, columns in enumerate(found) if columns[0] >= 0}):
             continue
         for joint, columns in zip(layout.joints, found, strict=True):
             if len(columns) > 1:
@@ -134,13 +133,6 @@ def upright_frames(
             yield to_metres_z_up(Frame(stamp, people), axes)
     if not anyone:
         raise RecordingError(f"{path} names people, but has no frame with a position for them.")
-
-
-def _has_torso(layout: Layout, present: set[int]) -> bool:
-    return any(
-        all(sources and present.issuperset(sources) for sources in map(layout.sources, pair))
-        for pair in _TORSO
-    )
 
 
 def _up_axis(tracks: Sequence[Track]) -> str:

@@ -1,5 +1,6 @@
 """Skeleton and pose recordings in CSV, as frames."""
 
+import re
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -15,13 +16,13 @@ from group_models.layouts import POSE, Layout, known_layouts
 from group_perception.errors import RecordingError
 from group_perception.frames import MAX_PEOPLE, SECOND, Frame, Person
 from group_perception.intake import InputSettings, to_metres_z_up
-from group_perception.recordings.cells import format_time
-from group_perception.recordings.joint_names import (
+from group_perception.joint_names import (
     best_layout,
     coco_sources,
     joint_keys,
     spare_keys,
 )
+from group_perception.recordings.cells import format_time
 from group_perception.recordings.samples import (
     POSE_COLUMNS,
     SKELETON_COLUMNS,
@@ -37,6 +38,8 @@ MIN_STEPS_TO_JUDGE = 30
 CHECKING_SHARE = 0.1
 
 Indices = NDArray[np.intp]
+
+_FACE = re.compile("nose|eye|(?<!for)ear")
 
 
 def read_csv(
@@ -162,7 +165,10 @@ class _Assembler:
             together |= present.T @ present > 0
         for line, index, joint in unknown:
             beside = {self._keys[other] for other in np.flatnonzero(together[joint])}
-            if not beside.issuperset(set().union(*coco_sources(self._layouts[index]))):
+            needed = set().union(*coco_sources(self._layouts[index]))
+            if not _FACE.search(self._keys[joint]):  # Many trackers have no face to misspell.
+                needed = {key for key in needed if not _FACE.search(key)}
+            if not beside.issuperset(needed):
                 raise samples.table.fault(
                     line,
                     f"joint {samples.spellings[joint]!r} is not in {self._layouts[index].name}, "

@@ -13,9 +13,9 @@ from group_models.layouts import POSE, builtin_layout
 from group_perception.errors import RecordingError
 from group_perception.frames import Frame
 from group_perception.intake import InputSettings
+from group_perception.joint_names import joint_key, joint_keys, supplied_joints
 from group_perception.recordings import capture
 from group_perception.recordings.capture import Samples, Skeleton, Track
-from group_perception.recordings.joint_names import joint_key, joint_keys, supplied_joints
 from group_perception.recordings.text import open_text
 from group_perception.recordings.wide_table import WideTable
 from group_perception.sources.wire import Array

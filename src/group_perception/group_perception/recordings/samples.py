@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from group_models.layouts import POSE
 from group_perception.frames import MAX_PEOPLE
+from group_perception.joint_names import joint_key
 from group_perception.recordings.cells import format_time, unprotect
-from group_perception.recordings.joint_names import joint_key
 from group_perception.recordings.table import Block, Table
 
 SKELETON_COLUMNS = ("time", "person", "joint", "x", "y", "z")

@@ -7,8 +7,8 @@ from pathlib import Path
 from group_perception.errors import RecordingError
 from group_perception.frames import Frame
 from group_perception.intake import InputSettings
+from group_perception.joint_names import joint_key
 from group_perception.recordings import capture
-from group_perception.recordings.joint_names import joint_key
 from group_perception.recordings.text import open_text
 from group_perception.recordings.wide_table import TIME_COLUMN, WideTable
 

@@ -12,8 +12,8 @@ from typing import TextIO, TypeVar
 import numpy as np
 
 from group_perception.errors import RecordingError
+from group_perception.joint_names import joint_key
 from group_perception.recordings.capture import BLOCK_FRAMES, Samples
-from group_perception.recordings.joint_names import joint_key
 from group_perception.recordings.text import MAX_TITLE_LINES, TextFile
 
 T = TypeVar("T")

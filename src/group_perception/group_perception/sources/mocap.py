@@ -1,24 +1,28 @@
 """mocap4ros2: named markers, Vicon segments and rigid bodies. Everything is matched by name."""
 
-import re
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
 from group_models.layouts import Layout
 from group_perception.frames import Frame, Person
+from group_perception.joint_names import (
+    best_layout,
+    has_torso,
+    joint_key,
+    joint_keys,
+    split_subject,
+)
 from group_perception.sources.adapter import Adapter, Context
 from group_perception.sources.cdr import Cursor
 from group_perception.sources.wire import rigid_matrix, rigid_person, stamp_of, xyz, xyzw
 
 _INSTALL = "build mocap4r2_msgs from github.com/MOCAP4ROS2-Project/mocap4r2_msgs"
-_SEPARATOR = re.compile(r"[:./_]")
-_TORSO = (("left_shoulder", "right_shoulder"), ("left_hip", "right_hip"))
 
 Joints = dict[str, Sequence[float]]
-"""Positions by lower-case joint name."""
+"""Positions by joint key."""
 Named = tuple[str, Sequence[float]]
 """A name and a position, which for a rigid body is followed by a quaternion."""
 
@@ -27,26 +31,16 @@ class _NamedJoints:
     """Finds the layout that a subject's joint names belong to."""
 
     def __init__(self, layouts: Iterable[Layout]) -> None:
-        by_size = sorted(layouts, key=lambda layout: len(layout.joints))
-        self._names = {layout: [joint.lower() for joint in layout.joints] for layout in by_size}
-        self._known = set().union(*self._names.values())
-        self.split = lru_cache(4096)(self._split)
+        self._names = {layout: joint_keys(layout) for layout in layouts}
+        self.split = lru_cache(4096)(
+            partial(split_subject, keys=set().union(*self._names.values()))
+        )
         self._layout = lru_cache(256)(self._best_layout)
 
-    def _split(self, name: str) -> tuple[str, str] | None:
-        """Subject and joint of a name such as `Ann:Chest` or `Chest`; None for a stray."""
-        for start in (0, *(found.end() for found in _SEPARATOR.finditer(name, 0, 200))):
-            if (joint := name[start:].lower()) in self._known:
-                return name[: max(start - 1, 0)], joint
-        return None
-
     def _best_layout(self, joints: frozenset[str]) -> Layout | None:
-        layout = max(self._names, key=lambda each: len(joints.intersection(self._names[each])))
+        layout = best_layout(joints, self._names)
         present = {row for row, name in enumerate(self._names[layout]) if name in joints}
-        for pair in _TORSO:
-            if all(present.intersection(layout.sources(joint)) for joint in pair):
-                return layout
-        return None
+        return layout if has_torso(layout, present) else None
 
     def person(self, subject: str, joints: Joints) -> Person | None:
         """None unless the names include a pair of shoulders or hips."""
@@ -167,7 +161,9 @@ class MocapBodies(Adapter):
                 return None
             is_robot = person_id == self.context.settings.robot_id
             return rigid_person(person_id, rigid_matrix(pose[:3], pose[3:]), is_robot=is_robot)
-        person = self._joints.person(person_id, {name.lower(): pose[:3] for name, pose in segments})
+        person = self._joints.person(
+            person_id, {joint_key(name): pose[:3] for name, pose in segments}
+        )
         if person is None:
             self.context.faults.note(
                 "segments",

@@ -1,4 +1,4 @@
-"""Finds the layout that a file's joint names belong to."""
+"""Finds the layout that a file's or a message's joint names belong to."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from group_models.layouts import Layout, builtin_layout
 
 MAX_PREFIX = 200
+TORSO = (("left_shoulder", "right_shoulder"), ("left_hip", "right_hip"))
 _PUNCTUATION = re.compile(r"[\W_]+")
 
 
@@ -46,6 +47,14 @@ def best_layout(keys: Collection[str], layouts: Iterable[Layout]) -> Layout:
         return supplied, len(present.intersection(joint_keys(layout))), -len(layout.joints)
 
     return max(layouts, key=merit)
+
+
+def has_torso(layout: Layout, present: set[int]) -> bool:
+    """Whether the layout's joints at these indices give both shoulders or both hips."""
+    return any(
+        all(sources and present.issuperset(sources) for sources in map(layout.sources, pair))
+        for pair in TORSO
+    )
 
 
 def spare_keys(layouts: Iterable[Layout]) -> set[str]:
