@@ -13,7 +13,7 @@ STRAY_METRES = (0.15, 0.15, 0.25, 0.25)
 TEMPO_SPREAD = 3.0
 """People vary this many times more in speed than in size."""
 _LEFT_CHANNELS = slice(1, None, 4)
-_VISIBLE = 3
+VISIBLE = 3
 
 
 def mirror(points: Floats, joints: tuple[str, ...]) -> Floats:
@@ -32,7 +32,7 @@ class Augmenter:
     def body(self, body: Floats, joints: tuple[str, ...]) -> Floats:
         """Vary an encoder's input, (ticks, joints, channels)."""
         points = self._reshape(body[..., :3], joints, stray_share=0.5) @ self._tilt()
-        body = np.concatenate([points * body[..., _VISIBLE, None], body[..., _VISIBLE:]], axis=2)
+        body = np.concatenate([points * body[..., VISIBLE, None], body[..., VISIBLE:]], axis=2)
         for middle, end in limbs(joints):
             if self._random.random() < self._settings.occlusion / 2:
                 body[self._spell(len(body)), middle + end] = 0.0

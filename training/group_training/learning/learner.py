@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from group_models.networks import build_network
 from group_models.relations import Floats
-from group_training.learning.augmentation import Augmenter
+from group_training.learning.augmentation import VISIBLE, Augmenter
 from group_training.learning.batches import make_batch
 from group_training.learning.blueprint import Blueprint
 from group_training.learning.draws import Draw, clip_draw, live_draw
@@ -26,6 +26,8 @@ from group_training.learning.settings import AugmentationSettings, TrainingSetti
 LABEL_SMOOTHING = 0.02
 CONTACT_DROPOUT = 0.4
 """Of pair features, which with contact are many and say the same in many ways."""
+JOINT_IDENTITY = 5.0
+"""Scales the random offsets that tell joints apart to the size of standardised inputs."""
 STANDARDISING_BATCHES, STANDARDISING_DRAWS = 8, 64
 
 
@@ -55,11 +57,17 @@ class Learner:
         if augmentation.swap_roles == "auto" and not blueprint.live:
             self.swaps_roles = roles_are_exchangeable(examples, random)
         if not blueprint.is_trained:
-            self._standardise(examples, random)
+            self._standardise_relations(examples, random)
+        # A live model's encoder only refines its geometry, and meets sensors that hide joints.
+        if not (blueprint.initial or (blueprint.live and blueprint.has_geometry)):
+            self._standardise_joints(examples, random)
 
         names = [example.label.label for example in examples]
         counts = torch.tensor([names.count(name) for name in blueprint.classes]).clamp(min=1)
         self.class_weights = (counts.sum() / counts / len(counts)) ** settings.class_weights
+        self.bf16 = settings.precision == "bf16" or (
+            settings.precision == "auto" and team.gains_from_bf16(blueprint.architecture)
+        )
         self._synchronised = team.synchronised(self.network)
         self._optimiser = torch.optim.AdamW(
             self.network.parameters(), weight_decay=settings.weight_decay, fused=True
@@ -123,7 +131,7 @@ class Learner:
         batch = make_batch(draws, blueprint, device, Augmenter(self._augmentation, random))
         if blueprint.architecture.contact:
             batch = batch._replace(relations=self._drop_out(batch.relations))
-        with torch.autocast(device.type, torch.bfloat16, self._team.bf16 and len(batch.bodies) > 0):
+        with torch.autocast(device.type, torch.bfloat16, self.bf16 and len(batch.bodies) > 0):
             outputs = self._synchronised(*batch)[0]
         loss = functional.cross_entropy(
             *answers(outputs.float(), draws, blueprint),
@@ -143,7 +151,9 @@ class Learner:
         kept = functional.dropout(torch.ones_like(relations[:, :1]), CONTACT_DROPOUT)
         return (relations - mean) * kept + mean
 
-    def _standardise(self, examples: Sequence[Example], random: np.random.Generator) -> None:
+    def _standardise_relations(
+        self, examples: Sequence[Example], random: np.random.Generator
+    ) -> None:
         level, rows = self.network.group_level, []
         if not len(level.feature_mean):
             return
@@ -154,3 +164,18 @@ class Learner:
         spread, mean = torch.std_mean(torch.cat(rows), dim=0)
         level.feature_mean.copy_(mean)
         level.feature_gain.copy_(1 / (spread + 0.02))
+
+    @torch.no_grad()
+    def _standardise_joints(self, examples: Sequence[Example], random: np.random.Generator) -> None:
+        """Otherwise the usual pose swamps the movements, and an encoder is slow to start."""
+        draws = self._sample(examples, STANDARDISING_DRAWS, STANDARDISING_DRAWS, random)
+        bodies = make_batch(draws, self._blueprint, self._team.device).bodies.flatten(0, 1)
+        bodies = bodies[bodies.flatten(1).any(dim=1)]
+        if len(bodies) < 2:
+            return
+        spread, mean = torch.std_mean(bodies, dim=0)
+        gain = 1 / (spread + 0.02)
+        gain[:, VISIBLE] = 1.0
+        for encoder in self.network.encoders:
+            encoder.scaling.gain.copy_(gain)
+            encoder.scaling.offset.mul_(JOINT_IDENTITY).sub_(mean * gain)

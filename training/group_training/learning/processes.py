@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, distributed, nn
 
+from group_models.architecture import Architecture, TransformerSizes
 from group_training.learning.errors import TrainingError
 from group_training.learning.settings import TrainingSettings
 
@@ -16,7 +17,6 @@ from group_training.learning.settings import TrainingSettings
 @dataclass(frozen=True)
 class Processes:
     device: torch.device
-    bf16: bool = False
     rank: int = 0
     count: int = 1
 
@@ -24,6 +24,13 @@ class Processes:
     def leads(self) -> bool:
         """Only the first process reads and writes a run's folder."""
         return self.rank == 0
+
+    def gains_from_bf16(self, architecture: Architecture) -> bool:
+        """Emulated, it is slower than fp32, as is a transformer in bf16 on a CPU."""
+        if self.device.type == "cuda":
+            return torch.cuda.is_bf16_supported(including_emulation=False)
+        has_attention = isinstance(architecture.encoder, TransformerSizes)
+        return torch.cpu._is_avx512_bf16_supported() and not has_attention
 
     def synchronised(self, network: nn.Module) -> nn.Module:
         """The network, with its gradients averaged over the processes."""
@@ -52,13 +59,12 @@ class Processes:
 def processes(settings: TrainingSettings) -> Iterator[Processes]:
     torch.set_num_threads(settings.threads)
     device = _device(settings.device)
-    bf16 = settings.precision == "bf16" or (settings.precision == "auto" and _has_bf16(device))
     if int(os.environ.get("WORLD_SIZE", 1)) == 1:
-        yield Processes(device, bf16)
+        yield Processes(device)
         return
     distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
     try:
-        yield Processes(device, bf16, distributed.get_rank(), distributed.get_world_size())
+        yield Processes(device, distributed.get_rank(), distributed.get_world_size())
     finally:
         distributed.destroy_process_group()
 
@@ -71,10 +77,3 @@ def _device(name: str) -> torch.device:
     device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
     torch.cuda.set_device(device)
     return device
-
-
-def _has_bf16(device: torch.device) -> bool:
-    """In hardware; emulated, it is slower than fp32."""
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()

@@ -8,8 +8,10 @@ from group_training.learning.settings import TrainingSettings
 from group_training.learning.splits import Split
 
 GEOMETRY, JOINTS, REFIT = "geometry", "joints", "refit"
-MIN_STEPS, MIN_ENCODER_STEPS = 10, 40
-"""In an epoch, with and without rich pair features. A small dataset is drawn from many times."""
+MIN_STEPS, MIN_CLIP_STEPS = 10, 25
+"""In an epoch. A small dataset is drawn from many times."""
+MIN_ENCODER_STEPS = 40
+"""The same, for a network that must learn everything through its encoder."""
 MIN_BATCH, MIN_BATCHES = 16, 6
 FEW_GROUPS = 100
 """With fewer split groups than this, those held out for validation are missed."""
@@ -41,17 +43,20 @@ def phases(
     bodies = min(settings.bodies_per_batch, batch)
     if not blueprint.has_geometry:
         batch = bodies
-    least = MIN_STEPS if blueprint.has_geometry else MIN_ENCODER_STEPS
-    steps = max(examples // (batch * processes), least)
+    steps = max(examples // (batch * processes), MIN_STEPS)
+    # Clips are varied so much that they repay more steps, and such steps are cheap.
+    more_steps = steps if blueprint.live else max(steps, MIN_CLIP_STEPS)
+    if not blueprint.has_geometry:
+        steps = more_steps = max(steps, MIN_ENCODER_STEPS)
 
     result = []
     if blueprint.has_geometry and settings.geometry_epochs and not blueprint.is_trained:
-        result.append(Phase(GEOMETRY, settings.geometry_epochs, steps, batch, 0, rate))
-    if result or blueprint.is_trained:
-        rate /= 4
-    result.append(Phase(JOINTS, settings.epochs, steps, batch, bodies, rate))
+        result.append(Phase(GEOMETRY, settings.geometry_epochs, more_steps, batch, 0, rate))
+    joints_rate = rate / 4 if result or blueprint.is_trained else rate
+    result.append(Phase(JOINTS, settings.epochs, steps, batch, bodies, joints_rate))
     groups = {example.label.split_group for example in (*split.training, *split.validation)}
     if settings.refit and len(groups) < FEW_GROUPS:
-        epochs = settings.epochs if blueprint.has_geometry else -(-settings.epochs // 2)
-        result.append(Phase(REFIT, epochs, steps, batch, bodies, rate))
+        rate = joints_rate if blueprint.is_trained else rate / 2
+        bodies = -(-bodies * steps // more_steps)
+        result.append(Phase(REFIT, settings.epochs, more_steps, batch, bodies, rate))
     return result

@@ -37,7 +37,7 @@ class TrainingSettings(Settings):
     )
     device: str = setting("auto", "Where to train.", choices=DEVICES)
     precision: str = setting(
-        "auto", "auto is bf16 where the device has it.", choices=("auto", "bf16", "fp32")
+        "auto", "auto is bf16 where that is faster.", choices=("auto", "bf16", "fp32")
     )
     threads: int = setting(1, "CPU threads; more help only on idle cores.", between=(1, 1024))
 

@@ -69,8 +69,9 @@ class Trainer:
         self._resume(folder, f"{digest} {self._identity}")
         progress = self._progress
         total = sum(phase.epochs * phase.steps for phase in self._phases)
-        done = sum(phase.epochs * phase.steps for phase in self._phases[: progress.phase])
-        done += progress.epoch * self._phases[0].steps
+        left = self._phases[progress.phase :]
+        done = total - sum(phase.epochs * phase.steps for phase in left)
+        done += progress.epoch * left[0].steps if left else 0
         hidden = not self._team.leads or None
         with tqdm(total=total, initial=done, unit="step", leave=False, disable=hidden) as bar:
             while progress.phase < len(self._phases):
