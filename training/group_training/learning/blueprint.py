@@ -30,7 +30,7 @@ class Blueprint:
     @property
     def has_geometry(self) -> bool:
         """Whether the pair features say enough to learn from without the encoder."""
-        return self.architecture.relations == "motion"
+        return self.architecture.relations not in ("none", "distance-angle")
 
     @property
     def is_trained(self) -> bool:
