@@ -8,7 +8,16 @@ from hypothesis import strategies as st
 from group_models.errors import GroupBehaviorError
 from group_models.layouts import POSE, JointMap, builtin_layout
 from group_perception.frames import SECOND
-from group_training.simulation import ACCOMMODATING, IGNORING, STYLES, Sensor, simulate
+from group_training.simulation import (
+    ACCOMMODATING,
+    HELD_OUT,
+    IGNORING,
+    STYLES,
+    Sensor,
+    simulate,
+    training_scene,
+)
+from group_training.simulation.plot import SITUATIONS
 
 seeds = st.integers(0, 2**40)
 seeded = settings(max_examples=30, derandomize=True, deadline=None)
@@ -52,11 +61,28 @@ def test_only_the_members_reaction_differs_between_labels(seed):
 
 
 @seeded
-@given(seeds)
-def test_without_reactions_the_labels_cannot_be_told_apart(seed):
-    welcome = simulate(seed, label="accommodate", reactions=False)
-    assert welcome.labels == simulate(seed, label="accommodate").labels
-    assert sightings(welcome) == sightings(simulate(seed, label="ignore", reactions=False))
+@given(seeds, st.sampled_from(list(SITUATIONS)))
+def test_without_reactions_the_labels_cannot_be_told_apart(seed, situation):
+    def scene(label, reactions=False):
+        return simulate(seed, label=label, situation=situation, reactions=reactions)
+
+    welcome, refusal = scene("accommodate"), scene("ignore")
+    assert welcome.labels == scene("accommodate", reactions=True).labels
+    assert refusal.labels == [welcome.labels[0]._replace(label="ignore")]
+    assert sightings(welcome) == sightings(refusal)
+
+
+def test_training_scenes_have_every_style_but_the_held_out_ones_and_usable_labels():
+    made = [training_scene(seed, layout="pose") for seed in range(250)]
+    assert {trial.style for trial in made} == STYLES.keys() - HELD_OUT
+    for trial in made:
+        (label,) = trial.labels
+        assert trial.frames[0].stamp < label.start < label.end - SECOND
+        assert label.end <= trial.frames[-1].stamp
+
+
+def test_some_encounters_last_twenty_seconds(trials):
+    assert 5 < sum(t.labels[0].end - t.reaction >= 20 * SECOND for t in trials) < 45
 
 
 def test_labels_lie_inside_well_formed_recordings(trials):
@@ -159,6 +185,7 @@ def test_a_style_can_be_asked_for(style):
         ({"label": "welcome"}, "accommodate or ignore, not 'welcome'"),
         ({"styles": ["bow"]}, "no style 'bow'; use step_back"),
         ({"styles": ["glance"], "label": "accommodate"}, "None of the styles"),
+        ({"situation": "queue"}, "must be one of approach, .*not 'queue'"),
         ({"group_size": 9}, "2 to 8 members, not 9"),
         ({"layout": "body25"}, "not 'body25'"),
         ({"styles": ["turn"], "sensor": Sensor(head_share=None)}, "gives headings"),

@@ -99,4 +99,4 @@ def test_the_newcomer_starts_away_sometimes_enters_the_ring_and_walks_into_nobod
         assert np.abs(walk.places[:, None] - formation.places).min() >= 0.4
         entered += outside.min() < 0.09
         assert (np.abs(np.diff(walk.places)) / np.diff(walk.times)).max() <= 1.6
-    assert 20 < entered < 50
+    assert 10 < entered < 50

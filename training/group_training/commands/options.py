@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields
+from pathlib import Path
 from typing import Any, TypeVar
 
 from tqdm import tqdm
@@ -54,6 +55,17 @@ def settings_from(args: argparse.Namespace, cls: type[S]) -> S:
 def add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--model", default=DEFAULT_MODEL, help="A model's name or file. Default: %(default)s."
+    )
+
+
+def add_motion(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--motion",
+        type=Path,
+        nargs="+",
+        default=(),
+        metavar="DIR",
+        help="Folders of BVH recordings for simulated bodies. Default: procedural bodies only.",
     )
 
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from group_models.atomic import atomic_path
 from group_perception.recordings import write_recording
 from group_perception.recordings.bag_writer import write_bag
-from group_training.commands.options import progress_bar
+from group_training.commands.options import add_motion, progress_bar
 from group_training.labels import write_labels
-from group_training.simulation import STYLES, SimulationError, simulate
+from group_training.simulation import STYLES, MotionLibrary, SimulationError, simulate
 
 FIRST_UNSEEN_SEED = 1_000_000
 """Lower seeds are the default model's training scenes."""
@@ -38,6 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default="csv",
         help="Of each recording. Default: %(default)s.",
     )
+    add_motion(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -51,25 +52,28 @@ def run(args: argparse.Namespace) -> None:
     styles = args.styles and [name for word in args.styles for name in word.split(",")]
     write = write_bag if args.format == "bag" else write_recording
     suffix = "" if args.format == "bag" else ".csv"
+    motion = MotionLibrary(args.motion) if args.motion else None
     labels = []
     with atomic_path(args.out) as folder, progress_bar("Simulating") as progress:
         folder.mkdir()
         for done, seed in enumerate(seeds, start=1):
-            trial = simulate(seed, styles=styles)
+            trial = simulate(seed, styles=styles, motion=motion)
             name = trial.name + suffix
             write(folder / name, trial.frames)
             labels += [label._replace(recording=name) for label in trial.labels]
             progress(done, len(seeds))
         write_labels(folder / "labels.csv", labels)
-        (folder / "SOURCE.txt").write_text(_source(seeds, styles), encoding="utf-8")
+        (folder / "SOURCE.txt").write_text(_source(seeds, styles, motion), encoding="utf-8")
     print(f"Simulated scenes written to {args.out}: {len(seeds)}.", file=sys.stderr)
 
 
-def _source(seeds: range, styles: list[str] | None) -> str:
+def _source(seeds: range, styles: list[str] | None, motion: MotionLibrary | None) -> str:
     text = (
         f"Simulated scenes with rule-derived labels, not real people (group-behavior simulate, "
         f"seeds {seeds[0]} to {seeds[-1]}, styles: {', '.join(styles or ['all'])})."
     )
+    if motion:
+        text += f" Body motion from {motion.credit}."
     if seeds[0] < FIRST_UNSEEN_SEED:
         text += f" Seeds below {FIRST_UNSEEN_SEED} are the default model's training scenes."
     return text + "\n"

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from group_perception.intake import InputSettings
 from group_training.commands import training_options
-from group_training.commands.options import add_settings, settings_from
+from group_training.commands.options import add_motion, add_settings, settings_from
+from group_training.learning.errors import TrainingError
 from group_training.learning.run_folder import RUN_FILES
 from group_training.learning.settings import AugmentationSettings, TrainingSettings
 
@@ -17,12 +18,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     data = parser.add_mutually_exclusive_group(required=True)
     data.add_argument("dataset", nargs="?", type=Path, help="A folder with labels.csv.")
     data.add_argument("--simulated", type=int, metavar="N", help="Train on N simulated scenes.")
+    add_motion(parser)
     training_options.add_run_options(parser)
     for section in SECTIONS:
         add_settings(parser, section)
 
 
 def run(args: argparse.Namespace) -> None:
+    if args.dataset and args.motion:
+        raise TrainingError("--motion moves simulated bodies; use it only with --simulated.")
     training_options.apply_config(args, SECTIONS)
     settings = settings_from(args, TrainingSettings)
     augmentation = settings_from(args, AugmentationSettings)
@@ -38,7 +42,9 @@ def run(args: argparse.Namespace) -> None:
 
     with processes(settings) as team:
         data = (
-            DatasetFolder(args.dataset, inputs) if args.dataset else SimulatedScenes(args.simulated)
+            DatasetFolder(args.dataset, inputs)
+            if args.dataset
+            else SimulatedScenes(args.simulated, args.motion)
         )
         blueprint = plan(settings, data.classes, data.layout_for)
         examples, digest = spool(data.examples(blueprint), args.out)

@@ -5,7 +5,7 @@ import multiprocessing
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
+from functools import cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import TypeVar
@@ -24,7 +24,7 @@ from group_training.learning.examples import Example
 from group_training.learning.extraction import extract
 from group_training.learning.skeletons import fit_layout
 from group_training.learning.survey import human_sized, survey
-from group_training.simulation import simulate
+from group_training.simulation import MotionLibrary, training_scene
 
 T = TypeVar("T")
 MAX_SCENES = 100_000
@@ -35,17 +35,19 @@ JOBS_PER_WORKER = 50
 class SimulatedScenes:
     classes = LIVE_CLASSES
 
-    def __init__(self, scenes: int) -> None:
+    def __init__(self, scenes: int, motion: Sequence[Path] = ()) -> None:
         if not 2 <= scenes <= MAX_SCENES:
             raise TrainingError(f"--simulated must lie between 2 and {MAX_SCENES}.")
-        self._scenes = scenes
-        self.description = f"{scenes} simulated approaches, with no real people or real labels"
+        self._scenes, self._motion = scenes, tuple(motion)
+        self.description = f"{scenes} simulated scenes, with no real approaches or real labels"
+        if library := _library(self._motion):
+            self.description += f"; body motion from {library.credit}"
 
     def layout_for(self, preset: Layout) -> Layout:
         return preset
 
     def examples(self, blueprint: Blueprint) -> Iterator[Example]:
-        return _gather(partial(_from_seed, blueprint), range(self._scenes))
+        return _gather(partial(_from_seed, blueprint, self._motion), range(self._scenes))
 
 
 class DatasetFolder:
@@ -93,9 +95,15 @@ def _find(folder: Path, name: str) -> Path:
     return (bag_path(found[0]) or found[0]).absolute()
 
 
-def _from_seed(blueprint: Blueprint, seed: int) -> list[Example]:
+@cache
+def _library(folders: tuple[Path, ...]) -> MotionLibrary | None:
+    """Read once in each process."""
+    return MotionLibrary(folders) if folders else None
+
+
+def _from_seed(blueprint: Blueprint, motion: tuple[Path, ...], seed: int) -> list[Example]:
     # COCO models also meet people without joints, which the simulator then draws by itself.
-    trial = simulate(seed, layout=blueprint.architecture.layout)
+    trial = training_scene(seed, layout=blueprint.architecture.layout, motion=_library(motion))
     return extract(trial.frames, trial.labels, blueprint)
 
 

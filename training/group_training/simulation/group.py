@@ -7,7 +7,8 @@ import numpy as np
 from group_training.simulation.formation import draw_formation
 from group_training.simulation.idle import draw_habits, idle_motion
 from group_training.simulation.motion import NECK_LIMIT, Array, Motion, Stream
-from group_training.simulation.stage import Stage
+from group_training.simulation.refusals import shut_out
+from group_training.simulation.stage import Footing, Stage
 from group_training.simulation.styles import ACCOMMODATING, STYLES
 from group_training.simulation.welcomes import keep_attending
 
@@ -20,10 +21,7 @@ class Reaction(NamedTuple):
     """A place outside the ring, x + iy, from which the group expects the newcomer."""
     gap: float = 0.0
     """Metres between members' centres that a style with a step clears along that way in."""
-    attentive: bool = False
-    """Whether a welcoming group keeps attending to the newcomer, whatever its style."""
-    unasked: bool = False
-    """The newcomer is not heading for the group, so a step alone is no welcome."""
+    footing: Footing = Footing.USUAL
 
 
 class StandingGroup:
@@ -63,10 +61,9 @@ class StandingGroup:
                 toward=reaction.toward,
                 liveliness=self.habits.liveliness,
                 gap=reaction.gap,
-                unasked=reaction.unasked,
+                footing=reaction.footing,
             )
             STYLES[reaction.style](stage)
-            if reaction.style in ACCOMMODATING and (reaction.attentive or reaction.unasked):
-                keep_attending(stage)
+            (keep_attending if reaction.style in ACCOMMODATING else shut_out)(stage)
             motion = stage.finish()
         return motion._replace(neck=np.clip(motion.neck, -NECK_LIMIT, NECK_LIMIT))

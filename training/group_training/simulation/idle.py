@@ -60,7 +60,11 @@ def idle_motion(rng: Generator, formation: Formation, habits: Habits, times: Arr
     if (jostle := lively - 2) > 0:
         position += jostle * (restless(0.02, 20) + 1j * restless(0.02, 20))
         position += jostle * _shuffles(rng, times, size) * rng.uniform(0, 0.15)
-        torso += jostle * restless(0.07, 12)
+        torso += jostle * restless(0.12, 14)
+        neck += jostle * restless(0.12, 7)
+        roamed = position + _roaming(rng, times, size)
+        torso += np.angle(roamed / position) * rng.uniform(0.3, 1.0)
+        position = roamed
 
     if habits.arrival:
         late = rng.integers(size)
@@ -82,6 +86,15 @@ def _shuffles(rng: Generator, times: Array, size: int) -> Array:
     moved = np.where(rng.random((_TURNS, size)) < 0.35, np.arange(_TURNS)[:, None], 0)
     held = np.take_along_axis(spots, np.maximum.accumulate(moved), axis=0)
     return hold_each(times, held, rng.uniform(0.8, 2.5, _TURNS), 0.6)
+
+
+def _roaming(rng: Generator, times: Array, size: int) -> Array:
+    """Some members come to their place from a few steps away, or drift off it, for no reason."""
+    roams = rng.random(size) < one_of(rng, (0.0, 0.3, 0.6))
+    arrives = rng.random(size) < 0.55
+    distance = roams * (0.2 + np.where(arrives, 1.5, 0.7) * rng.random(size) ** 1.7)
+    done = ease((times[:, None] - rng.uniform(-1, 8, size)) / (1 + 2 * distance))
+    return distance * unit(rng.uniform(0, 2 * np.pi, size)) * (done - arrives)
 
 
 def _conversation(rng: Generator, formation: Formation, times: Array) -> tuple[Array, Array]:

@@ -48,8 +48,8 @@ def draw_walk(rng: Generator, formation: Formation, situation: str = "approach")
     kind = pick(rng, _APPROACHES)
     if situation in ("passer_by", "bystander"):
         kind = situation
-    elif situation == "under_way" and rng.random() < 0.4:
-        kind = "enter"
+    elif situation == "at_hand":
+        kind = pick(rng, {"wait": 0.38, "creep": 0.06, "enter": 0.33, "bystander": 0.23})
     places = _route(rng, formation, kind)
     steps = np.abs(np.diff(places))
     walked = np.cumsum(steps) - steps / 2
@@ -71,7 +71,8 @@ def draw_walk(rng: Generator, formation: Formation, situation: str = "approach")
         durations[midway] += rng.uniform(0.7, 3.0)
     times = delay + np.concatenate([[0.0], np.cumsum(durations)])
     if kind == "bystander":
-        return Walk(times, places, math.inf, rng.uniform(1.0, 2 * np.pi - 1.0))
+        averted = rng.uniform(-1.3, 1.3) + (0.0 if situation == "at_hand" else np.pi)
+        return Walk(times, places, math.inf, averted)
     if kind == "enter":
         return Walk(times, places, times[-1] + 1.0)
     if kind != "passer_by":
@@ -116,7 +117,7 @@ def _route(rng: Generator, formation: Formation, kind: str) -> Array:
         stop_gap = skewed(rng, 0.1, min(2.5, start_gap - 0.5))
         stop = (radius + stop_gap) * outward
         if entering:
-            stop = radius * rng.uniform(0.8, 1.25) * outward * unit(rng.normal(0, 0.02 * tries))
+            stop = (radius + skewed(rng, -0.15, 0.6)) * outward * unit(rng.normal(0, 0.02 * tries))
         if kind == "bystander":
             start = (radius + rng.uniform(0.4, 2.0)) * outward
             stroll = one_of(rng, (0.02, rng.uniform(0.3, 2.5))) * unit(rng.uniform(-1.9, 1.9))

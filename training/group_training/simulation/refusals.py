@@ -4,7 +4,7 @@ import numpy as np
 
 from group_training.simulation.formation import closest_pair
 from group_training.simulation.motion import Array, ease, one_of, pulse, unit, wrap
-from group_training.simulation.stage import Stage
+from group_training.simulation.stage import Footing, Stage
 from group_training.simulation.welcomes import nearest_flanks
 
 
@@ -55,7 +55,7 @@ def shuffle(stage: Stage) -> None:
 def far_step(stage: Stage) -> None:
     """Someone across the ring steps and stays; in a group without a far side, a shuffle."""
     far = [m for m in stage.by_nearness if m not in stage.flanks and abs(stage.angles[m]) > 2.1]
-    if stage.unasked:  # Beside someone who is only passing, anyone's step is their own affair.
+    if stage.footing is Footing.UNASKED:
         far = stage.flanks
     if not far:
         shuffle(stage)
@@ -101,9 +101,12 @@ def leave(stage: Stage) -> None:
     """Someone turns and walks off, which leaves a gap but is no welcome."""
     rng = stage.rng
     member = one_of(rng, stage.flanks)
-    stage.lead(member)
     course = stage.sides[member] * max(abs(stage.angles[member]) + rng.uniform(-0.6, 1.2), 0.4)
     distance = rng.uniform(0.8, 4.0) if len(stage.places) > 2 else rng.uniform(0.5, 1.0)
+    if stage.footing is Footing.UNASKED:
+        member, distance = one_of(rng, stage.by_nearness), rng.uniform(0.5, 3.0)
+        course = stage.angles[member] + rng.uniform(-1.7, 1.7)
+    stage.lead(member)
     stage.walk_off(member, distance * unit(course), rng.uniform(0.4, 1.1))
 
 
@@ -136,6 +139,20 @@ def look_elsewhere(stage: Stage) -> None:
         twist = rng.uniform(0, 0.3)
         stage.rotate(member, turn * twist)
         stage.turn_head(member, turn * (1 - twist))
+
+
+def shut_out(stage: Stage) -> None:
+    """What most ignoring groups add for someone at hand: a narrower way in, and cold shoulders."""
+    if stage.footing is not Footing.AT_HAND or stage.rng.random() > 0.75 * (1 - stage.remoteness):
+        return
+    for member in stage.flanks:
+        place, side = stage.places[member], stage.sides[member]
+        closed = abs(place) * unit(
+            side * min(abs(stage.angles[member]), stage.rng.uniform(0.5, 1.0))
+        )
+        amount = stage.progress(member, at_least=abs(closed - place))
+        stage.shift(member, closed - place, amount)
+        stage.rotate(member, (np.angle(closed / place) - side * stage.rng.uniform(0, 0.5)) * amount)
 
 
 def _close_in(stage: Stage, offsets: Array) -> None:

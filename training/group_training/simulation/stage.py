@@ -1,5 +1,7 @@
 """The moves that reactions are made of, each laid over the group's idle motion."""
 
+from enum import Enum, auto
+
 import numpy as np
 from numpy.random import Generator
 
@@ -21,6 +23,18 @@ TOP_SPEED = 1.1
 _TOUCHING = 0.45
 
 
+class Footing(Enum):
+    """What it takes to count as a welcome. It is settled before the label."""
+
+    USUAL = auto()
+    UNASKED = auto()
+    """The newcomer is not heading for the group, so a step alone is no welcome."""
+    UNDER_WAY = auto()
+    """Nobody saw the reaction begin, so a welcome must show at any one moment."""
+    AT_HAND = auto()
+    """At a party, room and a few looks take in someone at the ring; ignoring them takes effort."""
+
+
 class Stage:
     """A group about to react. Its `places` and `angles` put the newcomer on the positive x axis."""
 
@@ -35,9 +49,9 @@ class Stage:
         toward: complex,
         liveliness: float,
         gap: float,
-        unasked: bool,
+        footing: Footing,
     ) -> None:
-        self.rng, self.unasked, self.liveliness = rng, unasked, liveliness
+        self.rng, self.footing = rng, footing
         self.clock = clock
         """Seconds since the reaction began."""
         self._idle, self._newcomer, self._gap = idle, newcomer, gap
@@ -53,6 +67,8 @@ class Stage:
         """The members on either side of the way in, the nearer first."""
         self.headings = formation.headings - np.angle(self._axis)
         self.newcomer = abs(toward)
+        self.remoteness = min(max(self.newcomer - self._radius, 0.0) / 1.3, 1.0)
+        """From 0 for a newcomer on the ring to 1 for one who keeps their distance."""
         self.turns_to_face = turns_to_face(formation, toward)
 
         # In a restless group a move must be larger to be a reaction at all.
@@ -61,6 +77,10 @@ class Stage:
         self.step_size = rng.triangular(self.least_step, 0.3, 0.9)
         if rng.random() < 0.12:
             self.step_size = self.least_step + rng.uniform(0, 0.05)
+        if footing is Footing.AT_HAND:  # Where there is room already, nobody need move.
+            self.least_step = 0.01 + 0.2 * self.remoteness
+            self.step_size = self.least_step + skewed(rng, 0, 0.25)
+            self._gap = rng.uniform(0.6, 1.2)
         self._duration = skewed(rng, 0.4, min(2.5, 0.9 + 3 * self.step_size))
         self._evenness = one_of(rng, (0.0, 0.0, 0.5, 1.0))
         self.delays = rng.uniform(0, one_of(rng, (0.0, 0.3, 0.6, 1.2)), len(self.places))
@@ -132,9 +152,10 @@ class Stage:
         return amount
 
     def look_on_and_off(self, member: int, share: float) -> None:
-        """Look at the newcomer for about this share of the time, from now on."""
+        """Look at the newcomer for about this share of the time, while they are near."""
         whim = wander(self.rng, self.clock, 1, self.rng.uniform(4, 9))[:, 0]
         amount = ease(0.5 + 2 * (whim + 3.2 * (share - 0.5))) * self.progress(member)
+        amount *= ease(3.5 + self._radius - np.abs(self._newcomer))
         self._looks[:, member] = np.maximum(self._looks[:, member], amount)
 
     def turn_head(self, member: int, angle: Array) -> None:

@@ -26,7 +26,7 @@ IGNORING: dict[str, Style] = {
 }
 STYLES = ACCOMMODATING | IGNORING
 WEIGHTS = dict.fromkeys(STYLES, 1.0) | {"turn": 2.0, "carry_on": 2.5, "glance": 3.0}
-_WALKING_OFF = ("leave", "move_on")
+WALKING_OFF = ("leave", "move_on")
 
 
 def style_names(
@@ -44,5 +44,5 @@ def style_names(
     if unknown := sorted(allowed - STYLES.keys()):
         raise SimulationError(f"There is no style {unknown[0]!r}; use {', '.join(STYLES)}.")
     if stepping:
-        allowed -= {"turn", *_WALKING_OFF}
+        allowed -= {"turn", *WALKING_OFF}
     return [name for name in by_label[label] if name in allowed]

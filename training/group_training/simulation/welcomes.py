@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from group_training.simulation.motion import ease, one_of, skewed, unit
-from group_training.simulation.stage import TOP_SPEED, Stage
+from group_training.simulation.stage import TOP_SPEED, Footing, Stage
 
 VISIBLE_TURN = np.radians(45)
 """A member who faces the newcomer more nearly than this cannot welcome them by turning."""
@@ -112,15 +112,17 @@ def two_steps(stage: Stage) -> None:
 
 
 def keep_attending(stage: Stage) -> None:
-    """Added to any style, this makes a welcome plain to see at any one moment."""
+    """What any welcome adds on an unusual footing."""
+    if stage.footing is Footing.USUAL:
+        return
     rng = stage.rng
-    if stage.unasked or stage.liveliness < 1.5 or rng.random() < 0.4:
-        for member in stage.flanks:
-            stage.face(member, rng.uniform(0.6, 1.0))
-            stage.look(member, stage.delays[member], math.inf)
-    share = rng.uniform(0.3, 0.9)
+    effort = stage.remoteness if stage.footing is Footing.AT_HAND else 1.0
+    for member in stage.flanks if rng.random() < effort**2 else ():
+        stage.face(member, rng.uniform(0.6, 1.0))
+        stage.look(member, stage.delays[member], math.inf)
+    share = rng.uniform(0.0, 0.45) + 0.5 * effort
     for member in stage.by_nearness:
-        stage.look_on_and_off(member, share)
+        stage.look_on_and_off(member, share if member in stage.flanks else 0.7 * share)
 
 
 def nearest_flanks(stage: Stage) -> list[int]:
@@ -164,6 +166,8 @@ def _open(stage: Stage, members: list[int], way: Callable[[Stage, int, float], c
 def _acknowledge(stage: Stage, members: list[int], *, others: bool = True) -> None:
     """Those who step may also turn, or look, or do neither."""
     manner = stage.rng.random()
+    if stage.footing is Footing.AT_HAND and stage.rng.random() < 0.6:
+        return
     if manner < 0.5:
         relax = one_of(stage.rng, (0.0, 0.0, 0.5, 1.0))
         for member in members:
