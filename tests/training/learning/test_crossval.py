@@ -1,11 +1,14 @@
 import csv
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from clips import QUICK, write_clips
 from scenes import START, approach
 
+from group_models.architecture import PRESETS
+from group_models.model_file import read_model_file
 from group_perception.errors import RecordingError
 from group_perception.frames import SECOND
 from group_perception.recordings import write_recording
@@ -68,6 +71,16 @@ def test_one_command_compares_models_on_the_papers_windows(tmp_path, capsys):
     header, rule, *_ = capsys.readouterr().out.splitlines()[-4:]
     assert header.split()[-6:] == ["Accommodate", "F1", "TP", "FN", "FP", "TN"]
     assert rule.split()[-5:] == ["1.000", "20", "0", "0", "20"]
+
+
+def test_train_takes_the_settings_of_a_crossval_and_the_model_exports(tmp_path):
+    write_clips(tmp_path, 12, 2)
+    run(tmp_path, "--model", "ag-gcn", "--geometry-epochs", "1")
+    out, config = str(tmp_path / "run"), str(tmp_path / "out/settings.json")
+    assert main(["train", str(tmp_path), "--out", out, "--config", config]) == 0
+    assert main(["export", out, "--out", str(tmp_path / "clips.npz")]) == 0
+    architecture = read_model_file(tmp_path / "clips.npz").info.architecture
+    assert architecture == replace(PRESETS["ag-gcn"].scaled(0.25), contact=True)
 
 
 def test_sbu_becomes_a_dataset_with_the_standard_folds(shared_data, tmp_path):

@@ -2,7 +2,7 @@
 
 import argparse
 import json
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -48,6 +48,9 @@ def run(args: argparse.Namespace) -> None:
     training_options.apply_config(args, SECTIONS)
     protocol = settings_from(args, CrossvalSettings)
     settings = settings_from(args, TrainingSettings)
+    # So that `train --config`, given this run's settings, trains the first network of it.
+    preset = next((name for name in protocol.models if name in PRESETS), settings.model)
+    settings = replace(settings, model=preset)
     augmentation = settings_from(args, AugmentationSettings)
     inputs = settings_from(args, InputSettings)
     replaced = training_options.earlier_outputs(args, OUTPUTS)

@@ -11,6 +11,7 @@ from group_perception.errors import SettingsError
 from group_perception.settings import Settings
 from group_training.learning.errors import TrainingError
 from group_training.learning.run_folder import SETTINGS
+from group_training.learning.settings import CrossvalSettings
 
 
 def add_run_options(parser: argparse.ArgumentParser) -> None:
@@ -32,6 +33,7 @@ def apply_config(args: argparse.Namespace, sections: Sequence[type[Settings]]) -
         values = dict(json.loads(path.read_bytes()))
     except (TypeError, ValueError) as error:
         raise SettingsError(f"{path} is not a JSON object of settings: {error}.") from error
+    sections = CrossvalSettings, *sections  # `train` can take the settings of a `crossval`.
     defaults = {spec.name: spec.default for section in sections for spec in fields(section)}
     for name, value in values.items():
         if name not in defaults:

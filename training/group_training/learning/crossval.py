@@ -120,7 +120,7 @@ class CrossValidation:
             for mirrored, swapped in product(mirrors, swaps)
         )
         outputs = [logits(learner.network, view, blueprint, self._team).numpy() for view in views]
-        return np.mean(outputs, axis=(0, 2), dtype=np.float64) / temperature
+        return np.array(outputs, np.float64).mean(axis=(0, 2)) / temperature
 
 
 def _predict_by_rule(draws: Sequence[Draw]) -> Values:

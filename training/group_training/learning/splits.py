@@ -70,7 +70,7 @@ def _class_counts(
     rows = [numbers.setdefault(unit, len(numbers)) for unit in units]
     classes, columns = np.unique([label.label for label in labels], return_inverse=True)
     counts = np.zeros((len(numbers), len(classes)), np.int64)
-    np.add.at(counts, (rows, columns), 1)
+    np.add.at(counts, (np.array(rows), columns), 1)
     return rows, counts
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -47,7 +48,9 @@ class Trainer:
                 f"{blueprint.name} needs joints, and the data has none; use ag-gcn."
             )
         self._blueprint, self._settings, self._team = blueprint, settings, team
-        self._identity = repr((settings, augmentation, team.count))
+        # A run may move to other hardware, and the blueprint says which network it trains.
+        fixed = replace(settings, model=TrainingSettings.model, device="auto", threads=1)
+        self._identity = repr((blueprint.architecture, fixed, augmentation, team.count))
         random = np.random.default_rng(settings.seed)
         self._split = hold_out(examples, settings.validation_share, random)
         validation = self._split.validation
@@ -154,7 +157,8 @@ class Trainer:
 
     def _resume(self, folder: Path, digest: str) -> None:
         path = folder / STATE
-        data = self._team.from_leader(path.read_bytes() if path.exists() else b"")
+        data = path.read_bytes() if self._team.leads and path.exists() else b""
+        data = self._team.from_leader(data)
         if not data:
             self._progress = Progress(digest)
             return
