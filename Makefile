@@ -41,6 +41,14 @@ lint: setup
 bench: setup
 	@$(ISOLATED) python -m benchmarks
 
+# Trains the shipped model again. See docs/model-card.md.
+MOTION ?= ../shared/data/bvh_cmu ../shared/data/bvh_accad
 model: setup
-	$(WORKSPACE) group-behavior train --simulated 4000 --out runs/default && \
+	@for folder in $(MOTION); do [[ -d $$folder ]] || { \
+		echo "The shipped model needs the BVH recordings in $$folder, which are absent. Name their" \
+			"folders with MOTION=, or run 'make model MOTION=' for procedural bodies only."; \
+		exit 1; }; done
+	$(WORKSPACE) group-behavior train --simulated 12000 $(if $(MOTION),--motion $(MOTION)) \
+		--geometry-epochs 24 --epochs 2 --validation-share 0.05 --device cpu \
+		--out runs/default --overwrite && \
 		group-behavior export runs/default --out src/group_models/group_models/weights/ag-gcn.npz

@@ -42,7 +42,7 @@
     # Seconds without a person, or any input, that end a verdict.
     stale_after: 0.5
     # Time constant of the probability, in seconds.
-    smoothing: 0.15
+    smoothing: 0.1
     # A verdict needs this probability, and is held until it falls by `hysteresis`.
     confidence: 0.8
     hysteresis: 0.25

@@ -187,7 +187,7 @@ PRESETS = {
         window=16,
         encoders=1,
         own_motion=True,
-        relations="motion",
+        relations="approach",
         group_channels=(96, 96, 96),
         attention_readout=True,
     ),

@@ -81,6 +81,17 @@ def _motion_features(history: History, present: Floats) -> Floats:
     return features.reshape(*position.shape[:2], -1)
 
 
+def _approach_features(history: History, present: Floats) -> Floats:
+    """Adds where the newcomer looks and goes: the same step means less beside a passer-by."""
+    place, facing = history[:, :1, POSITION], history[:, :1, FACING]
+    axis = direction(place[..., :1] - group_center(history, present)[..., :1]).conj()
+    vectors = np.concatenate([facing, place - place[..., :1]], axis=1) * axis
+    own = np.concatenate([vectors.real, np.abs(vectors.imag)], axis=1)
+    own[..., 1:] -= own[..., :1]
+    repeated = own.reshape(len(own), 1, -1).repeat(present.shape[1], axis=1)
+    return np.concatenate([_motion_features(history, present), repeated], axis=2, dtype=np.float32)
+
+
 class FeatureSet(NamedTuple):
     size: int
     compute: Callable[[History, Floats], Floats]
@@ -91,4 +102,5 @@ FEATURE_SETS = {
     "none": FeatureSet(0, _no_features),
     "distance-angle": FeatureSet(2, _paper_features),
     "motion": FeatureSet(19 * SCALES, _motion_features),
+    "approach": FeatureSet(23 * SCALES, _approach_features),
 }

@@ -48,7 +48,7 @@ class PipelineSettings(Settings):
         0.5, "Seconds without a person, or any input, that end a verdict.", between=(0.1, 2.0)
     )
     smoothing: float = setting(
-        0.15, "Time constant of the probability, in seconds.", between=(0.0, 5.0)
+        0.1, "Time constant of the probability, in seconds.", between=(0.0, 5.0)
     )
     confidence: float = setting(0.8, "Probability that a verdict needs.", between=(0.5, 1.0))
     hysteresis: float = setting(

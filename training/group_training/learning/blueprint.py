@@ -66,4 +66,7 @@ def plan(
     if blueprint.is_trained:
         return blueprint
     contact = settings.contact and blueprint.has_geometry and not blueprint.live
-    return replace(blueprint, architecture=replace(blueprint.architecture, contact=contact))
+    # Where other classes are learnt, the newcomer is only a name for one of the people.
+    relations = "motion" if contact else blueprint.architecture.relations
+    architecture = replace(blueprint.architecture, contact=contact, relations=relations)
+    return replace(blueprint, architecture=architecture)

@@ -26,6 +26,8 @@ from group_training.learning.settings import AugmentationSettings, TrainingSetti
 LABEL_SMOOTHING = 0.02
 CONTACT_DROPOUT = 0.4
 """Of pair features, which with contact are many and say the same in many ways."""
+LIVE_JITTER = 0.2
+"""Deviations of noise on a live model's pair features, so that it trusts no fine detail."""
 JOINT_IDENTITY = 5.0
 """Scales the random offsets that tell joints apart to the size of standardised inputs."""
 STANDARDISING_BATCHES, STANDARDISING_DRAWS = 8, 64
@@ -131,6 +133,9 @@ class Learner:
         batch = make_batch(draws, blueprint, device, Augmenter(self._augmentation, random))
         if blueprint.architecture.contact:
             batch = batch._replace(relations=self._drop_out(batch.relations))
+        elif blueprint.live and blueprint.has_geometry:
+            jitter = torch.randn_like(batch.relations) / self.network.group_level.feature_gain
+            batch = batch._replace(relations=batch.relations + LIVE_JITTER * jitter)
         with torch.autocast(device.type, torch.bfloat16, self.bf16 and len(batch.bodies) > 0):
             outputs = self._synchronised(*batch)[0]
         loss = functional.cross_entropy(
