@@ -152,6 +152,25 @@ def test_joining_ends_the_encounter_and_the_group_keeps_its_id(model):
     ]
 
 
+def test_a_ring_that_widens_to_the_newcomer_keeps_its_welcome_before_they_count_as_joined(model):
+    def widen(time, person):
+        outward = person.points[:, :2].mean(axis=0) * 0.6 * ease(time, REACTION, 1.0)
+        moved = person._replace(points=person.points + np.append(outward, 0))
+        return person if person.id == "new" else moved
+
+    decisions = run(model, edit(approach(welcome=False, stop=0.6, seconds=13, rate=10.0), widen))
+    assert (decisions[-2].behavior, decisions[-1].reason) == (ACCOMMODATE, Reason.NEWCOMER_JOINED)
+    assert decisions[-1].stamp > START + 9 * SECOND
+
+
+@pytest.mark.parametrize("figure", [skeleton, pose])
+@pytest.mark.parametrize("welcome", [True, False])
+def test_walking_into_the_ring_neither_ends_a_welcome_nor_makes_one(model, welcome, figure):
+    decisions = run(model, approach(welcome=welcome, stop=0.0, rate=10.0, figure=figure))
+    assert (ACCOMMODATE in verdicts(decisions)) == welcome
+    assert final_verdict(decisions) is (ACCOMMODATE if welcome else IGNORE)
+
+
 def test_standing_near_a_closed_group_is_not_joining_it(model):
     pipeline, frames = Pipeline(model), approach(welcome=False, stop=0.45, seconds=25, rate=10.0)
     decisions = [decision for frame in frames for decision in pipeline.step(frame)]

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from group_models.relations import POSITION
 from group_perception.encounter import Encounter
 from group_perception.frames import SECOND
+from group_perception.grouping import ring
 from group_perception.results import Behavior, Reason
 from group_perception.settings import PipelineSettings
 from group_perception.tracking import MIN_SPEED, WALKING_SPEED, Track
@@ -16,6 +17,8 @@ ON_RING_WELCOMED, ON_RING_UNWELCOMED = 0.45, 0.15
 STRAY, WALKED_OFF = 2.2, 1.3
 """A member has left once this far from every other, and this far from where they stood."""
 PARTING_TIME = 3 * SECOND // 2
+TAKING_IN_TIME = 6 * SECOND
+"""In its place when the ring has widened to reach someone, who may still want to step in."""
 ESTABLISHED = 2 * SECOND
 """How long someone must have been tracked to be added to a running encounter."""
 
@@ -74,7 +77,16 @@ def newcomer_ending(
 
     if encounter.parting is None or encounter.parting[0] is not seems:
         encounter.parting = seems, stamp
-    return seems if stamp - encounter.parting[1] >= PARTING_TIME else Reason.NONE
+    taken_in = seems is Reason.NEWCOMER_JOINED and not _has_come_to_first_ring(encounter)
+    needed = TAKING_IN_TIME if taken_in else PARTING_TIME
+    return seems if stamp - encounter.parting[1] >= needed else Reason.NONE
+
+
+def _has_come_to_first_ring(encounter: Encounter) -> bool:
+    baselines = encounter.baselines
+    stood = [complex(baselines[m][POSITION]) for m in encounter.group.member_ids if m in baselines]
+    center, radius = ring(stood or [encounter.newcomer.position])
+    return abs(encounter.newcomer.position - center) - radius < ON_RING_WELCOMED
 
 
 def _current_members(
