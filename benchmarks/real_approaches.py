@@ -69,10 +69,18 @@ class Party:
 
     def gaze(self, case: Case) -> float:
         """The mean cosine between the members' headings and their lines to the newcomer."""
-        stamps = [frame.stamp for frame in self.between(case.stamp, case.stamp + WINDOW)]
+        stamps = self._window(case)
         headings = np.array([self._pose(member, stamps)[1] for member in sorted(case.members)])
         lines = self._sight_lines(case.newcomer, case.members, stamps)
         return float(np.cos(np.angle(lines * headings.conj())).mean())
+
+    def nearness(self, case: Case) -> float:
+        """Minus the mean distance to the nearest member, which knows nothing of any reaction."""
+        lines = self._sight_lines(case.newcomer, case.members, self._window(case))
+        return -float(np.abs(lines).min(axis=0).mean())
+
+    def _window(self, case: Case) -> list[int]:
+        return [frame.stamp for frame in self.between(case.stamp, case.stamp + WINDOW)]
 
     def _sight_lines(self, person: str, members: Iterable[str], stamps: list[int]) -> np.ndarray:
         places = [self._pose(member, stamps)[0] for member in sorted(members)]
@@ -149,7 +157,8 @@ def main(argv: Sequence[str] = ()) -> None:
     def report(name: str, scores: np.ndarray) -> None:
         print("{:<64}{:.2f} ({:.2f} to {:.2f})".format(name, *auc(cases, scores)), flush=True)
 
-    report("gaze rule, roles given", np.array([party.gaze(case) for case in cases]))
+    for rule in (party.gaze, party.nearness):
+        report(f"{rule.__name__} rule, roles given", np.array([rule(case) for case in cases]))
     for name in args.models:
         model = load_model(name)
         for roles, score in (("given", with_given_roles), ("detected", with_detected_roles)):

@@ -7,7 +7,7 @@ from group_perception.recordings.bag_writer import write_bag
 from group_training.simulation import Sensor, simulate
 
 BAG = Path(__file__).parents[1] / "src/group_bringup/bags/demo"
-SCENES = ((3_000_049, "door", "abc", "first"), (3_000_004, "glance", "def", "second"))
+SCENES = ((3_000_049, "door", "abc", "first"), (3_000_026, "glance", "def", "second"))
 
 
 def main() -> None:

@@ -3,15 +3,15 @@ rosbag2_bagfile_information:
   compression_mode: ''
   custom_data: null
   duration:
-    nanoseconds: 17200000000
+    nanoseconds: 17750000000
   files:
   - duration:
-      nanoseconds: 17200000000
-    message_count: 326
+      nanoseconds: 17750000000
+    message_count: 337
     path: demo.mcap
     starting_time:
       nanoseconds_since_epoch: 1000000000
-  message_count: 326
+  message_count: 337
   relative_file_paths:
   - demo.mcap
   ros_distro: rosbags
@@ -19,7 +19,7 @@ rosbag2_bagfile_information:
     nanoseconds_since_epoch: 1000000000
   storage_identifier: mcap
   topics_with_message_count:
-  - message_count: 326
+  - message_count: 337
     topic_metadata:
       name: /skeletons
       offered_qos_profiles: ''
