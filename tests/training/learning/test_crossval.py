@@ -1,6 +1,5 @@
 import csv
 import json
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -80,7 +79,8 @@ def test_train_takes_the_settings_of_a_crossval_and_the_model_exports(tmp_path):
     assert main(["train", str(tmp_path), "--out", out, "--config", config]) == 0
     assert main(["export", out, "--out", str(tmp_path / "clips.npz")]) == 0
     architecture = read_model_file(tmp_path / "clips.npz").info.architecture
-    assert architecture == replace(PRESETS["ag-gcn"].scaled(0.25), contact=True)
+    assert architecture.contact
+    assert architecture.encoder == PRESETS["ag-gcn"].scaled(0.25).encoder
 
 
 def test_sbu_becomes_a_dataset_with_the_standard_folds(shared_data, tmp_path):

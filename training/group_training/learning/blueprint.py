@@ -65,8 +65,8 @@ def plan(
         blueprint = Blueprint(settings.model, architecture, layout, classes)
     if blueprint.is_trained:
         return blueprint
-    contact = settings.contact and blueprint.has_geometry and not blueprint.live
-    # Where other classes are learnt, the newcomer is only a name for one of the people.
-    relations = "motion" if contact else blueprint.architecture.relations
-    architecture = replace(blueprint.architecture, contact=contact, relations=relations)
+    architecture = replace(blueprint.architecture, contact=False)
+    if blueprint.has_geometry and not blueprint.live:
+        # Where other classes are learnt, the newcomer is only a name for one of the people.
+        architecture = replace(architecture, contact=settings.contact, relations="motion")
     return replace(blueprint, architecture=architecture)
