@@ -1,4 +1,4 @@
-"""Every architecture on SBU Kinect, over its standard five folds. About 25 minutes on one core.
+"""Every architecture on SBU Kinect, over its standard five folds. About 30 minutes on one core.
 
 Name presets to run only those. The data is not part of the repository.
 """
