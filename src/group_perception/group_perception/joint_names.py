@@ -1,5 +1,6 @@
 """Finds the layout that a file's or a message's joint names belong to."""
 
+import difflib
 import re
 from collections.abc import Collection, Iterable
 
@@ -55,6 +56,18 @@ def has_torso(layout: Layout, present: set[int]) -> bool:
         all(sources and present.issuperset(sources) for sources in map(layout.sources, pair))
         for pair in TORSO
     )
+
+
+def may_stand_for(unknown: str, absent: str) -> bool:
+    """Whether the key `unknown` may be another name for a joint that a body lacks.
+
+    Any name may, for a joint of the torso. Trackers often lack the others, so those must be alike.
+    """
+    part = absent.removeprefix("left").removeprefix("right")
+    alike = part in unknown.replace("forearm", "") or difflib.get_close_matches(
+        unknown, [absent], 1, 0.8
+    )
+    return bool(alike) or part in ("shoulder", "hip")
 
 
 def spare_keys(layouts: Iterable[Layout]) -> set[str]:

@@ -147,7 +147,7 @@ def test_every_layout_is_known_by_its_joint_names_in_any_case(read, layout):
 
 
 def test_an_unknown_joint_beside_a_faceless_skeleton_is_dropped_unless_it_may_be_a_face(read):
-    limbs = COCO.joints[5:]
+    limbs = [j.replace("wrist", "hand").replace("ankle", "foot") for j in COCO.joints[5:]]
     extended = read(SKELETON_HEADER + skeleton_rows([*limbs, "badge"]))
     assert plain(extended) == plain(read(SKELETON_HEADER + skeleton_rows(limbs)))
     with pytest.raises(RecordingError, match="'nose_tip' is not in"):

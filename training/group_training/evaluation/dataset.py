@@ -9,6 +9,7 @@ from group_perception.errors import RecordingError
 from group_perception.frames import SECOND
 from group_perception.recordings import bag_path
 from group_perception.recordings.cells import format_time
+from group_training.dataset_files import recording_path, source_note
 from group_training.labels import Label, read_labels
 
 CLASSES = (ACCOMMODATE, IGNORE)
@@ -20,7 +21,6 @@ class Dataset(NamedTuple):
     labels_file: Path
     recordings: dict[Path, list[Label]]
     source: str
-    """The text of each SOURCE.txt beside the labels or a recording."""
     warnings: list[str]
 
 
@@ -46,7 +46,7 @@ def find_dataset(paths: Sequence[Path], labels_file: Path | None) -> Dataset:
     recordings: dict[Path, list[Label]] = {}
     spellings: dict[Path, Path] = {}
     for label in labels:
-        path = folder / label.recording
+        path = recording_path(folder, label.recording)
         recordings.setdefault(spellings.setdefault(identity(path), path), []).append(label)
     if not is_folder:
         recordings = _select(paths, recordings, spellings, labels_file)
@@ -55,8 +55,7 @@ def find_dataset(paths: Sequence[Path], labels_file: Path | None) -> Dataset:
 
     skipped = len(labels) - sum(map(len, recordings.values()))
     warnings = [f"Labels of other recordings, left out: {skipped}."] if skipped else []
-    folders = [folder, *((bag_path(path) or path).parent for path in recordings)]
-    return Dataset(labels_file, recordings, _source(folders), warnings)
+    return Dataset(labels_file, recordings, source_note(folder, recordings), warnings)
 
 
 def identity(recording: Path) -> Path:
@@ -111,9 +110,3 @@ def _check(path: Path, labels: Sequence[Label], labels_file: Path) -> None:
             raise RecordingError(
                 f"The {describe(label)} lasts over {MAX_LABEL_HOURS} hours; give times in seconds."
             )
-
-
-def _source(folders: Sequence[Path]) -> str:
-    files = filter(Path.is_file, (folder / "SOURCE.txt" for folder in dict.fromkeys(folders)))
-    texts = (file.read_text(encoding="utf-8-sig", errors="replace").strip() for file in files)
-    return "\n".join(dict.fromkeys(texts))

@@ -1,6 +1,5 @@
 """Where examples come from: a dataset folder or the simulator."""
 
-import glob
 import multiprocessing
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -17,6 +16,7 @@ from group_perception.errors import RecordingError
 from group_perception.frames import SECOND
 from group_perception.intake import InputSettings
 from group_perception.recordings import bag_path, read_recording
+from group_training.dataset_files import recording_path, source_note
 from group_training.labels import Label, read_labels
 from group_training.learning.blueprint import LIVE_CLASSES, Blueprint
 from group_training.learning.errors import TrainingError
@@ -68,8 +68,7 @@ class DatasetFolder:
             f"the dataset {folder.resolve().name} (labels: {len(self.labels)};"
             f" split groups: {groups})"
         )
-        if (source := folder / "SOURCE.txt").is_file():
-            text = source.read_text(encoding="utf-8-sig", errors="replace")
+        if text := source_note(folder, self._recordings):
             self.description += f": {' '.join(text.split()).rstrip('.')}"
 
     def layout_for(self, preset: Layout) -> Layout:
@@ -82,17 +81,13 @@ class DatasetFolder:
 
 
 def _find(folder: Path, name: str) -> Path:
-    """The recording of this name, whose extension may be left out."""
-    path = folder / name
-    extended = path.parent.glob(f"{glob.escape(path.name)}.*")
-    found = [path] if path.exists() else sorted(p for p in extended if p.stem == path.name)
-    if len(found) != 1:
-        cause = f"may be {found[0].name} or {found[1].name}" if found else "does not exist"
+    path = recording_path(folder, name)
+    if not path.exists():
         raise RecordingError(
-            f"{folder / 'labels.csv'} names the recording {name!r}, which {cause};"
+            f"{folder / 'labels.csv'} names the recording {name!r}, which does not exist;"
             " give its path from that file's folder."
         )
-    return (bag_path(found[0]) or found[0]).absolute()
+    return (bag_path(path) or path).absolute()
 
 
 @cache

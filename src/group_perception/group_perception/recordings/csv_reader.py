@@ -1,6 +1,5 @@
 """Skeleton and pose recordings in CSV, as frames."""
 
-import re
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -20,6 +19,7 @@ from group_perception.joint_names import (
     best_layout,
     coco_sources,
     joint_keys,
+    may_stand_for,
     spare_keys,
 )
 from group_perception.recordings.cells import format_time
@@ -38,8 +38,6 @@ MIN_STEPS_TO_JUDGE = 30
 CHECKING_SHARE = 0.1
 
 Indices = NDArray[np.intp]
-
-_FACE = re.compile("nose|eye|(?<!for)ear")
 
 
 def read_csv(
@@ -165,10 +163,8 @@ class _Assembler:
             together |= present.T @ present > 0
         for line, index, joint in unknown:
             beside = {self._keys[other] for other in np.flatnonzero(together[joint])}
-            needed = set().union(*coco_sources(self._layouts[index]))
-            if not _FACE.search(self._keys[joint]):  # Many trackers have no face to misspell.
-                needed = {key for key in needed if not _FACE.search(key)}
-            if not beside.issuperset(needed):
+            absent = set().union(*coco_sources(self._layouts[index])) - beside
+            if any(may_stand_for(self._keys[joint], key) for key in absent):
                 raise samples.table.fault(
                     line,
                     f"joint {samples.spellings[joint]!r} is not in {self._layouts[index].name}, "

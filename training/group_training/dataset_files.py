@@ -1,0 +1,31 @@
+"""The files around a dataset's labels.csv, for training and evaluation alike."""
+
+import glob
+from collections.abc import Iterable
+from pathlib import Path
+
+from group_perception.errors import RecordingError
+from group_perception.recordings import bag_path
+
+
+def recording_path(folder: Path, name: str) -> Path:
+    """Where a label's recording is, or should be. Its extension may be left out."""
+    path = folder / name
+    if path.exists():
+        return path
+    extended = path.parent.glob(f"{glob.escape(path.name)}.*")
+    found = sorted(other for other in extended if other.stem == path.name)
+    if len(found) > 1:
+        raise RecordingError(
+            f"The labels in {folder} name the recording {name!r}, which may be {found[0].name}"
+            f" or {found[1].name}; give its extension."
+        )
+    return found[0] if found else path
+
+
+def source_note(folder: Path, recordings: Iterable[Path]) -> str:
+    """The text of each SOURCE.txt beside the labels or a recording."""
+    folders = dict.fromkeys([folder, *((bag_path(path) or path).parent for path in recordings)])
+    files = filter(Path.is_file, (each / "SOURCE.txt" for each in folders))
+    texts = (file.read_text(encoding="utf-8-sig", errors="replace").strip() for file in files)
+    return "\n".join(dict.fromkeys(texts))
