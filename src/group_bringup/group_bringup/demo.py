@@ -63,8 +63,9 @@ def run(bag: Path) -> None:
 
 
 def main() -> int:
-    # Being terminated stops the node too, as Ctrl-C does.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Either signal stops the node too. A shell's background job would otherwise ignore SIGINT.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
     print("Playing a simulated scene into recognition_node, over DDS and in real time.")
     print(f"Each row is a change that a subscriber to {TOPIC} sees.\n", flush=True)
     try:
