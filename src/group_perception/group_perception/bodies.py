@@ -50,26 +50,7 @@ def joint_map(layout: Layout, joints: tuple[str, ...]) -> JointMap:
 
 def sight(people: Sequence[Person]) -> list[Sighting]:
     """Sightings in order of id. Someone without a single visible point is left out."""
-    by_layout: dict[Layout, list[Person]] = {}
-    for person in people:
-        by_layout.setdefault(person.layout, []).append(person)
-
-    sightings: list[Sighting | None] = []
-    for layout, batch in by_layout.items():
-        if layout is POSE:
-            sightings.extend(map(_sight_pose, batch))
-            continue
-        points = np.array([person.points for person in batch], np.float64)
-        size = np.add.reduce(np.abs(points), axis=2)
-        # Trackers put a hidden joint at exactly (0, 0, 0).
-        points[~((size > 0) & (size < MAX_COORDINATE))] = np.nan
-        keys = joint_map(layout, _KEY_JOINTS)(points)
-        planar = (keys[..., 0] + 1j * keys[..., 1]).tolist()
-        for person, cleaned, floor, heights in zip(
-            batch, points, planar, keys[:, :4, 2].tolist(), strict=True
-        ):
-            person = Person(person.id, layout, cleaned, person.is_robot)
-            sightings.append(_sight_skeleton(person, floor, heights))
+    sightings = (_sight_pose(p) if p.layout is POSE else _sight_joints(p) for p in people)
     return sorted(filter(None, sightings), key=_identity)
 
 
@@ -104,6 +85,39 @@ def _sight_pose(person: Person) -> Sighting | None:
     ahead = complex(ahead_x - x, ahead_y - y)
     facing = ahead / abs(ahead) if 0 < abs(ahead.real) + abs(ahead.imag) < MAX_COORDINATE else 0j
     return Sighting(person, complex(x, y), 0.0, facing, facing)
+
+
+@lru_cache(maxsize=64)
+def _key_sources(layout: Layout) -> list[tuple[int, ...]]:
+    return [layout.sources(joint) for joint in _KEY_JOINTS]
+
+
+def _sight_joints(person: Person) -> Sighting | None:
+    """In plain Python: on a few points, numpy's calls cost more than the arithmetic."""
+    points = person.points.tolist()
+    # Trackers put a hidden joint at exactly (0, 0, 0).
+    hidden = [
+        joint
+        for joint, (x, y, z) in enumerate(points)
+        if not 0 < abs(x) + abs(y) + abs(z) < MAX_COORDINATE
+    ]
+    if hidden:
+        person = person._replace(points=person.points.astype(np.float64))
+        person.points[hidden] = np.nan
+        points = person.points.tolist()
+
+    floor, heights = [], []
+    for sources in _key_sources(person.layout):
+        if len(sources) == 1:
+            x, y, z = points[sources[0]]
+        elif sources:
+            parts = zip(*[points[joint] for joint in sources], strict=True)
+            x, y, z = (sum(part) / len(sources) for part in parts)
+        else:
+            x = y = z = np.nan
+        floor.append(complex(x, y))
+        heights.append(z)
+    return _sight_skeleton(person, floor, heights)
 
 
 def _sight_skeleton(person: Person, floor: list[complex], heights: list[float]) -> Sighting | None:

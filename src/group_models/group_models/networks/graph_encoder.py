@@ -55,8 +55,10 @@ class Layer(nn.Module):
     def step(self, rows: Tensor, taps: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
         """One tick, given the earlier spatial outputs that it reads. Also returns the new one."""
         spatial = self.convolve_joints(rows)
-        temporal = self.temporal(torch.cat([*taps, spatial], dim=-1))
-        return (temporal + self.residual(rows)).relu(), spatial
+        # As one product with its addend, which ONNX Runtime fuses with the activation.
+        addend = self.residual(rows) + self.temporal.bias
+        window = torch.cat([*taps, spatial], dim=-1)
+        return torch.addmm(addend, window, self.temporal.weight.T).relu(), spatial
 
 
 class GraphEncoder(Encoder):
