@@ -15,7 +15,6 @@ class OnnxBackend:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.enable_mem_pattern = False  # It keeps a plan for every batch size ever seen.
-        options.enable_cpu_mem_arena = False  # Slower than malloc here, and it never shrinks.
         options.log_severity_level = 4
         self._sessions = {}
         for name, graph in graphs.items():
