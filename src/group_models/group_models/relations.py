@@ -55,12 +55,20 @@ def _paper_features(history: History, present: Floats) -> Floats:
     )
 
 
-def _motion_features(history: History, present: Floats) -> Floats:
-    position, headings = history[:, 1:, POSITION], history[:, 1:, FACING:]
+def _center_and_axis(history: History, present: Floats) -> tuple[History, History]:
+    """The group's centre, and the turn that puts the newcomer on the positive x axis from it."""
     center = group_center(history, present)
+    return center, direction(history[:, :1, POSITION, :1] - center[..., :1]).conj()
+
+
+def _motion_features(history: History, present: Floats) -> Floats:
+    return _member_features(history, *_center_and_axis(history, present))
+
+
+def _member_features(history: History, center: History, axis: History) -> Floats:
+    position, headings = history[:, 1:, POSITION], history[:, 1:, FACING:]
     # Past poses are set against where the newcomer is now, so only the members' motion shows.
     newcomer, center_now = history[:, :1, POSITION, :1], center[..., :1]
-    axis = direction(newcomer - center_now).conj()
     inward = center - position
     to_center = direction(inward).conj()
 
@@ -84,12 +92,13 @@ def _motion_features(history: History, present: Floats) -> Floats:
 def _approach_features(history: History, present: Floats) -> Floats:
     """Adds where the newcomer looks and goes: the same step means less beside a passer-by."""
     place, facing = history[:, :1, POSITION], history[:, :1, FACING]
-    axis = direction(place[..., :1] - group_center(history, present)[..., :1]).conj()
+    center, axis = _center_and_axis(history, present)
     vectors = np.concatenate([facing, place - place[..., :1]], axis=1) * axis
     own = np.concatenate([vectors.real, np.abs(vectors.imag)], axis=1)
     own[..., 1:] -= own[..., :1]
     repeated = own.reshape(len(own), 1, -1).repeat(present.shape[1], axis=1)
-    return np.concatenate([_motion_features(history, present), repeated], axis=2, dtype=np.float32)
+    members = _member_features(history, center, axis)
+    return np.concatenate([members, repeated], axis=2, dtype=np.float32)
 
 
 class FeatureSet(NamedTuple):

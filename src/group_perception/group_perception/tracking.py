@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from itertools import count
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from group_perception.bodies import Sighting
 from group_perception.frames import SECOND
@@ -136,6 +135,9 @@ class Tracker:
         """Match by least total distance, add the matched to `seen`, and return the rest."""
         if not tracks:
             return sightings
+        # Imported on use: it takes a third of a command's start-up, and steady ids never need it.
+        from scipy.optimize import linear_sum_assignment
+
         costs = np.array([[_cost(stamp, s, track) for track in tracks] for s in sightings])
         unmatched = dict(enumerate(sightings))
         for row, column in zip(*linear_sum_assignment(costs), strict=True):
