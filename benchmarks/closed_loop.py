@@ -79,7 +79,7 @@ def summarize(outcomes: Sequence[Outcome]) -> dict[str, str]:
 def main(argv: Sequence[str] = ()) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scenes", type=int, default=200)
-    parser.add_argument("--first-seed", type=int, default=5_000_000)
+    parser.add_argument("--first-seed", type=int, default=6_000_000)
     parser.add_argument("--model", default=DEFAULT_MODEL)
     args = parser.parse_args(argv)
     if args.scenes < 2 or args.first_seed < 0:

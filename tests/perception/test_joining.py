@@ -11,7 +11,7 @@ from group_perception.results import Behavior, Decision, Group, Pose, Reason
 GROUP = Group("g", ("a", "b", "c"), 0j, 0.8)
 ROBOT = Pose(3 + 0j, math.pi)
 WELCOME = Decision(
-    0, GROUP, "robot", Behavior.ACCOMMODATE, 0.9, Reason.NONE, approach=Pose(0.8 + 0j, math.pi)
+    0, GROUP, "robot", Behavior.ACCOMMODATE, 0.99, Reason.NONE, approach=Pose(0.8 + 0j, math.pi)
 )
 REFUSAL = WELCOME._replace(behavior=Behavior.IGNORE, approach=Pose(2 + 0j, math.pi))
 UNKNOWN = WELCOME._replace(behavior=Behavior.UNKNOWN, reason=Reason.UNCERTAIN, approach=None)
@@ -46,6 +46,12 @@ def test_from_anywhere_it_goes_round_the_ring_and_joins_in_the_gap(bearing, dist
     assert abs(drive.robot.position - 0.8) < 0.1
     assert abs(math.remainder(drive.robot.yaw - math.pi, math.tau)) < 0.25
     assert all(abs(place.imag) < 0.4 and place.real > 0 for place in drive.path if abs(place) < 1.4)
+
+
+def test_a_doubtful_welcome_must_last_longer():
+    drive, doubtful = Drive(), WELCOME._replace(p_accommodate=0.85)
+    assert drive.hear(3.5, doubtful) == Velocity()
+    assert drive.hear(1, doubtful).forward > 0
 
 
 def test_ignored_it_waits_at_the_waiting_pose_and_then_gives_up_for_good():

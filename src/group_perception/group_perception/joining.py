@@ -13,8 +13,9 @@ from group_perception.results import Behavior, Decision, Group, Pose, Reason
 CONTROL_PERIOD = 0.05
 SILENCE = 0.5
 """Seconds after which a decision no longer counts."""
-WELCOME_LASTS = 1.0
-"""Seconds for which a welcome must hold before the robot moves in."""
+WELCOME_LASTS, DOUBTFUL_WELCOME_LASTS = 1.0, 4.0
+"""Seconds for which a welcome must hold before the robot moves in: if `SURE`, and if not."""
+SURE = 0.95
 GIVE_UP_AFTER = 12.0
 """Seconds from an IGNORE, unless a welcome lasts in between."""
 MAX_SPEED, MAX_TURN = 0.5, 1.5
@@ -47,7 +48,7 @@ class JoinPlanner:
         self._robot_id = robot_id
         self._decision: Decision | None = None
         self._heard = -math.inf
-        self._verdict_since = self._ignored_since = math.inf
+        self._moves_at = self._sure_since = self._ignored_since = math.inf
 
     @property
     def is_done(self) -> bool:
@@ -64,7 +65,12 @@ class JoinPlanner:
         ):
             self._ignored_since = math.inf
         if current is None or current.behavior is not decision.behavior:
-            self._verdict_since = now
+            self._moves_at = now + DOUBTFUL_WELCOME_LASTS
+            self._sure_since = now
+        if decision.p_accommodate < SURE:
+            self._sure_since = now
+        elif now - self._sure_since >= WELCOME_LASTS:
+            self._moves_at = min(self._moves_at, now)
         if decision.behavior is Behavior.IGNORE:
             self._ignored_since = min(self._ignored_since, now)
         if decision.reason is Reason.NEWCOMER_JOINED:
@@ -77,7 +83,7 @@ class JoinPlanner:
             return Velocity()
         decision, self.state = self._current(now), State.STOPPED
         if decision and decision.behavior is Behavior.ACCOMMODATE:
-            if decision.approach and now - self._verdict_since >= WELCOME_LASTS:
+            if decision.approach and now >= self._moves_at:
                 self._ignored_since = math.inf
                 velocity = _toward(decision.approach, decision.group, robot)
                 self.state = State.APPROACHING if any(velocity) else State.JOINED
