@@ -10,12 +10,11 @@ from typing import Any, TypeVar
 
 from tqdm import tqdm
 
+from group_models.inference import DEFAULT_MODEL, DEVICES
 from group_perception.recordings.cells import split_ids
 from group_perception.settings import Settings
 
 S = TypeVar("S", bound=Settings)
-
-DEFAULT_MODEL = "ag-gcn"
 
 
 def add_settings(
@@ -73,7 +72,7 @@ def add_device(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--device",
         default="auto",
-        choices=("auto", "cpu", "cuda"),
+        choices=DEVICES,
         help="Where a network runs. Default: %(default)s.",
     )
 
