@@ -1,0 +1,1 @@
+"""Individual and group activities from a match's events. No ROS import."""
