@@ -20,6 +20,11 @@ from group_perception.recordings.text import MAX_TITLE_LINES, MISSING, TextFile,
 BLOCK_CHARACTERS = 1 << 20
 
 
+def column_name(heading: str) -> str:
+    """A heading in lower case, with one underscore between its words."""
+    return re.sub(r"[\s_-]+", "_", heading.strip("# \t").lower())
+
+
 class Column(NamedTuple):
     """Row i holds `values[codes[i]]`, so that each distinct cell is converted only once."""
 
@@ -76,11 +81,17 @@ class Table(TextFile):
     def __init__(self, path: Path, file: TextIO, formats: Sequence[tuple[str, ...]]) -> None:
         super().__init__(path, file)
         self._line, self._separator, header, self.columns = self._find_header(formats)
-        if twice := [name for name in self.columns if header.count(name) > 1]:
-            raise self.fault(self._line, f"two columns are called {twice[0]}; remove one")
-        self._positions = {name: header.index(name) for name in self.columns}
+        self.header = header
+        self._positions: dict[str, int] = {}
+        self.include(self.columns)
         self._width = len(header)
         self._named_width = max(index for index, name in enumerate(header, 1) if name)
+
+    def include(self, names: Sequence[str]) -> None:
+        """Read these columns of `header` too. Call it before `blocks`."""
+        if twice := [name for name in names if self.header.count(name) > 1]:
+            raise self.fault(self._line, f"two columns are called {twice[0]}; remove one")
+        self._positions.update({name: self.header.index(name) for name in names})
 
     def blocks(self, numeric: Sequence[str] = ()) -> Iterator[Block]:
         """Yield the rows. Columns named in `numeric` can only be read as `Block.numbers`."""
@@ -101,7 +112,7 @@ class Table(TextFile):
         for line, text in enumerate(islice(lines, MAX_TITLE_LINES + 1), 1):
             for separator in ",;\t":
                 cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True))
-                header = [re.sub(r"[\s_-]+", "_", cell.strip("# \t").lower()) for cell in cells]
+                header = list(map(column_name, cells))
                 for columns in formats:
                     lacking = [name for name in columns if name not in header]
                     if not lacking:

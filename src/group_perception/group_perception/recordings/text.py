@@ -1,6 +1,7 @@
 """What all text recordings share: opening the file, reading numbers, naming a fault's line."""
 
 import csv
+import io
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ from typing import TextIO
 
 from group_perception.errors import RecordingError
 from group_perception.recordings.cells import parse_time
+from group_perception.recordings.compression import open_bytes
 
 MAX_TITLE_LINES = 100
 MISSING = frozenset({"", "nan", "NaN", "NAN", "-nan", "NA", "N/A", "n/a", "#N/A", "null", "None"})
@@ -57,9 +59,7 @@ class TextFile:
 @contextmanager
 def open_text(path: Path) -> Iterator[TextIO]:
     try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
+        with open_bytes(path) as raw, io.TextIOWrapper(raw, "utf-8-sig", newline="") as file:
             yield file
     except (UnicodeDecodeError, csv.Error):
         raise RecordingError(f'{path} is not UTF-8 text; save it as "CSV UTF-8".') from None
-    except OSError as error:
-        raise RecordingError(f"Cannot read {path}: {error.strerror}.") from error

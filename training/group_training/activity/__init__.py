@@ -1,0 +1,1 @@
+"""Activity datasets, and the training of individual and group activity models on them."""

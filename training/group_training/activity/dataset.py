@@ -1,0 +1,60 @@
+"""An activity dataset: a folder with `events.csv` and `labels.csv`."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from group_models.atomic import atomic_path
+from group_perception.activity.events import Events
+from group_perception.errors import RecordingError
+from group_perception.recordings.events import read_events, write_events
+from group_perception.recordings.text import open_text
+from group_training.activity.labels import (
+    ActivityLabel,
+    read_activity_labels,
+    write_activity_labels,
+)
+
+EVENTS, LABELS, SOURCE = FILES = ("events.csv", "labels.csv", "SOURCE.txt")
+
+
+@dataclass(frozen=True)
+class ActivityDataset:
+    events: dict[str, Events]
+    labels: list[ActivityLabel]
+    split_groups: dict[str, str]
+    """For every match. Matches of one split group stay in one fold."""
+    description: str
+    """Where the data comes from: the text of SOURCE.txt, or else the folder's name."""
+
+
+def is_activity_dataset(folder: Path | str) -> bool:
+    return (Path(folder) / EVENTS).is_file()
+
+
+def read_activity_dataset(
+    folder: Path | str, categorical: Collection[str] = (), numeric: Collection[str] = ()
+) -> ActivityDataset:
+    """`categorical` and `numeric` name the columns whose kind a model already fixes."""
+    folder = Path(folder)
+    for name in (EVENTS, LABELS):
+        if not (folder / name).is_file():
+            raise RecordingError(
+                f"{folder} has no {name}; an activity dataset holds {EVENTS} and {LABELS}."
+            )
+    events = read_events(folder / EVENTS, categorical, numeric)
+    labels, split_groups = read_activity_labels(folder / LABELS, events)
+    description = folder.resolve().name
+    if (folder / SOURCE).is_file():
+        with open_text(folder / SOURCE) as file:
+            description = file.read().strip() or description
+    return ActivityDataset(events, labels, split_groups, description)
+
+
+def write_activity_dataset(folder: Path, dataset: ActivityDataset) -> None:
+    """Write a new folder, whole or not at all."""
+    with atomic_path(folder) as partial:
+        partial.mkdir()
+        write_events(partial / EVENTS, dataset.events)
+        write_activity_labels(partial / LABELS, dataset.labels, dataset.split_groups)
+        (partial / SOURCE).write_text(f"{dataset.description}\n", encoding="utf-8")
