@@ -1,5 +1,5 @@
 SHELL := bash
-.PHONY: setup runtime demo closed-loop test lint bench model
+.PHONY: setup runtime demo closed-loop test test-installs test-all lint gpu bench model
 
 WORKSPACE := source scripts/env.sh &&
 # Keeps DDS on this machine, and away from a robot's usual low domain ids.
@@ -30,13 +30,28 @@ closed-loop: runtime
 		python -m benchmarks.closed_loop --scenes 20; \
 	fi
 
+# Each worker takes a run of neighbouring tests, which share fixtures and exported models.
+WORKERS ?= auto
+PYTEST = $(ISOLATED) OMP_NUM_THREADS=1 python -m pytest \
+	--numprocesses=$(WORKERS) --maxprocesses=8 --dist=worksteal $(ARGS)
+
 test: setup
-	@$(ISOLATED) python -m pytest
+	@$(PYTEST)
+
+test-installs: setup
+	@$(PYTEST) -m installs tests/packaging
+
+test-all: setup
+	@$(PYTEST) -m ""
 
 lint: setup
 	.venv/bin/python -m ruff check .
 	.venv/bin/python -m ruff format --check .
 	.venv/bin/python -m mypy
+	PYTHONPATH=src/group_bringup .venv/bin/lint-imports --no-cache --no-logo
+
+gpu:
+	@scripts/gpu.sh
 
 bench: setup
 	@$(ISOLATED) python -m benchmarks

@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
 # Sets up .venv/ and builds the ROS packages into it. Steps that are up to date are skipped.
 #   scripts/setup.sh runtime   what recognition needs
-#   scripts/setup.sh dev       also training, tests and linters
+#   scripts/setup.sh train     also torch, for training and CUDA
+#   scripts/setup.sh dev       also tests and linters
 set -euo pipefail
 cd -P "$(dirname "$0")/.."
 
-profile=${1:?give runtime or dev}
+profile=${1:?give runtime, train or dev}
 venv=$PWD/.venv
 python=$venv/bin/python
 state=$venv/state
@@ -66,7 +67,7 @@ require_build_tools() {
 
 install_packages() {
     local packages=(-e .)
-    [[ $profile == dev ]] && packages=(-r requirements/dev.txt)
+    [[ $profile == runtime ]] || packages=(-r "requirements/$profile.txt")
     case $ros in
     official) packages+=(-r requirements/colcon.txt "$(numpy_of_official_ros)") ;;
     wheels) packages+=(-r requirements/colcon.txt -r requirements/ros-jazzy-wheels.txt) ;;
@@ -74,27 +75,12 @@ install_packages() {
     echo "Installing Python packages into .venv ($profile, ROS 2: $ros)"
     # One call, or torch would pull in a setuptools that colcon cannot use.
     "$python" -m pip install --quiet "${packages[@]}"
-    [[ $ros != wheels ]] || repair_wheel_includes
+    [[ $ros != wheels ]] || "$python" scripts/repair_ros_wheels.py
 }
 
 # ROS's compiled messages only load under the major version of numpy that they were built with.
 numpy_of_official_ros() {
     "$python" -c "import numpy; print(f'numpy=={numpy.__version__[0]}.*')"
-}
-
-# The wheels' CMake files name the include folders of the machine that built them.
-repair_wheel_includes() {
-    "$python" - <<'PYTHON'
-import re, sys, sysconfig
-from pathlib import Path
-import numpy
-
-for path in Path(sys.prefix).glob("share/*/cmake/*.cmake"):
-    text = path.read_text()
-    text = re.sub(r"/opt/python/cp[\w./-]+/numpy/_?core/include", numpy.get_include(), text)
-    text = re.sub(r"/opt/python/cp[\w-]+/include/python[\d.]+", sysconfig.get_path("include"), text)
-    path.write_text(text)
-PYTHON
 }
 
 build_workspace() {

@@ -2,23 +2,20 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>group_perception</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Recognises whether a standing group accommodates or ignores a newcomer</description>
   <maintainer email="maintainers@users.noreply.groupbehavior.example">Groupbehavior maintainers</maintainer>
   <license>Apache-2.0</license>
 
-  <!-- nav2_msgs and vendors' messages are optional: each is imported only when selected. -->
-  <exec_depend>builtin_interfaces</exec_depend>
+  <!-- nav2_msgs, vendors' messages and c3d are optional: each is imported only when selected. -->
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>group_models</exec_depend>
   <exec_depend>group_msgs</exec_depend>
-  <exec_depend>lifecycle_msgs</exec_depend>
   <exec_depend>message_filters</exec_depend>
   <exec_depend>nav_msgs</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
-  <exec_depend>std_msgs</exec_depend>
   <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>tf2_ros_py</exec_depend>
   <exec_depend>tf_transformations</exec_depend>

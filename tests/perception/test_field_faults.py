@@ -204,7 +204,8 @@ def test_weights_for_another_skeleton_are_refused_naming_both(tmp_path):
 
 
 def test_a_model_that_needs_joints_gives_no_verdict_on_poses(tmp_path):
-    write_model_file(tmp_path / "agnet.npz", random_model_file("agnet"))
+    file = random_model_file("agnet", layout="coco17", encoders=1)  # As the streaming tests export.
+    write_model_file(tmp_path / "agnet.npz", file)
     pipeline = Pipeline(load_model(tmp_path / "agnet.npz", "cpu"))
     decisions = pipeline.run(approach(welcome=True, figure=pose))
     assert {d.reason for d in decisions if not d.ended} == {Reason.TOO_FEW_JOINTS}
