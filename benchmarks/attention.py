@@ -69,14 +69,17 @@ def measure(name: str, encode_directly: Callable[..., Tensor]) -> tuple[list[flo
 
     def batched(backend: Backend) -> tuple[Floats, Floats]:
         def run(graph: str, *inputs: Floats) -> Floats:
-            return backend.download(backend.run(graph, list(map(backend.upload, inputs)))[0])
+            return backend.run(graph, inputs)[0]
 
         newcomer = run(stage_graph(1, 0), windows[:1].numpy())
         members = run(stage_graph(0, 0), windows[1:].numpy())
         embeddings = np.concatenate([newcomer, members])[None]
         return embeddings, run(GROUP_GRAPH, embeddings, relations.numpy(), present.numpy())
 
-    backends: list[Backend] = [TorchBackend(network, "cpu"), OnnxBackend(onnx_graphs(network))]
+    backends: list[Backend] = [
+        TorchBackend(network.graphs(), "cpu"),
+        OnnxBackend(onnx_graphs(network)),
+    ]
     difference = max(
         float(np.abs(ours - expected).max())
         for backend in backends

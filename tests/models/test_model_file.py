@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 import torch
 
+from group_models.backends.devices import cuda_available
 from group_models.errors import ModelError
-from group_models.inference import cuda_available, find_model_file, load_model
+from group_models.inference import find_model_file, load_model
 from group_models.model_file import read_model_file, write_model_file
 
 SHIPPED = find_model_file("ag-gcn")

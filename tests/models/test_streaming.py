@@ -37,7 +37,9 @@ def model_file(name):
 
 
 def backend_for(file, name):
-    return OnnxBackend(file.graphs) if name == "onnx" else TorchBackend(restore_network(file), name)
+    if name == "onnx":
+        return OnnxBackend(file.graphs)
+    return TorchBackend(restore_network(file).graphs(), name)
 
 
 @pytest.mark.parametrize("model", MODELS)

@@ -52,6 +52,11 @@ class GraphSizes:
         """Ticks that the convolutions see beyond the window."""
         return (self.kernel - 1) * sum(self.dilations) * (2 * self.period - 1)
 
+    def columns(self, stage: int) -> slice:
+        """Where a pooled stage stands in the embedding."""
+        start = sum(self.channels[self.first_pooled : stage])
+        return slice(start, start + self.channels[stage])
+
     def scaled(self, factor: float) -> "GraphSizes":
         return replace(self, channels=tuple(_scale(width, factor) for width in self.channels))
 

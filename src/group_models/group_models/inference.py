@@ -1,7 +1,7 @@
 """Loads a model by name or path, on the device that suits it."""
 
-import ctypes.util
-import importlib.util
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
@@ -9,6 +9,8 @@ import numpy as np
 
 from group_models.architecture import PRESETS
 from group_models.backends import Backend
+from group_models.backends.devices import DEVICES as DEVICES
+from group_models.backends.devices import check_device, load_on
 from group_models.errors import ModelError
 from group_models.geometric import GeometricRule
 from group_models.layouts import Layout
@@ -17,11 +19,8 @@ from group_models.relations import FEATURE_SETS, SCALES, Floats, History
 from group_models.streaming import GROUP_GRAPH, EncoderStream, open_stream
 
 DEFAULT_MODEL = "ag-gcn"
-DEVICES = ("auto", "cpu", "cuda")
 ACCOMMODATE, IGNORE = "accommodate", "ignore"
 SHIPPED = Path(__file__).with_name("weights")
-CUDA_WEIGHTS = 1_000_000
-"""`auto` leaves smaller networks on the CPU, where a tick takes well under a millisecond."""
 
 
 class Model(Protocol):
@@ -72,18 +71,14 @@ class NetworkModel:
         self, history: History, present: Floats, embeddings: Floats
     ) -> tuple[Floats, Floats]:
         inputs = embeddings, self._features(history, present), present
-        outputs = self._backend.run(GROUP_GRAPH, [self._backend.upload(array) for array in inputs])
-        logits, pull = map(self._backend.download, outputs)
+        logits, pull = self._backend.run(GROUP_GRAPH, inputs)
         logits = logits / self._info.temperature
         return np.exp(logits[:, self._accommodate] - np.logaddexp.reduce(logits, axis=1)), pull
 
 
 def load_model(model: str | Path = DEFAULT_MODEL, device: str = "auto") -> Model:
     """Load `geometric`, a shipped model or a model file. Raises ModelError."""
-    if device not in DEVICES:
-        raise ModelError(f"device must be one of {', '.join(DEVICES)}, not {device!r}.")
-    if device == "cuda" and not cuda_available():
-        raise ModelError("device is cuda, but there is no GPU that torch can use; choose cpu.")
+    check_device(device)
     if model == GeometricRule.name:
         return GeometricRule()
 
@@ -98,16 +93,11 @@ def load_model(model: str | Path = DEFAULT_MODEL, device: str = "auto") -> Model
         raise ModelError(
             f"{path} is a checkpoint; make a model of it with `group-behavior export`."
         )
-    if device == "auto":
-        large = sum(weight.size for weight in file.weights.values()) > CUDA_WEIGHTS
-        device = "cuda" if large and cuda_available() else "cpu"
     try:
-        network = NetworkModel(file.info, _backend(file, device), device)
-        _rehearse(network)
+        return load_on(device, partial(_load, file), _rehearsal)
     except Exception as error:  # ONNX Runtime's errors share no narrower base.
         cause = " ".join(str(error).split()).rstrip(".")
         raise ModelError(f"Cannot run the model {path} on {device}: {cause}.") from error
-    return network
 
 
 def find_model_file(model: str | Path) -> Path:
@@ -124,35 +114,33 @@ def find_model_file(model: str | Path) -> Path:
     raise ModelError(f"The model {str(model)!r} is neither a file nor one of {names}.")
 
 
-def cuda_available() -> bool:
-    # Importing torch takes seconds, so look for the driver first.
-    if not (ctypes.util.find_library("cuda") and importlib.util.find_spec("torch")):
-        return False
-    import torch
-
-    return torch.cuda.is_available()
-
-
-def _backend(file: ModelFile, device: str) -> Backend:
+def _load(file: ModelFile, device: str) -> NetworkModel:
     if device == "cpu":
         from group_models.backends.onnx_runtime import OnnxBackend
 
-        return OnnxBackend(file.graphs)
+        return NetworkModel(file.info, OnnxBackend(file.graphs), device)
     from group_models.backends.pytorch import TorchBackend, restore_network
 
-    return TorchBackend(restore_network(file), device)
+    return NetworkModel(file.info, TorchBackend(restore_network(file).graphs(), device), device)
 
 
-def _rehearse(model: NetworkModel) -> None:
-    """Run every graph once, so that a faulty file fails on loading and not on live input."""
-    embeddings = np.zeros((1, 3, model.embedding_size), np.float32)
-    for stream in model.encoders():
-        stream.set_people("abc")
-        shape = 3, len(model.layout.joints), stream.architecture.body_channels
-        for tick in range(stream.period):
-            stream.step(tick, np.ones(shape, np.float32))
-        embeddings += stream.embeddings
-    history = np.ones((1, 3, 3, SCALES), np.complex128)
-    probability, _ = model.classify(history, np.ones((1, 2), np.float32), embeddings)
-    if not np.isfinite(probability).all():
-        raise ValueError("its output is not a number")
+def _rehearsal(model: NetworkModel) -> Callable[[], int]:
+    """Runs a period of ticks for a newcomer and three members."""
+    streams, random = model.encoders(), np.random.default_rng(0)
+    shape = 4, len(model.layout.joints), streams[0].architecture.body_channels
+    bodies = random.uniform(-1, 1, shape).astype(np.float32)
+    casts = [slice(1, None), slice(1)] if len(streams) > 1 else [slice(None)]
+    for stream, cast in zip(streams, casts, strict=True):
+        stream.set_people("abcd"[cast])
+    history, present = np.ones((1, 4, 3, SCALES), np.complex128), np.ones((1, 3), np.float32)
+
+    def rehearse() -> int:
+        for tick in range(streams[0].period):
+            for stream, cast in zip(streams, casts, strict=True):
+                stream.step(tick, bodies[cast])
+            embeddings = np.concatenate([stream.embeddings for stream in streams[::-1]])
+            if not np.isfinite(model.classify(history, present, embeddings[None])[0]).all():
+                raise ValueError("its output is not a number")
+        return streams[0].period
+
+    return rehearse

@@ -53,8 +53,7 @@ def streaming_error(network: Network, backend: Backend, ticks: int = 128) -> flo
     relations = random.normal(0, 0.3, (1, people - 1, size)).astype(np.float32)
     present = np.array([[1, 1, 1, 0]], np.float32)
     for streamed, whole in embeddings:
-        arrays = [backend.upload(array) for array in (streamed, relations, present)]
-        logits = backend.download(backend.run(GROUP_GRAPH, arrays)[0])
+        logits = backend.run(GROUP_GRAPH, [streamed, relations, present])[0]
         expected, _ = network.group_level(*map(torch.from_numpy, (whole, relations, present)))
         errors.append(np.abs(logits - expected.numpy()).max())
     return float(np.max(errors))

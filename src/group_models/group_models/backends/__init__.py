@@ -1,16 +1,14 @@
-"""Runtimes for a network's streaming graphs."""
+"""Runtimes for a network's graphs: the stateless pieces that inference calls."""
 
 from collections.abc import Sequence
 from typing import Any, Protocol
 
-from group_models.relations import Floats
+from numpy.typing import NDArray
 
 
 class Backend(Protocol):
-    """Runs named graphs on its own arrays, which stay on its device between ticks."""
+    keeps_state: bool
+    """Whether a stream should keep its past on this back end's device."""
 
-    def run(self, graph: str, inputs: Sequence[Any]) -> Sequence[Any]: ...
-
-    def upload(self, array: Floats) -> Any: ...
-
-    def download(self, array: Any) -> Floats: ...
+    def run(self, graph: str, inputs: Sequence[NDArray[Any]]) -> Sequence[NDArray[Any]]:
+        """The outputs belong to the caller."""

@@ -11,6 +11,8 @@ import onnxruntime
 
 
 class OnnxBackend:
+    keeps_state = False
+
     def __init__(self, graphs: Mapping[str, bytes]) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
@@ -26,9 +28,3 @@ class OnnxBackend:
     def run(self, graph: str, inputs: Sequence[Floats]) -> Sequence[Floats]:
         session, input_names, output_names = self._sessions[graph]
         return session.run(output_names, dict(zip(input_names, inputs, strict=True)))
-
-    def upload(self, array: Floats) -> Floats:
-        return array
-
-    def download(self, array: Floats) -> Floats:
-        return array

@@ -1,12 +1,16 @@
 """The CUDA back end: the torch modules themselves."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from functools import partial
 
 import torch
+from torch import Tensor
 
+from group_models.backends.lane import Arrays, Lane
 from group_models.model_file import ModelFile
 from group_models.networks import Network, build_network
-from group_models.relations import Floats
+from group_models.networks.encoder import Graph
 
 
 def restore_network(file: ModelFile) -> Network:
@@ -16,16 +20,36 @@ def restore_network(file: ModelFile) -> Network:
 
 
 class TorchBackend:
-    def __init__(self, network: Network, device: str) -> None:
+    """Takes over the graphs' modules. Those named in `halved` compute in float16."""
+
+    keeps_state = True
+
+    def __init__(
+        self, graphs: Mapping[str, Graph], device: str, halved: Collection[str] = ()
+    ) -> None:
         self._device = torch.device(device)
-        self._graphs = network.to(self._device).graphs()
+        self.dtypes = {name: torch.float16 if name in halved else torch.float32 for name in graphs}
+        self.modules = {
+            name: graph.module.eval().to(self._device, self.dtypes[name])
+            for name, graph in graphs.items()
+        }
+        self._streams: dict[Hashable, torch.cuda.Stream] = defaultdict(torch.cuda.Stream)
+        if self._device.type == "cuda":
+            torch.cuda.synchronize()  # Lanes do not wait for the stream that placed the weights.
+        self._lane = self.open_lane(None)
 
-    @torch.inference_mode()
-    def run(self, graph: str, inputs: Sequence[torch.Tensor]) -> Sequence[torch.Tensor]:
-        return self._graphs[graph].module(*inputs)
+    def open_lane(self, purpose: Hashable) -> Lane:
+        """Lanes of one purpose share a CUDA stream, since each stream costs a cuBLAS workspace."""
+        return Lane(self._device, self._streams[purpose] if self._device.type == "cuda" else None)
 
-    def upload(self, array: Floats) -> torch.Tensor:
-        return torch.from_numpy(array).to(self._device)
+    def run(self, graph: str, inputs: Arrays) -> Arrays:
+        self._lane.start(graph, partial(self._call, graph), inputs)
+        return self._lane.result()
 
-    def download(self, array: torch.Tensor) -> Floats:
-        return array.cpu().numpy()
+    def _call(self, graph: str, *inputs: Tensor) -> Sequence[Tensor]:
+        outputs = self.modules[graph](*_cast(inputs, self.dtypes[graph]))
+        return _cast(outputs, torch.float32)
+
+
+def _cast(tensors: Sequence[Tensor], dtype: torch.dtype) -> list[Tensor]:
+    return [tensor.to(dtype) if tensor.is_floating_point() else tensor for tensor in tensors]

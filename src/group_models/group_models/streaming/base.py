@@ -1,0 +1,54 @@
+"""What every stream keeps: who is in it, and their embeddings."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+
+from group_models.architecture import Architecture
+from group_models.relations import Floats
+
+GROUP_GRAPH = "group"
+
+
+def stage_graph(encoder: int, stage: int) -> str:
+    return f"encoder{encoder}.stage{stage}"
+
+
+class EncoderStream(ABC):
+    """The state of one encoder for a changing set of people."""
+
+    def __init__(self, architecture: Architecture) -> None:
+        self.architecture = architecture
+        self.period = architecture.period
+        self.ids: tuple[str, ...] = ()
+        self._embeddings = np.zeros((0, architecture.embedding_size), np.float32)
+
+    @property
+    def embeddings(self) -> Floats:
+        """One row for each of `ids`."""
+        return self._embeddings
+
+    def set_people(self, ids: Sequence[str]) -> None:
+        """Keep the state of those who stay, and start the others from nothing.
+
+        Someone who starts on a tick that is a multiple of `period` matches the whole pass exactly.
+        """
+        known = {person: row for row, person in enumerate(self.ids)}
+        rows = [known.get(person, len(known)) for person in ids]
+        self._embeddings = take_or_blank(self.embeddings, rows)
+        self._regather(rows)
+        self.ids = tuple(ids)
+
+    @abstractmethod
+    def step(self, tick: int, bodies: Floats) -> None:
+        """Take in (people, joints, channels) for the tick after the previous call's."""
+
+    @abstractmethod
+    def _regather(self, rows: list[int]) -> None: ...
+
+
+def take_or_blank(array: Floats, rows: list[int], axis: int = 0) -> Floats:
+    """The row after the last stands for zeros."""
+    blank = np.zeros((*array.shape[:axis], 1, *array.shape[axis + 1 :]), np.float32)
+    return np.concatenate([array, blank], axis).take(rows, axis)
