@@ -83,16 +83,13 @@ def bag_writer(
     path = Path(path)
     if path.exists() and not _is_replaceable(path):
         raise RecordingError(f"{path} exists and is not just a bag; choose another path.")
-    with atomic_path(path) as partial:
+    with atomic_path(path, replace_folder=True) as partial:
         writer = Writer(partial, version=8, storage_plugin=StoragePlugin[storage.upper()])
         if compress:
             mode = CompressionMode.STORAGE if storage == "mcap" else CompressionMode.FILE
             writer.set_compression(mode, CompressionFormat.ZSTD)
         with writer:
             yield BagWriter(path, writer, store or typestore())
-        if path.exists():
-            # A rename cannot replace a full folder. This one goes with the scratch folder.
-            path.resolve().rename(partial.with_name(f"{partial.name}.old"))
 
 
 def write_bag(
