@@ -6,7 +6,7 @@ import pytest
 import torch
 from networks import NARROW, random_network
 
-from group_models.architecture import PRESETS, Architecture
+from group_models.architecture import PRESETS, TABLE_1, Architecture
 
 every_preset = pytest.mark.parametrize("preset", PRESETS)
 
@@ -27,7 +27,7 @@ def batch(network):
 
 
 def test_the_rows_of_table_1_have_two_encoders_37_markers_and_60_ticks():
-    rows = [row for name, row in PRESETS.items() if name != "ag-gcn"]
+    rows = TABLE_1.values()
     assert len(set(rows)) == 7
     assert {(row.encoders, row.layout, row.window) for row in rows} == {(2, "motive37", 60)}
 
@@ -121,5 +121,7 @@ def test_attention_weights_are_shares(preset):
     shapes = {"group": (3,)}
     if preset in ("agnet", "ag-transformer"):
         shapes |= {"body": (3, 17), "temporal": (3, 17, 60)}
+    if preset == "hierarchical-attention-lstm":
+        shapes |= {"body": (3, 17)}
     assert {name: shares.shape for name, shares in weights.items()} == shapes
     assert all(torch.allclose(shares.sum(dim=-1), torch.ones(())) for shares in weights.values())

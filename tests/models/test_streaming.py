@@ -25,6 +25,7 @@ EXPORTED = {
     "agnet": {"layout": "coco17", "encoders": 1},
     "ag-transformer": {"layout": "coco17"},
     "st-gcn-group-gcn": {"layout": "coco17", "encoders": 1},
+    "hierarchical-attention-lstm": {},
 }
 MODELS = ["shipped", *EXPORTED]
 
@@ -87,7 +88,7 @@ def test_people_come_and_go_without_disturbing_the_others(model, backend):
 
 
 @pytest.mark.parametrize("device", BACKENDS[1:])
-@pytest.mark.parametrize(("model", "size"), list(zip(MODELS, [3, 2, 5, 4], strict=True)))
+@pytest.mark.parametrize(("model", "size"), list(zip(MODELS, [3, 2, 5, 4, 6], strict=True)))
 def test_the_pipeline_decides_alike_on_each_back_end(model, size, device, tmp_path):
     file, frames = model_file(model), approach(welcome=True, seconds=4.5, size=size)
     write_model_file(tmp_path / "model.npz", file)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, get_args
 
 from group_models import contact
 from group_models.relations import FEATURE_SETS
@@ -101,14 +101,36 @@ class TransformerSizes(WindowSizes):
         )
 
 
-_ENCODER_KINDS = {sizes.kind: sizes for sizes in (GraphSizes, LstmSizes, TransformerSizes)}
+@dataclass(frozen=True)
+class HierarchySizes:
+    """The person level of the hierarchical attention LSTM. Its group level is an LSTM too."""
+
+    kind: ClassVar[str] = "hierarchy"
+    reach: ClassVar[int] = 0
+    hidden: int
+    layers: int
+    dropout: float
+    steps: int
+    """Equal parts into which the window is averaged."""
+    period: int = 4
+
+    @property
+    def embedding_size(self) -> int:
+        return self.steps * 2 * self.hidden
+
+    def scaled(self, factor: float) -> "HierarchySizes":
+        return replace(self, hidden=_scale(self.hidden, factor))
+
+
+EncoderSizes = GraphSizes | LstmSizes | TransformerSizes | HierarchySizes
+_ENCODER_KINDS = {sizes.kind: sizes for sizes in get_args(EncoderSizes)}
 
 
 @dataclass(frozen=True)
 class Architecture:
     layout: str
     """The built-in layout whose joints and graph a new network takes."""
-    encoder: GraphSizes | LstmSizes | TransformerSizes
+    encoder: EncoderSizes
     window: int
     """Ticks that an embedding sums up."""
     encoders: int
@@ -118,7 +140,7 @@ class Architecture:
     relations: str
     """Which pair features enter the group level: a key of `relations.FEATURE_SETS`."""
     group_channels: tuple[int, ...]
-    """Width of each layer of the group GCN. With none, the group level is group attention."""
+    """Width of each layer of the group GCN or LSTM. With none, it is group attention."""
     attention_readout: bool = False
     """Read the group GCN by attention, so that one reacting member of eight is not averaged out."""
     contact: bool = False
@@ -167,7 +189,7 @@ def _with_tuples(data: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _table_row(
-    encoder: GraphSizes | LstmSizes | TransformerSizes,
+    encoder: EncoderSizes,
     group_channels: tuple[int, ...] = (),
     relations: str = "none",
 ) -> Architecture:
@@ -185,6 +207,19 @@ def _table_row(
 _MST_GCN = GraphSizes(channels=(64, 128, 256), layers=3, kernel=9)
 _ST_GCN = replace(_MST_GCN, multi_stage=False)
 
+TABLE_1 = {
+    "agnet": _table_row(LstmSizes(embedding_size=16, layers=3, dropout=0.5)),
+    "ag-transformer": _table_row(
+        TransformerSizes(embedding_size=16, heads=8, head_size=64, dropout=0.1)
+    ),
+    "st-gcn-attention": _table_row(_ST_GCN),
+    "st-gcn-group-gcn": _table_row(_ST_GCN, (64,)),
+    "mst-gcn-attention": _table_row(_MST_GCN),
+    "mst-gcn-group-gcn": _table_row(_MST_GCN, (64,)),
+    "ag-gcn-paper": _table_row(_MST_GCN, (64,), "distance-angle"),
+}
+"""The rows of Yang, Yin et al.'s Table 1."""
+
 PRESETS = {
     "ag-gcn": Architecture(
         layout="coco17",
@@ -196,13 +231,14 @@ PRESETS = {
         group_channels=(96, 96, 96),
         attention_readout=True,
     ),
-    "agnet": _table_row(LstmSizes(embedding_size=16, layers=3, dropout=0.5)),
-    "ag-transformer": _table_row(
-        TransformerSizes(embedding_size=16, heads=8, head_size=64, dropout=0.1)
+    **TABLE_1,
+    "hierarchical-attention-lstm": Architecture(
+        layout="coco17",
+        encoder=HierarchySizes(hidden=128, layers=4, dropout=0.2, steps=10),
+        window=60,
+        encoders=1,
+        own_motion=True,
+        relations="distance-angle",
+        group_channels=(128, 128),
     ),
-    "st-gcn-attention": _table_row(_ST_GCN),
-    "st-gcn-group-gcn": _table_row(_ST_GCN, (64,)),
-    "mst-gcn-attention": _table_row(_MST_GCN),
-    "mst-gcn-group-gcn": _table_row(_MST_GCN, (64,)),
-    "ag-gcn-paper": _table_row(_MST_GCN, (64,), "distance-angle"),
 }

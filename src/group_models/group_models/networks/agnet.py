@@ -24,8 +24,9 @@ class LstmEncoder(WindowEncoder):
     def encode(self, windows: Tensor) -> Tensor:
         return self._attend(windows)[0]
 
-    def weigh(self, windows: Tensor) -> tuple[Tensor, Tensor]:
-        return self._attend(windows)[1:]
+    def weigh(self, windows: Tensor) -> dict[str, Tensor]:
+        _, temporal, body = self._attend(windows)
+        return {"temporal": temporal, "body": body}
 
     def _attend(self, windows: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         # Every marker of every person is one sequence of a single LSTM call.

@@ -6,12 +6,13 @@ from typing import cast
 import torch
 from torch import Tensor, nn
 
-from group_models.architecture import Architecture, GraphSizes, LstmSizes
+from group_models.architecture import Architecture, GraphSizes, HierarchySizes, LstmSizes
 from group_models.layouts import Layout
 from group_models.networks.agnet import LstmEncoder
 from group_models.networks.encoder import Encoder, Graph
 from group_models.networks.graph_encoder import GraphEncoder
 from group_models.networks.group_level import GroupAttention, GroupGcn, GroupLevel
+from group_models.networks.hierarchy import GroupLstm, PersonLstm
 from group_models.networks.transformer import TransformerEncoder
 from group_models.streaming import GROUP_GRAPH, stage_graph
 
@@ -54,8 +55,8 @@ class Network(nn.Module):
         """One encounter's attention weights as its last whole period ends, the newcomer's first.
 
         `bodies` is (people, ticks, joints, channels). `relations` is (members, features); without
-        it they take their means in training. The result has `group` (people,), and for AGNet and
-        AGTransformer `body` (people, joints) and `temporal` (people, joints, window).
+        it they take their means in training. The result has `group` (people,), and what the encoder
+        has of `body` (people, joints) and `temporal` (people, joints, window).
         """
         period, members = self.architecture.period, len(bodies) - 1
         bodies = bodies[:, : bodies.shape[1] // period * period]
@@ -88,6 +89,8 @@ class Network(nn.Module):
 def build_network(architecture: Architecture, layout: Layout, classes: int) -> Network:
     """A network with random weights, in training mode."""
     encoders = [_build_encoder(architecture, layout) for _ in range(architecture.encoders)]
+    if isinstance(architecture.encoder, HierarchySizes):
+        return Network(encoders, GroupLstm(architecture, architecture.encoder, classes))
     group_level = GroupGcn if architecture.group_channels else GroupAttention
     return Network(encoders, group_level(architecture, classes))
 
@@ -98,4 +101,6 @@ def _build_encoder(architecture: Architecture, layout: Layout) -> Encoder:
         return GraphEncoder(architecture, sizes, layout)
     if isinstance(sizes, LstmSizes):
         return LstmEncoder(architecture, sizes, len(layout.joints))
+    if isinstance(sizes, HierarchySizes):
+        return PersonLstm(architecture, sizes, len(layout.joints))
     return TransformerEncoder(architecture, sizes, len(layout.joints))

@@ -83,11 +83,11 @@ class TransformerEncoder(WindowEncoder):
         markers = self._markers(self._ticks(windows))
         return self.body_mlp(self.body_transformer(markers).flatten(1))
 
-    def weigh(self, windows: Tensor) -> tuple[Tensor, Tensor]:
+    def weigh(self, windows: Tensor) -> dict[str, Tensor]:
         ticks = self._ticks(windows)
         temporal = self.marker_transformer.attention.received(ticks)
         body = self.body_transformer.attention.received(self._markers(ticks))
-        return temporal.unflatten(0, (-1, self.joints)), body
+        return {"temporal": temporal.unflatten(0, (-1, self.joints)), "body": body}
 
     def _ticks(self, windows: Tensor) -> Tensor:
         """(people x joints, window, size)."""

@@ -17,8 +17,8 @@ class WindowEncoder(Encoder):
         """Map (people, window, joints, channels) to (people, size)."""
 
     @abstractmethod
-    def weigh(self, windows: Tensor) -> tuple[Tensor, Tensor]:
-        """Temporal (people, joints, window) and body (people, joints) attention."""
+    def weigh(self, windows: Tensor) -> dict[str, Tensor]:
+        """`body` (people, joints) attention, and any `temporal` (people, joints, window)."""
 
     def forward(self, bodies: Tensor, ticks: Tensor) -> Tensor:
         period, span = self.architecture.period, bodies.shape[1] + 1
@@ -31,8 +31,7 @@ class WindowEncoder(Encoder):
         return self.encode(windows)[inverse] * (ends > 0)[..., None]
 
     def attention(self, bodies: Tensor) -> dict[str, Tensor]:
-        temporal, body = self.weigh(self._padded(bodies)[:, -self.architecture.window :])
-        return {"temporal": temporal, "body": body}
+        return self.weigh(self._padded(bodies)[:, -self.architecture.window :])
 
     def graphs(self, people: int) -> list[Graph]:
         shape = people, self.architecture.window, self.joints, self.architecture.body_channels
