@@ -111,9 +111,8 @@ def main() -> None:
             files += pool.map(untrained, UNTRAINED)
     print(f"{torch.cuda.get_device_name()}, torch {torch.__version__}. Steps in ms.")
     crowds = "".join(f"{f'{people} mean':>9}{'slowest':>9}" for people in CROWDS)
-    print(
-        f"{'model':<28}{'device':<10}{crowds}{'decisions':>10}{'verdicts':>9}{'differ':>7}{'max dp':>9}"
-    )
+    agreement = f"{'decisions':>10}{'verdicts':>9}{'differ':>7}{'max dp':>9}"
+    print(f"{'model':<28}{'device':<10}{crowds}{agreement}")
     for file in files:
         measure(file, args.scenes)
 
