@@ -9,6 +9,7 @@ import multiprocessing
 import statistics
 import time
 from concurrent.futures import ProcessPoolExecutor
+from itertools import count, islice
 from pathlib import Path
 
 import numpy as np
@@ -18,11 +19,12 @@ from group_models.architecture import PRESETS
 from group_models.backends.onnx_runtime import OnnxBackend
 from group_models.backends.pytorch import TorchBackend, restore_network
 from group_models.inference import ACCOMMODATE, DEFAULT_MODEL, IGNORE, NetworkModel, find_model_file
-from group_models.layouts import builtin_layout
+from group_models.layouts import POSE, builtin_layout
 from group_models.model_file import ModelFile, ModelInfo, read_model_file
 from group_models.networks import build_network
 from group_models.relations import SCALES
 from group_models.streaming import GROUP_GRAPH
+from group_perception.frames import Frame
 from group_perception.pipeline import Pipeline
 from group_perception.results import Behavior
 from group_training.learning.export import export
@@ -76,14 +78,19 @@ def step_seconds(model: NetworkModel, people: int, encounters: int) -> list[floa
     return [statistics.median(seconds[warm_up + place :: period]) for place in range(period)]
 
 
-def decisions(model: NetworkModel, scenes: list) -> tuple[np.ndarray, np.ndarray]:
+def decisions(model: NetworkModel, scenes: list[list[Frame]]) -> tuple[np.ndarray, np.ndarray]:
     made = [decision for frames in scenes for decision in Pipeline(model).run(frames)]
     return np.array([d.behavior for d in made]), np.array([d.p_accommodate for d in made])
 
 
+def _has_joints(frames: list[Frame]) -> bool:
+    return any(person.layout is not POSE for person in frames[0].people)
+
+
 def measure(file: ModelFile, scene_count: int) -> None:
-    seeds = range(UNSEEN_SEEDS, UNSEEN_SEEDS + scene_count)
-    scenes = [training_scene(seed, layout=file.info.layout.name).frames for seed in seeds]
+    drawn = (training_scene(seed, layout=file.info.layout.name) for seed in count(UNSEEN_SEEDS))
+    with_joints = (scene.frames for scene in drawn if _has_joints(scene.frames))
+    scenes = list(islice(with_joints, scene_count))
     expected = None
     for name, model in contenders(file).items():
         row = f"{file.info.name:<28}{name:<10}"
