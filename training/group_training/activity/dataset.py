@@ -51,10 +51,24 @@ def read_activity_dataset(
     return ActivityDataset(events, labels, split_groups, description)
 
 
-def write_activity_dataset(folder: Path, dataset: ActivityDataset) -> None:
-    """Write a new folder, whole or not at all."""
+def check_destination(folder: Path, overwrite: bool) -> None:
+    """Raise unless `folder` is new or empty or, with `overwrite`, holds a dataset and no more."""
+    if folder.exists() and not folder.is_dir():
+        raise RecordingError(f"{folder} is a file; name a new folder.")
+    held = sorted(path.name for path in folder.glob("*"))
+    if others := [name for name in held if name not in FILES]:
+        raise RecordingError(f"{folder} already holds {others[0]}; name a new folder.")
+    if held and not overwrite:
+        raise RecordingError(f"{folder} holds a dataset; name a new folder, or add --overwrite.")
+
+
+def write_activity_dataset(folder: Path, dataset: ActivityDataset, overwrite: bool = False) -> None:
+    """Write the folder whole or not at all."""
+    check_destination(folder, overwrite)
     with atomic_path(folder) as partial:
         partial.mkdir()
         write_events(partial / EVENTS, dataset.events)
         write_activity_labels(partial / LABELS, dataset.labels, dataset.split_groups)
         (partial / SOURCE).write_text(f"{dataset.description}\n", encoding="utf-8")
+        if folder.exists():
+            folder.resolve().rename(f"{partial}.old")  # Removed with the scratch folder.

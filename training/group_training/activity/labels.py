@@ -60,7 +60,7 @@ def labels_at(
         for agent in label.agents:
             intervals[agent].append((label.start, label.end, code_of[label.label]))
 
-    steps = np.diff(np.unique(stamps))
+    steps = np.diff(np.unique(stamps)).astype(float)
     slack = min(ROUNDING, int(np.median(steps)) // 4) if len(steps) else ROUNDING
     order = np.lexsort((stamps, agents.codes))
     bounds = np.searchsorted(agents.codes[order], np.arange(len(agents.names) + 1))

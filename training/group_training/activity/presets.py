@@ -12,13 +12,13 @@ class LabelSet(NamedTuple):
     individual: tuple[str, ...]
     group: tuple[str, ...]
 
-    def look_up(self, title: str) -> tuple[str, str]:
+    def look_up(self, title: str) -> tuple[str, str] | None:
         """The level and the spelling of `title`, whatever its letter case and spacing."""
         for level, labels in ((INDIVIDUAL, (NOTHING, *self.individual)), (GROUP, self.group)):
             for label in labels:
                 if _letters(label) == _letters(title):
                     return level, label
-        raise ValueError(f"{title!r} is none of {', '.join(self.individual + self.group)}")
+        return None
 
 
 PRESETS = {

@@ -1,7 +1,6 @@
 """What every importer returns, and how it gets there from rows of named values."""
 
-import math
-from collections import defaultdict
+from array import array
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,6 +13,8 @@ from group_perception.recordings.compression import unpacked_name
 from group_perception.recordings.events import MAX_CELLS, MAX_COLUMNS, sorted_names
 from group_training.activity.labels import ActivityLabel, Place
 
+Value = str | float | None
+
 
 @dataclass
 class Imported:
@@ -22,10 +23,22 @@ class Imported:
     events: dict[str, Events] = field(default_factory=dict)
     labels: list[tuple[ActivityLabel, Place]] = field(default_factory=list)
     split_group: str | None = None
+    names_its_matches: bool = False
+    """False where the match is called after the file."""
 
 
 def match_name(path: Path) -> str:
     return unpacked_name(path).stem.strip()
+
+
+class _Column:
+    """The filled cells of a column: numbers, or codes into `names`."""
+
+    def __init__(self, is_text: bool) -> None:
+        self.is_text = is_text
+        self.rows = array("q")
+        self.cells = array("d")
+        self.names: dict[str, int] = {}
 
 
 class EventLog:
@@ -33,23 +46,32 @@ class EventLog:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._stamps: list[int] = []
-        self._agents: list[str] = []
-        self._columns: dict[str, tuple[list[int], list]] = defaultdict(lambda: ([], []))
+        self._stamps = array("q")
+        self._columns: dict[str, _Column] = {}
 
-    def add(self, stamp: int, agent: str, values: Mapping[str, str | float | None]) -> None:
-        """A column must get only text or only numbers. None leaves its cell empty."""
+    def add(self, stamp: int, agent: str, values: Mapping[str, Value]) -> None:
+        """None leaves a cell empty. A ValueError says that a column changed its type."""
         row = len(self._stamps)
         self._stamps.append(stamp)
-        self._agents.append(agent)
-        for name, value in values.items():
-            if value is not None and value != "":
-                rows, cells = self._columns[name]
-                rows.append(row)
-                cells.append(value)
+        for name, value in (("agent", agent), *values.items()):
+            if value is None:
+                continue
+            is_text = isinstance(value, str)
+            column = self._columns.get(name) or self._columns.setdefault(name, _Column(is_text))
+            if column.is_text != is_text:
+                raise ValueError(
+                    f"{name} is {value!r} here, but {'text' if column.is_text else 'a number'} in "
+                    "earlier events; a field must hold only numbers or only text"
+                )
+            column.rows.append(row)
+            column.cells.append(
+                column.names.setdefault(value, len(column.names))
+                if isinstance(value, str)
+                else value
+            )
         if len(self._columns) > MAX_COLUMNS or row * len(self._columns) > MAX_CELLS:
-            raise RecordingError(
-                f"{self._path} passes the limit of {MAX_COLUMNS:,} columns or {MAX_CELLS:,} cells."
+            raise ValueError(
+                f"the match passes the limit of {MAX_COLUMNS:,} columns or {MAX_CELLS:,} cells"
             )
 
     def events(self) -> Events:
@@ -57,16 +79,12 @@ class EventLog:
             raise RecordingError(f"{self._path} holds no event of any agent.")
         stamps = np.array(self._stamps, np.int64)
         order = np.argsort(stamps, kind="stable")
-        columns = {**self._columns, "agent": (list(range(len(order))), self._agents)}
         numbers, texts = {}, {}
-        for name, (rows, cells) in columns.items():
-            if isinstance(cells[0], str):
-                seen: dict[str, int] = {}
-                codes = np.full(len(order), -1)
-                codes[rows] = [seen.setdefault(cell, len(seen)) for cell in cells]
-                texts[name] = sorted_names(codes[order], list(seen))
+        for name, column in self._columns.items():
+            cells = np.full(len(order), -1.0 if column.is_text else np.nan)
+            cells[np.array(column.rows)] = column.cells
+            if column.is_text:
+                texts[name] = sorted_names(cells[order].astype(np.int32), list(column.names))
             else:
-                values = np.full(len(order), math.nan)
-                values[rows] = cells
-                numbers[name] = values[order]
+                numbers[name] = cells[order]
         return Events(stamps[order], texts.pop("agent"), numbers, texts)
