@@ -39,7 +39,7 @@ test: setup
 	@$(PYTEST)
 
 test-installs: setup
-	@$(PYTEST) -m installs tests/packaging
+	@$(PYTEST) -m installs tests/shipping
 
 test-all: setup
 	@$(PYTEST) -m ""

@@ -1,8 +1,8 @@
-# shellcheck shell=bash
+# shellcheck shell=bash source=/dev/null
 # Gives this shell (bash or zsh) the workspace that `make setup` built:  source scripts/env.sh
 
 _group_behavior_env() {
-    local root shell=bash nounset= COLCON_PYTHON_EXECUTABLE
+    local root shell=bash nounset='' COLCON_PYTHON_EXECUTABLE
     root=$(unset CDPATH && cd -P "$(dirname "$1")/.." >/dev/null && pwd)
     if [ ! -f "$root/.venv/state/ros" ]; then
         echo "There is no workspace yet; run 'make setup' in $root." >&2
@@ -12,6 +12,7 @@ _group_behavior_env() {
     # colcon's scripts read unset variables.
     case $- in *u*) nounset=yes && set +u ;; esac
     # They also split their interpreter's path at spaces, so take the one behind .venv's link.
+    # shellcheck disable=SC2034
     COLCON_PYTHON_EXECUTABLE=$(readlink -f "$root/.venv/bin/python")
 
     . "$root/.venv/bin/activate"

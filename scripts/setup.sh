@@ -137,10 +137,10 @@ is_recorded ros "$ros" ||
 
 [[ $ros == none ]] || require_build_tools
 
-packages=$(packages_fingerprint)
-if ! is_recorded dev "$packages" && ! is_recorded "$profile" "$packages"; then
+wanted=$(packages_fingerprint)
+if ! is_recorded dev "$wanted" && ! is_recorded "$profile" "$wanted"; then
     install_packages
-    record "$profile" "$packages"
+    record "$profile" "$wanted"
 fi
 
 workspace=$(workspace_fingerprint)

@@ -7,8 +7,10 @@ import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from keyword import iskeyword
 
 from group_models.errors import GroupBehaviorError
+from group_training.extras import EXTRA_OF_MODULE, install_hint
 
 PROGRAM = "group-behavior"
 COMMANDS = {
@@ -17,13 +19,13 @@ COMMANDS = {
     "evaluate": "Score models against labelled recordings, and write a report.",
     "encounters": "List a recording's encounters as a labels.csv to fill in.",
     "simulate": "Write a dataset of simulated approaches.",
+    "import": "Turn game logs, replays or tracks into an activity dataset.",
     "train": "Train a model on a dataset.",
     "crossval": "Score models on split groups that they were not trained on.",
     "congreg8": "Cross-validate the rows of the paper's Table 1 on the CongreG8 dataset.",
     "export": "Export a model for inference.",
     "info": "Describe a model.",
 }
-TRAIN_EXTRA = ("torch", "onnx", "onnxscript")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -46,12 +48,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         where = f": {error.filename2 or error.filename}" if error.filename else ""
         return _fail(f"{error.strerror or error}{where}.")
     except ModuleNotFoundError as error:
-        if error.name not in TRAIN_EXTRA:
+        if error.name not in EXTRA_OF_MODULE:
             raise
-        return _fail(
-            f"This command needs {error.name}; install the train extra by running "
-            "pip install '.[train]' in the repository."
-        )
+        hint = install_hint(EXTRA_OF_MODULE[error.name])
+        return _fail(f"This command needs {error.name}; {hint}")
     return 0
 
 
@@ -65,7 +65,7 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary)
         if name == chosen:
-            module = import_module(f"group_training.commands.{name}")
+            module = import_module(f"group_training.commands.{name}{'_' * iskeyword(name)}")
             module.add_arguments(command)
             command.set_defaults(run_command=module.run)
     args = parser.parse_args(argv)
