@@ -1,4 +1,5 @@
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,27 @@ os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
+
+# Reasons to skip in tests/ros that no official ROS 2 can remove. Jazzy has no release of
+# people_msgs or yolo_msgs, and some tests are of what happens without a package.
+LASTING_SKIPS = re.compile(r"needs (people|yolo)_msgs$|is installed$|CUDA|/proc|public recordings")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--require-ros", action="store_true", help="fail if a test skips for want of a ROS package"
+    )
+
+
+def pytest_sessionfinish(session):
+    if not session.config.getoption("require_ros"):
+        return
+    terminal = session.config.pluginmanager.get_plugin("terminalreporter")
+    for report in terminal.stats.get("skipped", ()):
+        *_, reason = report.longrepr
+        if report.nodeid.startswith("tests/ros") and not LASTING_SKIPS.search(reason):
+            terminal.write_line(f"\nERROR {report.nodeid} must run here. {reason}", red=True)
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 
 @pytest.fixture(scope="session")
