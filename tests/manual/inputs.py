@@ -1,0 +1,77 @@
+"""Stand-ins for the files that the manual's reader brings, by the names that its examples use."""
+
+import csv
+import re
+import shutil
+
+from captures import named_points, write_c3d
+from manual.pages import ROOT
+from networks import random_checkpoint
+from scenes import approach, edit
+
+from group_models.inference import find_model_file
+from group_models.model_file import write_model_file
+from group_perception.recordings import write_recording
+from group_perception.recordings.bag_writer import write_bag
+from group_training.cli import main
+
+NAMES = {"m0": "anna", "m1": "ben", "m2": "cleo", "new": "dora"}
+
+
+def scene():
+    return edit(approach(welcome=True), lambda _, person: person._replace(id=NAMES[person.id]))
+
+
+def table(path):
+    write_recording(path, scene())
+
+
+def table_in_millimetres_with_y_up(path):
+    def convert(_, person):
+        return person._replace(points=person.points[:, [0, 2, 1]] * (1000, 1000, -1000))
+
+    write_recording(path, edit(scene(), convert))
+
+
+def bag(path):
+    write_bag(path, scene())
+
+
+def dataset(path):
+    assert main(["simulate", "--out", str(path), "--scenes", "12"]) == 0
+
+
+INPUTS = {
+    "take.csv": table,
+    "tuesday.csv": table,
+    "recording.csv": table,
+    "take_mm.csv": table_in_millimetres_with_y_up,
+    "take.c3d": lambda path: write_c3d(path, named_points(scene()), rate=40),
+    "walk_bag": bag,
+    "my_bag": bag,
+    "monday_bag": bag,
+    "src/group_bringup/bags/demo": lambda path: shutil.copytree(
+        ROOT / "src/group_bringup/bags/demo", path
+    ),
+    "lab": dataset,
+    "lab.npz": lambda path: shutil.copy(find_model_file("ag-gcn"), path),
+    "agnet.npz": lambda path: write_model_file(path, random_checkpoint("agnet", layout="coco17")),
+}
+
+
+def provide(text, folder):
+    """Make each input that `text` reads, unless an earlier step has."""
+    for name, make in INPUTS.items():
+        mentioned = re.search(rf"(?<!--out )(?<![\w./-]){re.escape(name)}(?![\w.-])", text)
+        if mentioned and not (folder / name).exists():
+            make(folder / name)
+
+
+def fill_in_labels(folder):
+    """Do what the reader is asked to after `group-behavior encounters`."""
+    for path in folder.glob("*/labels.csv"):
+        rows = list(csv.DictReader(path.read_text(encoding="utf-8-sig").splitlines()))
+        with path.open("w", encoding="utf-8", newline="") as file:
+            writer = csv.DictWriter(file, rows[0])
+            writer.writeheader()
+            writer.writerows(row | {"label": row["label"] or "accommodate"} for row in rows)
