@@ -20,7 +20,7 @@ from group_msgs.msg import GroupArray, GroupBehavior, Roles, Skeleton, SkeletonA
 from group_perception.frames import SECOND
 from group_perception.intake import InputSettings
 from group_perception.messages import fill_header
-from group_perception.nodes.recognition_node import SETTINGS_CLASSES
+from group_perception.nodes.configuration import SETTINGS_CLASSES
 from group_perception.pipeline import Pipeline
 from group_perception.recordings import read_recording
 

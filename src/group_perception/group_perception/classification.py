@@ -27,8 +27,15 @@ class Classifier:
     def __init__(self, model: Model) -> None:
         self._model = model
         self._streams = model.encoders()
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget everyone. The streams stay, as they are costly to build on a GPU."""
+        for stream in self._streams:
+            if stream.ids:
+                stream.set_people(())
         own_motion = any(stream.architecture.own_motion for stream in self._streams)
-        self._resampler = Resampler(model.layout, own_motion=own_motion)
+        self._resampler = Resampler(self._model.layout, own_motion=own_motion)
         self._casting: tuple[tuple[str, ...], frozenset[str]] | None = None
         self._body_rows: list[list[int]] = [[] for _ in self._streams]
         self._encoded: dict[str, tuple[int, int, int]] = {}

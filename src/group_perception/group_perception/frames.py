@@ -10,6 +10,9 @@ from group_models.layouts import POSE, Layout
 
 SECOND = 1_000_000_000
 MAX_PEOPLE = 200
+MAX_JOINTS = 500
+MAX_RATE = 2000
+"""Frames in a second of their own stamps."""
 
 
 class Person(NamedTuple):

@@ -9,6 +9,7 @@ from group_perception.classification import Classifier
 from group_perception.encounter import Encounter
 from group_perception.frames import SECOND, Frame, nanoseconds
 from group_perception.pairing import Pairing, without_newcomers
+from group_perception.problems import Problems
 from group_perception.results import Decision, Group, Reason
 from group_perception.scene import GROUPING_PERIOD, Scene
 from group_perception.settings import PipelineSettings
@@ -22,10 +23,14 @@ MIN_SHARED_JOINTS = 4
 class Pipeline:
     """Track, resample to 40 Hz, find groups, pair newcomers, classify, smooth."""
 
-    def __init__(self, model: Model, settings: PipelineSettings | None = None) -> None:
+    def __init__(
+        self, model: Model, settings: PipelineSettings | None = None, scene: Scene | None = None
+    ) -> None:
+        """To compare models, share a `scene`, update it yourself and let each pipeline `follow`."""
         self.model = model
         self.settings = settings or PipelineSettings()
-        self.scene = Scene(self.settings)
+        self.scene = scene or Scene(self.settings)
+        self._log = Problems()
         self._pairing = Pairing(self.settings)
         self._classifier = Classifier(model)
         self._members: frozenset[str] = frozenset()
@@ -35,11 +40,11 @@ class Pipeline:
     @property
     def problems(self) -> list[str]:
         """Sentences on what currently prevents verdicts."""
-        return self.scene.problems
+        return [*self.scene.problems, *self._log.current.values()]
 
     @property
     def problems_seen(self) -> list[str]:
-        return self.scene.problems_seen
+        return [*self.scene.problems_seen, *self._log.seen.values()]
 
     @property
     def groups(self) -> list[Group]:
@@ -60,10 +65,14 @@ class Pipeline:
 
     def step(self, frame: Frame) -> list[Decision]:
         """One decision per encounter if the frame completes a tick, after those that it ends."""
-        scene, stamp = self.scene, frame.stamp
-        previous = scene.timeline.stamp
-        arrival = scene.update(frame)
-        if arrival is Arrival.LATE:
+        self.scene.update(frame)
+        return self.follow()
+
+    def follow(self) -> list[Decision]:
+        """As `step`, for the frame that the scene has just taken in."""
+        scene = self.scene
+        stamp, previous, arrival = scene.timeline.stamp, scene.previous_stamp, scene.arrival
+        if stamp is None or arrival is Arrival.LATE:
             return []
         decisions = []
         if previous is not None and (self._is_gap(stamp - previous) or arrival is Arrival.RESTART):
@@ -90,22 +99,24 @@ class Pipeline:
 
     def reconfigure(self, model: Model, settings: PipelineSettings) -> list[Decision]:
         """Carry on with another model or other settings. People and groups keep their ids."""
+        if model is not self.model:
+            self._classifier = Classifier(model)
         self.model, self.settings = model, settings
         self.scene.settings = self._pairing.settings = settings
         return self.flush(Reason.RECONFIGURED)
 
     def _interrupt(self, stamp: int, reason: Reason) -> list[Decision]:
-        self._classifier = Classifier(self.model)
+        self._classifier.reset()
         return self._pairing.interrupt(stamp, reason)
 
     def _is_gap(self, interval: int) -> bool:
         if interval <= nanoseconds(self.settings.stale_after):
             self._slow_frames = 0
-            self.scene.log.clear("rate")
+            self._log.clear("rate")
             return False
         self._slow_frames += 1
         if self._slow_frames >= SLOW_FRAMES:
-            self.scene.log.report(
+            self._log.report(
                 "rate",
                 f"The input rate of {SECOND / interval:.2g} Hz is too low for a verdict;"
                 f" it must be above {1 / self.settings.stale_after:.2g} Hz.",
@@ -125,7 +136,7 @@ class Pipeline:
     def _find_misfits(self) -> None:
         """Note whose skeletons lack the model's joints."""
         self._misfits.clear()
-        self.scene.log.clear("layout")
+        self._log.clear("layout")
         wanted = self.model.layout
         for track in self.scene.tracks.values():
             layout = track.sighting.person.layout
@@ -134,7 +145,7 @@ class Pipeline:
                 continue
             if joint_map(layout, wanted.joints).supplied < MIN_SHARED_JOINTS:
                 self._misfits.add(track.id)
-                self.scene.log.report(
+                self._log.report(
                     "layout",
                     f"The model {self.model.name} reads {wanted.name} joints, which"
                     f" {layout.name} skeletons do not have; choose another model.",

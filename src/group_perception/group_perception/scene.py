@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from group_perception.bodies import sight
-from group_perception.frames import MAX_PEOPLE, SECOND, Frame, nanoseconds
+from group_perception.frames import MAX_JOINTS, MAX_PEOPLE, SECOND, Frame, Person, nanoseconds
 from group_perception.grouping import GroupDetector, ring
 from group_perception.plausibility import PlausibilityCheck
 from group_perception.problems import Problems
@@ -26,6 +26,10 @@ class Scene:
         self.settings = settings
         self.log = Problems()
         self.timeline = Timeline(self.log)
+        self.arrival = Arrival.LATE
+        """How the last frame came."""
+        self.previous_stamp: int | None = None
+        """The timeline's, before the last frame."""
         self._restart()
 
     def _restart(self) -> None:
@@ -51,14 +55,15 @@ class Scene:
 
     def update(self, frame: Frame) -> Arrival:
         """Take in a frame, unless it is late. One that restarts time restarts everything."""
-        arrival = self.timeline.admit(frame.stamp, frame.frame_id)
+        self.previous_stamp = self.timeline.stamp
+        self.arrival = arrival = self.timeline.admit(frame.stamp, frame.frame_id)
         self.regrouped = False
         if arrival is Arrival.LATE:
             return arrival
         if arrival is Arrival.RESTART:
             self._restart()
 
-        sightings = sight(self._within_limit(frame).people)
+        sightings = sight(self._within_limits(frame.people))
         self._tracker.update(frame.stamp, sightings)
         slot = frame.stamp // GROUPING_PERIOD
         if slot != self._grouping_slot:
@@ -67,14 +72,17 @@ class Scene:
             self.groups = self._find_groups(frame.stamp)
         return arrival
 
-    def _within_limit(self, frame: Frame) -> Frame:
-        if len(frame.people) <= MAX_PEOPLE:
-            self.log.clear("crowd")
-            return frame
-        self.log.report(
-            "crowd", f"A frame holds {len(frame.people)} people; the limit is {MAX_PEOPLE}."
-        )
-        return frame._replace(people=())
+    def _within_limits(self, people: Sequence[Person]) -> Sequence[Person]:
+        joints = max([len(person.points) for person in people], default=0)
+        if len(people) > MAX_PEOPLE:
+            excess = f"A frame holds {len(people)} people; the limit is {MAX_PEOPLE}."
+        elif joints > MAX_JOINTS:
+            excess = f"A skeleton has {joints} joints; the limit is {MAX_JOINTS}."
+        else:
+            self.log.clear("size")
+            return people
+        self.log.report("size", excess)
+        return ()
 
     def _find_groups(self, stamp: int) -> list[Group]:
         if self.settings.members:

@@ -10,6 +10,7 @@ from group_perception.intake import InputSettings
 from group_perception.pipeline import Pipeline
 from group_perception.recordings import read_recording
 from group_perception.resampling import TICK
+from group_perception.scene import Scene
 from group_perception.settings import PipelineSettings
 from group_training.evaluation.checks import RollCall, Span
 from group_training.evaluation.dataset import describe
@@ -65,15 +66,16 @@ class Evaluation:
         listeners = {n: Listener(labels, stale_after, self.unlabelled[n]) for n in self.names}
         if self.topic:
             self._hear_recorded(path, self.topic, listeners[RECORDED])
-        pipelines = {name: Pipeline(model, self.settings) for name, model in self.models.items()}
-        scene = next(iter(pipelines.values())).scene
+        scene = Scene(self.settings)
+        pipelines = {n: Pipeline(model, self.settings, scene) for n, model in self.models.items()}
         span, roll_call = Span(str(path)), RollCall(path, labels)
         footage = Footage(labels, stale_after)
         for frame in read_recording(path, self.inputs, progress):
             span.extend(frame.stamp)
             footage.advance(frame.stamp, scene.tracks)
+            scene.update(frame)
             for name, pipeline in pipelines.items():
-                for decision in pipeline.step(frame):
+                for decision in pipeline.follow():
                     listeners[name].hear(decision)
             roll_call.see(frame, scene.tracks)
         scored = [span.scored_ticks(label) for label in labels]

@@ -2,15 +2,13 @@
 
 import math
 from bisect import bisect_left
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 
-from group_perception.frames import SECOND
-from group_perception.intake.transforms import lineage
+from group_perception.intake.transforms import KEPT, lineage
 from group_perception.sources.wire import Array, rigid_matrix, stamp_of, xyz, xyzw
-
-_KEPT = 10 * SECOND  # As in tf2.
 
 
 class Timeline:
@@ -29,7 +27,7 @@ class Timeline:
         same = slice(at, at + (self._stamps[at : at + 1] == [stamp]))
         self._stamps[same] = [stamp]
         self._poses[same] = [xyz(position) + xyzw(rotation)]
-        expired = bisect_left(self._stamps, self._stamps[-1] - _KEPT)
+        expired = bisect_left(self._stamps, self._stamps[-1] - KEPT)
         del self._stamps[:expired], self._poses[:expired]
 
     def at(self, stamp: int) -> Array | None:
@@ -71,12 +69,6 @@ class History:
             self._static[child] = rigid_matrix(xyz(position), xyzw(rotation))
         else:
             if child not in self._moving or self._parents[child] != parent:
-                # Trackers name a frame after each person they see; those who left are forgotten.
-                self._moving = {
-                    name: line
-                    for name, line in self._moving.items()
-                    if stamp - line.newest <= _KEPT
-                }
                 self._moving[child] = Timeline()
                 self._static.pop(child, None)
             self._moving[child].add(stamp, position, rotation)
@@ -84,6 +76,11 @@ class History:
 
     def clear(self) -> None:
         self._moving.clear()
+
+    def forget(self, frames: Collection[str], stamp: int) -> None:
+        for frame in frames:
+            self._moving.pop(frame, None)
+            self._parents.pop(frame, None)
 
     def lookup(self, target: str, source: str, stamp: int) -> Array | None:
         ups, downs = lineage(self._parents, source), lineage(self._parents, target)

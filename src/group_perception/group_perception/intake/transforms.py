@@ -1,7 +1,7 @@
 """The shape and age of the TF tree, around a buffer that holds its history."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any, Protocol
 
 import numpy as np
@@ -13,6 +13,10 @@ from group_perception.sources.wire import Array, stamp_of, xyz, xyzw
 
 JUMP = SECOND
 """A stamp that goes back by more than this starts time afresh, as when a bag loops."""
+KEPT = 10 * SECOND
+"""How long poses are remembered, as in tf2."""
+SWEEP_EVERY = 256
+"""New frames after which silent ones are forgotten. Trackers name frames after each person."""
 
 
 class Buffer(Protocol):
@@ -22,6 +26,9 @@ class Buffer(Protocol):
 
     def clear(self) -> None:
         """Forget all but the static transforms."""
+
+    def forget(self, frames: Collection[str], stamp: int) -> None:
+        """Free what is held of these moving frames, silent for KEPT as of `stamp`."""
 
 
 def lineage(parents: dict[str, str], frame: str) -> list[str]:
@@ -61,6 +68,7 @@ class TransformTree:
         self.parents: dict[str, str] = {}
         self.newest: dict[str, float] = {}
         """The last stamp of each frame that is not static."""
+        self._sweep_at = SWEEP_EVERY
 
     def open(self) -> bool:
         if self._buffer is None and not self.unavailable:
@@ -85,8 +93,17 @@ class TransformTree:
                     self._buffer.clear()
                     self.newest = dict.fromkeys(self.newest, -math.inf)
                 self.newest[child] = max(stamp, self.newest.get(child, stamp))
+                if len(self.newest) > self._sweep_at:
+                    self._sweep(self._buffer, stamp)
             self.parents[child] = parent
             self._buffer.add(item, static=static)
+
+    def _sweep(self, buffer: Buffer, stamp: int) -> None:
+        if silent := [name for name, newest in self.newest.items() if stamp - newest > KEPT]:
+            buffer.forget(silent, stamp)
+        for name in silent:
+            del self.newest[name], self.parents[name]
+        self._sweep_at = len(self.newest) + SWEEP_EVERY
 
     def newest_between(self, target: str, source: str) -> tuple[float, str] | None:
         """Stamp and name of the link between two frames that lags most; None if they are apart."""

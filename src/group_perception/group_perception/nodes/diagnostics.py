@@ -3,10 +3,13 @@
 import statistics
 import time
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
+
+DIAGNOSTICS_PERIOD = 1.0
 
 
 class Diagnostics:
@@ -19,10 +22,13 @@ class Diagnostics:
         self._age = 0.0
         self._logged: set[str] = set()
 
-    def record(self, stamp: int, processing: float) -> None:
-        """Note one frame, and the seconds from its arrival to its decisions."""
+    @contextmanager
+    def timing(self, stamp: int) -> Iterator[None]:
+        """Around the work on one frame."""
+        start = time.monotonic()
+        yield
+        self._processing.append(time.monotonic() - start)
         self._frames += 1
-        self._processing.append(processing)
         if self._frames == 1:
             self._age = (self._node.get_clock().now().nanoseconds - stamp) / 1e9
 

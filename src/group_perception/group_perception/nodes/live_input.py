@@ -1,7 +1,7 @@
 """Subscribes to a source of people and hands on frames in the fixed frame."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
 
@@ -9,7 +9,6 @@ from rclpy.clock import Clock, ClockType
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.expand_topic_name import expand_topic_name
 from rclpy.node import Node
-from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
 
 from group_perception.errors import InputError, SettingsError
@@ -18,11 +17,10 @@ from group_perception.intake import InputSettings
 from group_perception.intake.faults import mixed_clocks
 from group_perception.intake.stream import Intake
 from group_perception.intake.transforms import Buffer
+from group_perception.nodes.inbox import QOS, Inbox, decoding
 from group_perception.nodes.ros_packages import import_optional, message_class
 from group_perception.sources import SOURCES
 
-# Best effort matches every publisher.
-_QOS = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
 _SILENT_AFTER = 1.5
 _FLUSH_AFTER = 0.3
 
@@ -34,7 +32,7 @@ class LiveInput:
         self, node: Node, settings: InputSettings, on_frame: Callable[[Frame], object]
     ) -> None:
         self._node, self._on_frame = node, on_frame
-        self._subscriptions: list[Any] = []
+        self._tf: Any = None
         self._timer: Any = None
         source = SOURCES[settings.source]
         if not (settings.topics or source.default_topic):
@@ -43,9 +41,8 @@ class LiveInput:
         self.topics = list(names)
         self._heard = dict.fromkeys(self.topics, time.monotonic())
         kind = message_class(source)
-        self._deserialize = (
-            partial(deserialize_message, message_type=kind) if source.reads_bytes else None
-        )
+        self._deserialize = partial(deserialize_message, message_type=kind)
+        self._inbox = Inbox(node)
         try:
             self._intake = Intake(settings, self.topics, self._listen_to_tf, self._warn)
             self._subscribe(kind, names)
@@ -59,11 +56,21 @@ class LiveInput:
 
     @property
     def received(self) -> int:
-        return self._intake.received
+        return self._total(self._inbox.received)
 
     @property
     def dropped(self) -> int:
-        return self._intake.faults.dropped
+        """For any cause."""
+        return self._intake.faults.dropped + self._total(self._inbox.too_old + self._inbox.lost)
+
+    def facts(self) -> dict[str, object]:
+        return {
+            "topics": ", ".join(self.topics),
+            "received": self.received,
+            "dropped": self.dropped,
+            "dropped in overload": self._total(self._inbox.too_old),
+            "lost in transport": self._total(self._inbox.lost),
+        }
 
     def problems(self) -> list[str]:
         """What is wrong with the input now, one sentence each."""
@@ -78,14 +85,19 @@ class LiveInput:
                     f"{topic} is stamped {stamp / SECOND:.0f} s, "
                     f"but this node's clock reads {clock / SECOND:.0f} s{cause}."
                 )
-        return sentences + self._intake.faults.current()
+        return sentences + self._inbox.problems() + self._intake.faults.current()
 
     def destroy(self) -> None:
-        while self._subscriptions:
-            self._node.destroy_subscription(self._subscriptions.pop())
+        self._inbox.destroy()
+        if self._tf:
+            self._tf.destroy()
         if self._timer:
             self._node.destroy_timer(self._timer)
             self._timer = None
+
+    def _total(self, counts: Mapping[str, int]) -> int:
+        """Of the people's topics alone."""
+        return sum(counts[topic] for topic in self.topics)
 
     def _resolve(self, topic: str) -> str:
         try:
@@ -96,23 +108,20 @@ class LiveInput:
 
     def _subscribe(self, kind: Any, names: dict[str, str]) -> None:
         """`names` gives each resolved topic as the user wrote it, so remapping applies once."""
-        raw = self._deserialize is not None
         if len(names) == 1:
             ((topic, name),) = names.items()
-            callback = partial(self._on_people, topic)
-            self._subscriptions.append(
-                self._node.create_subscription(kind, name, callback, _QOS, raw=raw)
-            )
+            self._inbox.subscribe(kind, name, lambda data: self._emit(self._take(topic, data)))
             return
         try:
             module = import_optional("synchronizer")
         except SettingsError as error:
             raise SettingsError(f"Several topics need synchronising, but {error}.") from error
         synchronizer = module.PeopleSynchronizer(
-            self._node, kind, names, self._take, qos_profile=_QOS, raw=raw
+            self._node, kind, names, self._take, qos_profile=QOS, raw=True
         )
-        synchronizer.registerCallback(self._on_frame)
-        self._subscriptions += synchronizer.subscriptions
+        synchronizer.registerCallback(lambda frame: self._emit([frame]))
+        for subscription in synchronizer.subscriptions:
+            self._inbox.adopt(subscription)
         self._watch_held_samples()
 
     def _subscribe_to_odometry(self, name: str) -> None:
@@ -123,19 +132,17 @@ class LiveInput:
         def on_odometry(message: Any) -> None:
             self._emit(self._intake.add_odometry(topic, message))
 
-        self._subscriptions.append(
-            self._node.create_subscription(Odometry, name, on_odometry, _QOS)
-        )
+        self._inbox.subscribe(Odometry, name, decoding(Odometry, on_odometry))
         self._watch_held_samples()
 
     def _listen_to_tf(self) -> Buffer:
         try:
-            listener = import_optional("tf_listener").TfListener(self._node, self._on_tf)
+            module = import_optional("tf_listener")
         except SettingsError as error:
             raise InputError(str(error)) from error
-        self._subscriptions += listener.subscriptions
+        self._tf = module.TfListener(self._node, self._inbox, self._on_tf)
         self._watch_held_samples()
-        return listener
+        return self._tf
 
     def _watch_held_samples(self) -> None:
         """Later stamps end a sample's wait, so once the input stops a timer has to."""
@@ -147,21 +154,17 @@ class LiveInput:
         if time.monotonic() - max(self._heard.values()) > _FLUSH_AFTER:
             self._emit(self._intake.release(flush=True))
 
-    def _take(self, topic: str, message: Any) -> list[Frame]:
-        frames = self._intake.add(topic, message, self._deserialize)
+    def _take(self, topic: str, data: bytes) -> list[Frame]:
+        frames = self._intake.add(topic, data, self._deserialize)
         self._heard[topic] = time.monotonic()
         return frames
-
-    def _on_people(self, topic: str, message: Any) -> None:
-        self._emit(self._take(topic, message))
 
     def _on_tf(self, message: Any, *, static: bool) -> None:
         self._intake.tree.add(message, static=static)
         self._emit(self._intake.release())
 
     def _emit(self, frames: Iterable[Frame]) -> None:
-        for frame in frames:
-            self._on_frame(frame)
+        self._inbox.defer(self.topics[0], self._on_frame, frames)
 
     def _warn(self, sentence: str) -> None:
         self._node.get_logger().warning(sentence)

@@ -75,9 +75,8 @@ class Views:
     def follow(self, decisions: Iterable[Decision]) -> None:
         self._encounters.follow(decisions)
 
-    def show(self, scene: Scene, frame_id: str) -> None:
-        self._scene, self._frame_id = scene, frame_id
-        self.refresh()
+    def show(self, scene: Scene) -> None:
+        self._scene, self._frame_id = scene, scene.timeline.frame_id
 
     def refresh(self) -> None:
         """Publish what is due. Call it in the pause after a frame, or while there is no input."""

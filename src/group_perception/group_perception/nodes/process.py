@@ -1,0 +1,44 @@
+"""Runs a node as a process that ends cleanly."""
+
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.signals import SignalHandlerOptions
+
+from group_models.errors import GroupBehaviorError
+
+
+def run_node(name: str, new_node: Callable[[], Any], args: list[str] | None) -> int:
+    """Spin until Ctrl-C, and return the exit status.
+
+    The node needs a `start`, a `stop` that sends its last messages, and a timer on steady time,
+    since a signal is noticed only between callbacks.
+    """
+    # rclpy's own handler would close the context before the last messages could be sent.
+    interrupted = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: interrupted.set())
+    rclpy.init(args=args, signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        node = new_node()
+        node.start()
+    except GroupBehaviorError as error:
+        print(f"{name}: {error}", file=sys.stderr)
+        rclpy.shutdown()
+        return 1
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    try:
+        while not interrupted.is_set():
+            executor.spin_once()
+    finally:
+        node.stop()
+        executor.shutdown()
+        node.destroy_node()
+        rclpy.shutdown()
+    return 0
