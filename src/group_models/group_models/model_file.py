@@ -4,24 +4,28 @@ import json
 import zipfile
 import zlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, Generic, TypeVar, overload
 
 import numpy as np
 
+from group_models.activity.architecture import ActivityArchitecture
+from group_models.activity.schema import Schema
 from group_models.architecture import Architecture
 from group_models.atomic import atomic_path
 from group_models.errors import ModelError
 from group_models.layouts import Layout
 from group_models.relations import FEATURE_SETS, RATE, Floats
 
-FORMAT_VERSION = 1
+FORMAT_VERSION, ACTIVITY_FORMAT_VERSION = 1, 2
+"""Skeleton models keep the first, so that every release reads them."""
 MAX_BYTES = 1 << 30
 
 
 @dataclass(frozen=True)
 class ModelInfo:
+    subject: ClassVar[str] = "a skeleton model"
     name: str
     architecture: Architecture
     layout: Layout
@@ -47,11 +51,6 @@ class ModelInfo:
     @classmethod
     def from_mapping(cls, data: Mapping[str, Any]) -> "ModelInfo":
         """Raises ValueError with a reason, or KeyError or TypeError if `data` is malformed."""
-        if data["format_version"] != FORMAT_VERSION:
-            raise _UnsupportedError(
-                f"it has format version {data['format_version']} and this release reads"
-                f" version {FORMAT_VERSION}; upgrade the package"
-            )
         architecture = Architecture.from_mapping(data["architecture"])
         if architecture.relations not in FEATURE_SETS or data["rate"] != RATE:
             raise _UnsupportedError(
@@ -71,8 +70,52 @@ class ModelInfo:
 
 
 @dataclass(frozen=True)
-class ModelFile:
-    info: ModelInfo
+class ActivityInfo:
+    subject: ClassVar[str] = "an activity model"
+    name: str
+    architecture: ActivityArchitecture
+    schema: Schema
+    classes: Mapping[str, tuple[str, ...]]
+    """Of each level that it answers, in the order of the logits: individual, then group."""
+    temperatures: Mapping[str, float]
+    trained_on: str
+    scores: Mapping[str, Any]
+
+    def to_mapping(self) -> dict[str, Any]:
+        return {
+            "format_version": ACTIVITY_FORMAT_VERSION,
+            "name": self.name,
+            "trained_on": self.trained_on,
+            "scores": self.scores,
+            "classes": self.classes,
+            "temperatures": self.temperatures,
+            "architecture": asdict(self.architecture),
+            "schema": self.schema.to_mapping(),
+        }
+
+    @classmethod
+    def from_mapping(cls, data: Mapping[str, Any]) -> "ActivityInfo":
+        """Raises KeyError, TypeError or ValueError if `data` is malformed."""
+        temperatures = {level: float(data["temperatures"][level]) for level in data["classes"]}
+        if not 0 < min(temperatures.values()) < np.inf:
+            raise ValueError("the temperatures must be positive")
+        return cls(
+            name=str(data["name"]),
+            architecture=ActivityArchitecture(**data["architecture"]),
+            schema=Schema.from_mapping(data["schema"]),
+            classes={level: tuple(names) for level, names in data["classes"].items()},
+            temperatures=temperatures,
+            trained_on=str(data["trained_on"]),
+            scores=dict(data["scores"]),
+        )
+
+
+Info = TypeVar("Info", bound=ModelInfo | ActivityInfo)
+
+
+@dataclass(frozen=True)
+class ModelFile(Generic[Info]):
+    info: Info
     weights: Mapping[str, Floats]
     graphs: Mapping[str, bytes]
     """The same weights as ONNX graphs. Empty in a checkpoint that has not been exported."""
@@ -82,7 +125,7 @@ class _UnsupportedError(ValueError):
     """A well-formed file that this release will not load."""
 
 
-def write_model_file(path: Path, file: ModelFile) -> None:
+def write_model_file(path: Path, file: ModelFile[Any]) -> None:
     blobs = {f"graphs/{name}": graph for name, graph in file.graphs.items()}
     blobs["info"] = json.dumps(file.info.to_mapping()).encode()
     arrays: dict[str, Any] = {name: np.frombuffer(blob, np.uint8) for name, blob in blobs.items()}
@@ -91,13 +134,25 @@ def write_model_file(path: Path, file: ModelFile) -> None:
         np.savez_compressed(stream, **arrays)
 
 
-def read_model_file(path: Path) -> ModelFile:
+@overload
+def read_model_file(path: Path) -> ModelFile[ModelInfo]: ...
+@overload
+def read_model_file(path: Path, wanted: type[Info]) -> ModelFile[Info]: ...
+def read_model_file(path: Path, wanted: Any = ModelInfo) -> ModelFile[Any]:
+    """Refuses a model of the other kind than the `wanted` one."""
+    file = read_any_model_file(path)
+    if not isinstance(file.info, wanted):
+        raise ModelError(f"{path} is {file.info.subject}, but this needs {wanted.subject}.")
+    return file
+
+
+def read_any_model_file(path: Path) -> ModelFile[Any]:
     try:
         with path.open("rb") as stream, np.lib.npyio.NpzFile(stream, allow_pickle=False) as archive:
             assert archive.zip is not None
             if sum(entry.file_size for entry in archive.zip.infolist()) > MAX_BYTES:
                 raise _UnsupportedError(f"it unpacks to more than {MAX_BYTES >> 20} MB")
-            info = ModelInfo.from_mapping(json.loads(archive["info"].tobytes()))
+            info = _parse_info(json.loads(archive["info"].tobytes()))
             graphs = {name: blob.tobytes() for name, blob in _folder(archive, "graphs/").items()}
             return ModelFile(info, _folder(archive, "weights/"), graphs)
     except _UnsupportedError as error:
@@ -109,6 +164,17 @@ def read_model_file(path: Path) -> ModelFile:
             f"Cannot load the model {path}: it is damaged, or was not written by"
             " `group-behavior export` (pickled weights are never loaded)."
         ) from error
+
+
+def _parse_info(data: Mapping[str, Any]) -> ModelInfo | ActivityInfo:
+    if data["format_version"] == FORMAT_VERSION:
+        return ModelInfo.from_mapping(data)
+    if data["format_version"] == ACTIVITY_FORMAT_VERSION:
+        return ActivityInfo.from_mapping(data)
+    raise _UnsupportedError(
+        f"it has format version {data['format_version']} and this release reads"
+        f" versions {FORMAT_VERSION} and {ACTIVITY_FORMAT_VERSION}; upgrade the package"
+    )
 
 
 _DAMAGE = (

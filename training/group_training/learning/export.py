@@ -7,28 +7,37 @@ from typing import Any
 import numpy as np
 import torch
 
+from group_models.activity.model import ActivityModel
+from group_models.activity.schema import PLACE_CHANNELS
 from group_models.backends import Backend
 from group_models.backends.onnx_runtime import OnnxBackend
 from group_models.backends.pytorch import restore_network
 from group_models.errors import ModelError
-from group_models.model_file import ModelFile
+from group_models.model_file import ActivityInfo, ModelFile
 from group_models.networks import Network
+from group_models.networks.activity import ActivityNetwork, restore_activity_network
 from group_models.networks.encoder import Graph
 from group_models.streaming import GROUP_GRAPH, open_stream
 
 TOLERANCE = 1e-4
 
 
-def export(checkpoint: ModelFile) -> ModelFile:
-    network = restore_network(checkpoint)
-    graphs = onnx_graphs(network)
-    error = streaming_error(network, OnnxBackend(graphs))
+def export(checkpoint: ModelFile[Any]) -> ModelFile[Any]:
+    if isinstance(checkpoint.info, ActivityInfo):
+        activity_network = restore_activity_network(checkpoint)
+        graphs = onnx_graphs(activity_network)
+        model = ActivityModel(checkpoint.info, OnnxBackend(graphs), "cpu")
+        error = activity_error(activity_network, model)
+    else:
+        network = restore_network(checkpoint)
+        graphs = onnx_graphs(network)
+        error = streaming_error(network, OnnxBackend(graphs))
     if not error <= TOLERANCE:
         raise ModelError(f"The exported model differs from the trained one by {error:.2g}.")
     return ModelFile(checkpoint.info, checkpoint.weights, graphs)
 
 
-def onnx_graphs(network: Network) -> dict[str, bytes]:
+def onnx_graphs(network: Network | ActivityNetwork) -> dict[str, bytes]:
     return {name: _to_onnx(graph) for name, graph in network.graphs().items()}
 
 
@@ -59,12 +68,30 @@ def streaming_error(network: Network, backend: Backend, ticks: int = 128) -> flo
     return float(np.max(errors))
 
 
+@torch.inference_mode()
+def activity_error(network: ActivityNetwork, model: ActivityModel, steps: int = 32) -> float:
+    """The greatest difference in logits between a match in pieces and one whole pass."""
+    random, errors = np.random.default_rng(0), []
+    for agents in (1, model.info.architecture.seats or 7):
+        features = random.normal(0, 0.5, (steps, agents, len(model.info.schema.features)))
+        places = random.uniform(0.5, 2.0, (steps, agents, PLACE_CHANNELS))
+        places[..., -1] = 1.0
+        arrays = features.astype(np.float32), places.astype(np.float32)
+        state = np.zeros((agents, model.state_size), np.float32)
+        expected = network(*map(torch.from_numpy, (*arrays, state)))[0].numpy()
+        for piece in (slice(1), slice(1, None)):
+            (logits, *_), state = model.run(arrays[0][piece], arrays[1][piece], state)
+            errors.append(np.abs(logits - expected[piece]).max())
+    return float(np.max(errors))
+
+
 def _to_onnx(graph: Graph) -> bytes:
     inputs = tuple(torch.ones(shape) for shape in graph.input_shapes)
     shapes: Any = torch.export.ShapesCollection()
-    for tensor in inputs:
-        shapes[tensor] = dict.fromkeys(range(graph.varying_axes), torch.export.Dim.DYNAMIC)
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    for tensor, axes in zip(inputs, np.broadcast_to(graph.varying_axes, len(inputs)), strict=True):
+        shapes[tensor] = dict.fromkeys(range(axes), torch.export.Dim.DYNAMIC)
+    for logger in ("torch.onnx", "onnxscript"):
+        logging.getLogger(logger).setLevel(logging.ERROR)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # The exporter warns of its own internals.
         program = torch.onnx.export(

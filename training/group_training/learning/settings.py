@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from group_models.activity.architecture import ACTIVITY_PRESETS, DEFAULT_ACTIVITY_MODEL
 from group_models.architecture import PRESETS
 from group_models.inference import DEFAULT_MODEL, DEVICES
 from group_models.relations import RATE
@@ -10,7 +11,11 @@ from group_perception.settings import Settings, setting
 
 @dataclass(frozen=True)
 class TrainingSettings(Settings):
-    model: str = setting(DEFAULT_MODEL, "The preset to train.", choices=tuple(PRESETS))
+    model: str = setting(
+        DEFAULT_MODEL,
+        f"The preset to train; for an activity dataset, {DEFAULT_ACTIVITY_MODEL} unless given.",
+        choices=tuple(PRESETS | ACTIVITY_PRESETS),
+    )
     width: float = setting(1.0, "Multiplies the preset's widths.", between=(0.01, 4.0))
     initial: str = setting("", "A model's name or file to fine-tune, in place of a preset.")
     contact: bool = setting(
@@ -59,6 +64,17 @@ class AugmentationSettings(Settings):
     )
     distortion: float = setting(
         0.06, "Spread of body size and proportion, and of tilt in radians.", between=(0.0, 0.3)
+    )
+
+
+@dataclass(frozen=True)
+class ActivitySettings(Settings):
+    step: float = setting(
+        0.0, "Seconds from step to step; 0 derives it from the data.", between=(0.0, 1e6)
+    )
+    window: int = setting(24, "Steps in a training sequence.", between=(2, 1024))
+    position: tuple[str, ...] = setting(
+        (), "The x and y columns, or none. Default: found by their names."
     )
 
 

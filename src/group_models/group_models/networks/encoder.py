@@ -15,8 +15,8 @@ class Graph(NamedTuple):
     module: nn.Module
     input_shapes: list[tuple[int, ...]]
     """Of an example call."""
-    varying_axes: int = 1
-    """How many leading axes of each input may take any size."""
+    varying_axes: int | tuple[int, ...] = 1
+    """How many leading axes may take any size: of all inputs, or of each."""
 
 
 class JointScaling(nn.Module):

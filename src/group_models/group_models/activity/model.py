@@ -1,0 +1,159 @@
+"""Loads an activity model, and runs it over agents who come and go."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from group_models.activity.architecture import ACTIVITY_PRESETS
+from group_models.activity.schema import PLACE_CHANNELS
+from group_models.backends import Backend
+from group_models.backends.devices import check_device, load_on
+from group_models.errors import ModelError
+from group_models.model_file import ActivityInfo, ModelFile, read_model_file
+from group_models.relations import Floats
+
+STEPS_GRAPH, DECODER_GRAPH = "steps", "decoder"
+ROWS_AT_ONCE, PAIRS_AT_ONCE = 2048, 32_768
+
+
+class Inputs(NamedTuple):
+    """One row for each step and each agent who is there, by step and then by name."""
+
+    steps: NDArray[np.int64]
+    agents: NDArray[np.int32]
+    """Indices into `names`."""
+    names: Sequence[str]
+    arrives: NDArray[np.bool_]
+    """Whether the agent was not there a step before."""
+    features: Floats
+    places: Floats
+
+
+class Outputs(NamedTuple):
+    logits: Floats
+    """(rows, classes of all levels), not calibrated."""
+    feature_attention: Floats | None
+    temporal_attention: Floats | None
+
+
+class ActivityModel:
+    """Holds no state, so streams can share one."""
+
+    def __init__(self, info: ActivityInfo, backend: Backend, device: str) -> None:
+        self.info, self.name, self.device, self._backend = info, info.name, device, backend
+        self.state_size = info.architecture.state_size(sum(map(len, info.classes.values())))
+
+    def run(self, features: Floats, places: Floats, state: Floats) -> tuple[list[Floats], Floats]:
+        """Logits, any attention and the next state of agents who are there at all of these steps.
+
+        `features` and `places` are (steps, agents, channels); `state` is (agents, state size).
+        """
+        architecture = self.info.architecture
+        outputs, state, *attention = self._backend.run(STEPS_GRAPH, [features, places, state])
+        if architecture.temporal_attention:
+            own, later = np.split(state, [architecture.person_state_size], axis=1)
+            later, logits = np.ascontiguousarray(later), []
+            for encoded in outputs:
+                answer, later = self._backend.run(DECODER_GRAPH, [encoded, later])
+                logits.append(answer)
+            outputs, state = np.stack(logits), np.concatenate([own, later], axis=1)
+        return [outputs, *attention], state
+
+
+class ActivityStream:
+    """One match. Steps with the same agents go through the model together."""
+
+    def __init__(self, model: ActivityModel) -> None:
+        self._model = model
+        self._states: dict[str, Floats] = {}
+
+    def advance(self, inputs: Inputs) -> Outputs:
+        """`inputs` holds one or more whole steps, which follow those of the last call."""
+        architecture = self._model.info.architecture
+        firsts = np.flatnonzero(np.diff(inputs.steps, prepend=inputs.steps[0] - 1))
+        counts = np.diff(firsts, append=len(inputs.steps))
+        if 0 < architecture.seats < counts.max():
+            raise ModelError(
+                f"{self._model.name} concatenates at most {architecture.seats} agents, and"
+                f" {counts.max()} are there; train hierarchical-attention-lstm, which takes any."
+            )
+        changes = np.logical_or.reduceat(inputs.arrives, firsts) | (np.diff(counts, prepend=0) != 0)
+        bounds = [*firsts[changes].tolist(), len(inputs.steps)]
+        pieces = []
+        for (start, end), agents in zip(pairwise(bounds), counts[changes].tolist(), strict=True):
+            pieces += self._run_cast(inputs, start, end, agents)
+        logits, *attention = map(np.concatenate, zip(*pieces, strict=True))
+        return Outputs(
+            logits,
+            attention[0] if architecture.feature_attention else None,
+            attention[-1] if architecture.temporal_attention else None,
+        )
+
+    def _run_cast(self, inputs: Inputs, start: int, end: int, agents: int) -> list[list[Floats]]:
+        names = [inputs.names[code] for code in inputs.agents[start : start + agents]]
+        state = np.zeros((agents, self._model.state_size), np.float32)
+        for seat in np.flatnonzero(~inputs.arrives[start : start + agents]):
+            state[seat] = self._states.get(names[seat], 0.0)  # Its last steps may be refused ones.
+        size, pieces = agents * max(min(ROWS_AT_ONCE // agents, PAIRS_AT_ONCE // agents**2), 1), []
+        for first in range(start, end, size):
+            features, places = (
+                array[first : min(first + size, end)].reshape(-1, agents, array.shape[1])
+                for array in (inputs.features, inputs.places)
+            )
+            outputs, state = self._model.run(features, places, state)
+            pieces.append([array.reshape(-1, *array.shape[2:]) for array in outputs])
+        self._states = dict(zip(names, state, strict=True))
+        return pieces
+
+
+def load_activity_model(model: str | Path, device: str = "auto") -> ActivityModel:
+    """Load an exported model file. Raises ModelError."""
+    check_device(device)
+    path = Path(model).expanduser()
+    if model in ACTIVITY_PRESETS and not path.is_file():
+        raise ModelError(
+            f"No weights ship for {model}; train them with `group-behavior train --model {model}`"
+            " and give the exported file's path."
+        )
+    file = read_model_file(path, ActivityInfo)
+    if not file.graphs:
+        raise ModelError(
+            f"{path} is a checkpoint; make a model of it with `group-behavior export`."
+        )
+    try:
+        return load_on(device, partial(_load, file), _rehearsal)
+    except Exception as error:  # ONNX Runtime's errors share no narrower base.
+        cause = " ".join(str(error).split()).rstrip(".")
+        raise ModelError(f"Cannot run the model {path} on {device}: {cause}.") from error
+
+
+def _load(file: ModelFile[ActivityInfo], device: str) -> ActivityModel:
+    if device == "cpu":
+        from group_models.backends.onnx_runtime import OnnxBackend
+
+        return ActivityModel(file.info, OnnxBackend(file.graphs), device)
+    from group_models.backends.pytorch import TorchBackend
+    from group_models.networks.activity import restore_activity_network
+
+    graphs = restore_activity_network(file).graphs()
+    return ActivityModel(file.info, TorchBackend(graphs, device), device)
+
+
+def _rehearsal(model: ActivityModel) -> Callable[[], int]:
+    """Runs one step, as a node does."""
+    agents = model.info.architecture.seats or 4
+    features = np.ones((1, agents, len(model.info.schema.features)), np.float32)
+    places = np.ones((1, agents, PLACE_CHANNELS), np.float32)
+    state = np.zeros((agents, model.state_size), np.float32)
+
+    def rehearse() -> int:
+        if not np.isfinite(model.run(features, places, state)[0][0]).all():
+            raise ValueError("its output is not a number")
+        return 1
+
+    return rehearse

@@ -1,0 +1,241 @@
+"""Puts irregular events on a grid of steps. Training, `recognize` and the node all use this."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from group_models.activity.schema import Schema
+from group_perception.activity.events import Coded, Events
+from group_perception.activity.features import REACH, Indices, Rows, Values
+from group_perception.errors import InputError
+from group_perception.frames import SECOND
+
+MAX_AGENTS = 256
+"""At one step."""
+MAX_STEP_EVENTS = 100_000
+EVENTS_AT_ONCE = 16_384
+_LARGEST = 1e100
+"""Values are cut here, so that their differences and squares stay finite."""
+
+
+@dataclass(frozen=True)
+class Steps:
+    """One row for each step and each agent who is there, by step and then by name."""
+
+    numbers: Indices
+    """Of the step. The match's first event is in step 0."""
+    stamps: Indices
+    """Of the step's newest event, whoever's it was; the step's own time if it had none."""
+    agents: Coded
+    rows: Rows
+
+
+class _Waiting(NamedTuple):
+    """Events, in the schema's terms."""
+
+    stamps: Indices
+    agents: Indices
+    values: Values
+    """(events, numeric columns)."""
+    words: Indices
+    """(events, categorical columns): the place among all vocabularies' words, or -1."""
+
+
+class _Records(NamedTuple):
+    """What an agent's events in one step came to."""
+
+    steps: Indices
+    agents: Indices
+    values: Values
+    given: NDArray[np.bool_]
+    counts: Indices
+    shares: NDArray[np.float32]
+
+
+class Stepper:
+    """Takes one match's events in pieces of any size; the steps do not depend on the pieces.
+
+    An agent is there from its first event until `schema.hold` steps after its last, and keeps its
+    latest values meanwhile. Time in which nobody is there costs nothing.
+    """
+
+    def __init__(self, schema: Schema) -> None:
+        self._schema = schema
+        self._vocabularies: dict[str, dict[str, int]] = {}
+        self._words = 0
+        for name, words in schema.categories.items():
+            self._vocabularies[name] = {word: self._words + at for at, word in enumerate(words)}
+            self._words += len(words)
+        self.reset()
+
+    def reset(self) -> None:
+        self._origin: int | None = None
+        self._open = 0
+        """The first step that has not been given out."""
+        self._names: list[str] = []
+        none, schema = np.zeros(0, np.int64), self._schema
+        words = np.zeros((0, len(schema.categories)), np.int64)
+        self._waiting = _Waiting(none, none, np.zeros((0, len(schema.numbers))), words)
+        self._records = self._gather(self._waiting, none)
+
+    def push(self, events: Events) -> Iterator[Steps]:
+        """The steps that `events` complete. A step is complete once a later one has an event.
+
+        Raises InputError for an event in a completed step, or past a limit. The piece of
+        EVENTS_AT_ONCE events that holds it then changes nothing.
+        """
+        if wrong := (self._vocabularies.keys() & events.numbers.keys()) or (
+            events.categories.keys() & self._schema.numeric
+        ):
+            kind = "text" if min(wrong) in self._vocabularies else "numbers"
+            raise InputError(f"The model was trained with {kind} in the column {min(wrong)!r}.")
+        for start in range(0, len(events.stamps), EVENTS_AT_ONCE):
+            piece = slice(start, start + EVENTS_AT_ONCE)
+            used, agents = np.unique(events.agents.codes[piece], return_inverse=True)
+            names = [events.agents.names[code] for code in used.tolist()]
+            yield from self._advance(self._encode(events, piece, agents), names, last=False)
+
+    def flush(self) -> Iterator[Steps]:
+        """Complete the newest step. Later steps may follow."""
+        if len(self._waiting.stamps):
+            yield from self._advance(_Waiting(*(part[:0] for part in self._waiting)), [], last=True)
+
+    def _encode(self, events: Events, piece: slice, agents: Indices) -> _Waiting:
+        values = np.full((len(agents), len(self._schema.numbers)), np.nan)
+        for index, name in enumerate(self._schema.numeric):
+            if name in events.numbers:
+                values[:, index] = events.numbers[name][piece]
+        values = np.where(np.isfinite(values), values.clip(-_LARGEST, _LARGEST), np.nan)
+        words = np.full((len(agents), len(self._vocabularies)), -1)
+        for index, (name, vocabulary) in enumerate(self._vocabularies.items()):
+            if name in events.categories:
+                codes, names = events.categories[name]
+                used, inverse = np.unique(codes[piece], return_inverse=True)
+                known = [vocabulary.get(names[code], -1) if code >= 0 else -1 for code in used]
+                words[:, index] = np.array(known)[inverse]
+        return _Waiting(events.stamps[piece], agents, values, words)
+
+    def _advance(self, new: _Waiting, new_names: list[str], *, last: bool) -> Iterator[Steps]:
+        schema, hold = self._schema, self._schema.hold
+        names, old_codes, new_codes = self._merge_names(new_names)
+        waiting = self._waiting._replace(agents=old_codes[self._waiting.agents])
+        parts = [*map(np.concatenate, zip(waiting, new._replace(agents=new_codes[new.agents])))]
+        order = np.argsort(parts[0], kind="stable")
+        events = _Waiting(*(part[order] for part in parts))
+        origin = int(events.stamps[0]) if self._origin is None else self._origin
+        steps = step_numbers(schema, origin, events.stamps)
+        if steps[0] < self._open:
+            raise InputError(
+                f"The event at {events.stamps[0] / SECOND:.3f} s came after its step was answered."
+            )
+        newest = int(steps[-1])
+        if np.unique(steps, return_counts=True)[1].max() > MAX_STEP_EVENTS:
+            raise InputError(f"A step holds more than {MAX_STEP_EVENTS:,} events; check the times.")
+
+        earlier = self._records._replace(agents=old_codes[self._records.agents])
+        parts = [*map(np.concatenate, zip(earlier, self._gather(events, steps), strict=True))]
+        order = np.lexsort((parts[0], parts[1]))
+        records = _Records(*(part[order] for part in parts))
+        gaps = np.diff(records.steps)
+        goes_on = (np.diff(records.agents) == 0) & (gaps <= hold + 1)
+        arrives = np.concatenate([[True], ~goes_on])
+        records = records._replace(values=_carried_forward(records.values, arrives))
+
+        # Each record lasts until the agent's next one, or for as long as an agent is held.
+        lengths = np.minimum(hold, newest - records.steps) + 1
+        lengths[:-1][goes_on] = gaps[goes_on]
+        firsts = np.cumsum(lengths) - lengths
+        source = np.repeat(np.arange(len(lengths)), lengths)
+        idle = np.arange(len(source)) - firsts[source]
+        numbers, agents = records.steps[source] + idle, records.agents[source]
+        if (crowd := np.unique(numbers, return_counts=True)[1].max()) > MAX_AGENTS:
+            raise InputError(f"{crowd} agents are there at once, and the limit is {MAX_AGENTS}.")
+
+        end = newest + last
+        at = np.flatnonzero((numbers >= self._open) & (numbers < end))
+        at = at[np.argsort(numbers[at], kind="stable")]
+        kept = (records.steps < end) & (records.steps >= end - REACH - hold - 1)
+        self._records = _Records(*(part[kept] for part in records))
+        self._waiting = _Waiting(*(part[steps >= end] for part in events))
+        self._origin, self._open, self._names = origin, end, names
+        if not len(at):
+            return
+
+        record, fresh = source[at], idle[at] == 0
+        arrivals = np.maximum.accumulate(np.where(arrives, firsts, 0))
+        rows = Rows(
+            history=np.ascontiguousarray(records.values[source].T),
+            at=at,
+            ages=np.minimum(at - arrivals[record], REACH),
+            idle=idle[at],
+            counts=records.counts[record] * fresh,
+            given=records.given[record].T & fresh,
+            shares=records.shares[record].T,
+        )
+        numbers = numbers[at]
+        latest = np.searchsorted(steps, numbers, "right") - 1
+        own_time = origin + numbers * schema.step
+        stamps = np.where(steps[latest] == numbers, events.stamps[latest], own_time)
+        yield Steps(numbers, stamps, Coded(agents[at].astype(np.int32), tuple(names)), rows)
+
+    def _merge_names(self, new: list[str]) -> tuple[list[str], Indices, Indices]:
+        """The sorted names of those still remembered and the new, and the new codes of both."""
+        remembered = np.union1d(self._records.agents, self._waiting.agents).tolist()
+        names = sorted({*new, *(self._names[code] for code in remembered)})
+        codes = {name: code for code, name in enumerate(names)}
+        old_codes, new_codes = (
+            np.array([codes.get(name, -1) for name in some], np.int64)
+            for some in (self._names, new)
+        )
+        return names, old_codes, new_codes
+
+    def _gather(self, events: _Waiting, steps: Indices) -> _Records:
+        """An agent's last value of each number in each step, and the share of each word."""
+        order = np.lexsort((steps, events.agents))
+        steps, agents, words = steps[order], events.agents[order], events.words[order]
+        starts = (np.diff(steps, prepend=-1) != 0) | (np.diff(agents, prepend=-1) != 0)
+        firsts, record = np.flatnonzero(starts), np.cumsum(starts) - 1
+        counts = np.diff(firsts, append=len(steps))
+        values = _carried_forward(events.values[order], starts)[firsts + counts - 1]
+        cells = (record[:, None] * self._words + words)[words >= 0]
+        tally = np.bincount(cells, minlength=len(firsts) * self._words)
+        shares = (tally.reshape(len(firsts), self._words) / counts[:, None]).astype(np.float32)
+        return _Records(steps[firsts], agents[firsts], values, ~np.isnan(values), counts, shares)
+
+
+def step_numbers(schema: Schema, origin: int, stamps: Indices) -> Indices:
+    return -((origin + schema.slack - stamps) // schema.step)
+
+
+def whole_match(schema: Schema, events: Events) -> Iterator[Steps]:
+    stepper = Stepper(schema)
+    yield from stepper.push(events)
+    yield from stepper.flush()
+
+
+def rows_of_events(schema: Schema, events: Events, steps: Indices, agents: Coded) -> Indices:
+    """For each event of a whole match, its row among those with these `steps` and `agents`."""
+    code_of = {name: code for code, name in enumerate(agents.names)}
+    codes = np.array([code_of.get(name, -1) for name in events.agents.names])[events.agents.codes]
+    distinct, ranks = np.unique(steps, return_inverse=True)
+    wanted = np.searchsorted(distinct, step_numbers(schema, int(events.stamps[0]), events.stamps))
+    keys = ranks * len(code_of) + agents.codes
+    order = np.argsort(keys, kind="stable")
+    return order[np.searchsorted(keys[order], wanted * len(code_of) + codes)]
+
+
+def joined_agents(pieces: list[Coded]) -> Coded:
+    names = sorted({name for piece in pieces for name in piece.names})
+    code_of = {name: code for code, name in enumerate(names)}
+    codes = [np.array([code_of[n] for n in piece.names], np.int32)[piece.codes] for piece in pieces]
+    return Coded(np.concatenate([np.zeros(0, np.int32), *codes]), tuple(names))
+
+
+def _carried_forward(values: Values, starts: NDArray[np.bool_]) -> Values:
+    """Fill each NaN from the rows above it, back to the nearest of `starts`."""
+    own = ~np.isnan(values) | starts[:, None]
+    sources = np.maximum.accumulate(own * np.arange(len(values))[:, None], axis=0)
+    return np.take_along_axis(values, sources, axis=0)
