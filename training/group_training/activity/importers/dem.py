@@ -75,7 +75,10 @@ def _parse(path: Path) -> tuple[Any, list[Any], list[Any]]:
     heroes.attach(parser)
     combat: list[Any] = []
     parser.on_combat_log_entry(combat.append)
-    parser.parse()
+    try:
+        parser.parse()
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        parser.parse_error = error  # Some damage gets past gem's own checks.
     if parser.parse_error:
         raise RecordingError(
             f"{path} is damaged or cut short at {max(parser.tick, 0) // TICKS_PER_SECOND} s "
