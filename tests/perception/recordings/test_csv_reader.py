@@ -19,7 +19,7 @@ SKELETON_HEADER = "time,person,joint,x,y,z\n"
 
 @pytest.fixture(params=["short file", "long file"])
 def read(request, tmp_path, monkeypatch):
-    """Reads text both ways: a long file goes through pandas, in many blocks and batches."""
+    """Reads text both ways: a long file comes in many blocks and batches."""
     if request.param == "long file":
         monkeypatch.setattr(table, "BLOCK_CHARACTERS", 30)
         monkeypatch.setattr(samples, "BATCH_ROWS", 128)
@@ -215,7 +215,7 @@ def test_ten_times_the_length_needs_no_more_memory(tmp_path, monkeypatch):
         finally:
             tracemalloc.stop()
 
-    peak(500)  # Imports pandas.
+    peak(500)  # Fills caches.
     assert peak(5000) < 1.5 * peak(500)
 
 

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 
 from group_perception.errors import RecordingError
 from group_perception.recordings.cells import unprotect
-from group_perception.recordings.text import MAX_TITLE_LINES, MISSING, TextFile, open_text
+from group_perception.recordings.text import MAX_TITLE_LINES, TextFile, open_text
 
-BLOCK_CHARACTERS = 1 << 20
+BLOCK_CHARACTERS = 1 << 18
 
 
 def column_name(heading: str) -> str:
@@ -72,6 +72,9 @@ class Block:
         """A column of finite numbers, NaN where missing."""
         if name in self.parsed:
             return self.parsed[name]
+        values, codes = self.cells[name]
+        if (numbers := self.table.plain_numbers(values)) is not None:
+            return numbers[codes]
         return self.convert(name, self.table.number, np.float64)
 
 
@@ -97,9 +100,7 @@ class Table(TextFile):
         """Yield the rows. Columns named in `numeric` can only be read as `Block.numbers`."""
         while text := self._file.read(BLOCK_CHARACTERS) + self._file.readline():
             self.characters_read += len(text)
-            # Importing pandas takes longer than reading a short file without it.
-            block = self._tidy_block(text, numeric) if len(text) >= BLOCK_CHARACTERS else None
-            block = block or self._any_block(text)
+            block = self._tidy_block(text, numeric) or self._any_block(text)
             if len(block.lines):
                 yield block
 
@@ -127,55 +128,47 @@ class Table(TextFile):
         raise RecordingError(f"{self.path} {cause}; it needs the columns {expected}.")
 
     def _tidy_block(self, text: str, numeric: Sequence[str]) -> Block | None:
-        """Parse with pandas, or return None if a row needs the closer look of `_any_block`."""
-        import pandas as pd
-
-        types = {
-            position: "float64" if name in numeric else "object"
-            for name, position in self._positions.items()
-        }
-        try:
-            rows = pd.read_csv(
-                io.BytesIO(text.encode()),
-                sep=self._separator,
-                decimal=self._decimal_mark or ".",
-                header=None,
-                dtype=types,
-                keep_default_na=False,
-                na_values={self._positions[name]: MISSING for name in numeric},
-                skipinitialspace=True,
-                skip_blank_lines=False,
-                low_memory=False,
-            )
-        except (ValueError, IndexError):
+        """Parse whole columns at once, or return None if a row needs `_any_block`'s closer look."""
+        if not (columns := self._tidy_columns(text.replace("\r\n", "\n"))):
             return None
-        # pandas pads short rows, so count the cells that were really there.
-        count = text.count("\n")
-        separators = text.count(self._separator)
-        if rows.shape != (count, self._width) or separators != count * (self._width - 1):
-            return None
-        block = Block(self, self._line + 1 + np.arange(count), {}, {})
+        block = Block(self, self._line + 1 + np.arange(len(columns[0])), {}, {})
+        # While the decimal mark is open, the order in which columns are asked for decides it.
+        eager = numeric if self._decimal_mark or self._separator == "," else ()
         for name, position in self._positions.items():
-            column = rows[position]
-            if name in numeric:
-                block.parsed[name] = column.to_numpy()
+            if name in eager and (numbers := self.plain_numbers(columns[position])) is not None:
+                block.parsed[name] = numbers
             else:
-                codes, values = pd.factorize(column.to_numpy())
-                block.cells[name] = Column(list(values), codes)
-        may_have_empty_rows = all(
-            not all(map(str.strip, column.values)) for column in block.cells.values()
-        )
-        if may_have_empty_rows or any(np.isinf(values).any() for values in block.parsed.values()):
-            return None
-        self._line += count
+                block.cells[name] = _coded(columns[position])
+        if all(not all(map(str.strip, column.values)) for column in block.cells.values()):
+            return None  # Some row may be empty.
+        self._line += len(block.lines)
         return block
+
+    def _tidy_columns(self, text: str) -> Sequence[Sequence[str]] | None:
+        """None unless each line is one row, of the header's width."""
+        count, separator, width = text.count("\n"), self._separator, self._width
+        if "\r" in text or not text.endswith("\n"):
+            return None
+        if '"' in text:
+            try:
+                rows = list(self._reader(text.split("\n")[:-1]))
+            except csv.Error:
+                return None
+            is_tidy = len(rows) == count and set(map(len, rows)) == {width}
+            cells, step = list(chain.from_iterable(rows)), width
+        else:
+            cells = text.replace("\n", f"{separator}\n{separator}").split(separator)[:-1]
+            step = width + 1
+            is_tidy = len(cells) == count * step and cells[width::step] == ["\n"] * count
+        return [cells[position::step] for position in range(width)] if is_tidy else None
+
+    def _reader(self, lines: Iterable[str]) -> Any:
+        return csv.reader(lines, delimiter=self._separator, skipinitialspace=True, strict=True)
 
     def _any_block(self, text: str) -> Block:
         source = io.StringIO(text, newline="").readlines()
         # A quoted cell may run past the block's end.
-        reader = csv.reader(
-            chain(source, self._file), delimiter=self._separator, skipinitialspace=True, strict=True
-        )
+        reader = self._reader(chain(source, self._file))
         rows, lines = [], []
         while reader.line_num < len(source):
             line = self._line + reader.line_num + 1
@@ -192,12 +185,13 @@ class Table(TextFile):
             rows.append(row)
             lines.append(line)
         self._line += reader.line_num
-        cells = {}
-        for name, position in self._positions.items():
-            seen: dict[str, int] = {}
-            codes = [seen.setdefault(row[position], len(seen)) for row in rows]
-            cells[name] = Column(list(seen), np.array(codes, np.intp))
+        cells = {name: _coded([row[at] for row in rows]) for name, at in self._positions.items()}
         return Block(self, np.array(lines, np.int64), cells, {})
+
+
+def _coded(cells: Sequence[str]) -> Column:
+    codes = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}
+    return Column(list(codes), np.fromiter(map(codes.__getitem__, cells), np.intp, len(cells)))
 
 
 @contextmanager

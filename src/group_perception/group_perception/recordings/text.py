@@ -3,10 +3,13 @@
 import csv
 import io
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
+
+import numpy as np
+from numpy.typing import NDArray
 
 from group_perception.errors import RecordingError
 from group_perception.recordings.cells import parse_time
@@ -14,6 +17,7 @@ from group_perception.recordings.compression import open_bytes
 
 MAX_TITLE_LINES = 100
 MISSING = frozenset({"", "nan", "NaN", "NAN", "-nan", "NA", "N/A", "n/a", "#N/A", "null", "None"})
+_AS_NAN = dict.fromkeys(MISSING, "nan")
 
 
 class TextFile:
@@ -44,6 +48,18 @@ class TextFile:
             raise ValueError("is not finite; correct it or leave it empty")
         return value
 
+    def plain_numbers(self, cells: Sequence[str]) -> NDArray[np.float64] | None:
+        """As `number` for each cell but much faster, or None if some cell needs `number`."""
+        mark, joined = self._decimal_mark, "|".join(cells)
+        with suppress(ValueError):
+            if (spelled := self._with_decimal_point(joined)) != joined:
+                cells = spelled.split("|", len(cells) - 1)
+            numbers = np.fromiter(map(float, map(_AS_NAN.get, cells, cells)), float, len(cells))
+            if not np.isinf(numbers).any():
+                return numbers
+        self._decimal_mark = mark
+        return None
+
     def _with_decimal_point(self, cell: str) -> str:
         for mark in ".,":
             if mark in cell and mark != self._decimal_mark:
@@ -53,7 +69,8 @@ class TextFile:
                         "with a decimal point and no thousands separator"
                     )
                 self._decimal_mark = mark
-        return cell.replace(",", ".").replace("\N{MINUS SIGN}", "-")
+        # Python would read 1_2 as 12.
+        return cell.replace(",", ".").replace("\N{MINUS SIGN}", "-").replace("_", "?")
 
 
 @contextmanager

@@ -4,17 +4,18 @@ import csv
 import math
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import TextIO, TypeVar
 
 import numpy as np
 
+from group_perception.bodies import MAX_COORDINATE
 from group_perception.errors import RecordingError
 from group_perception.joint_names import joint_key
 from group_perception.recordings.capture import BLOCK_FRAMES, Samples
 from group_perception.recordings.text import MAX_TITLE_LINES, TextFile
+from group_perception.sources.wire import Array
 
 T = TypeVar("T")
 TIME_COLUMN = 1
@@ -47,6 +48,7 @@ class WideTable(TextFile):
             stamps, numbers = zip(*block, strict=True)
             values = np.full((len(stamps), width), np.nan)
             values[:, columns] = numbers
+            values[np.abs(values) > MAX_COORDINATE * 1000] = np.nan  # Too far even in millimetres.
             yield Samples(stamps, values)
             progress(min(self.characters_read, size), size)
 
@@ -67,7 +69,7 @@ class WideTable(TextFile):
                 yield from (row for row in rows if any(map(str.strip, row)))
                 return
 
-    def _frames(self, columns: Sequence[int], width: int) -> Iterator[tuple[int, list[float]]]:
+    def _frames(self, columns: Sequence[int], width: int) -> Iterator[tuple[int, Array]]:
         previous = -math.inf
         for row in self._rows:
             if previous == -math.inf and not "".join(row[: TIME_COLUMN + 1]).strip():
@@ -89,13 +91,11 @@ class WideTable(TextFile):
             previous = stamp
             yield stamp, self._numbers(row, columns)
 
-    def _numbers(self, row: list[str], columns: Sequence[int]) -> list[float]:
-        if self._decimal_mark == ".":
-            with suppress(ValueError):
-                numbers = [float(row[column] or "nan") for column in columns]
-                if math.inf not in map(abs, numbers):
-                    return numbers
-        return [self._cell(row, column, self.number) for column in columns]
+    def _numbers(self, row: list[str], columns: Sequence[int]) -> Array:
+        numbers = self.plain_numbers([row[column] for column in columns])
+        if numbers is None:
+            return np.array([self._cell(row, column, self.number) for column in columns])
+        return numbers
 
     def _cell(self, row: list[str], column: int, parse: Callable[[str], T]) -> T:
         try:
