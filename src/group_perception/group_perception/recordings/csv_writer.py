@@ -1,17 +1,22 @@
 """Frames as a skeleton or pose recording in CSV."""
 
 import math
-from collections.abc import Iterable, Iterator
+import shutil
+import tempfile
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import chain
 from pathlib import Path
+from typing import IO
 
 from group_models.layouts import POSE
 from group_perception.errors import RecordingError
 from group_perception.frames import Frame, Person
 from group_perception.recordings.cells import format_time
-from group_perception.recordings.output import Cell, table_writer
+from group_perception.recordings.output import csv_row, text_writer
 from group_perception.recordings.samples import POSE_COLUMNS, SKELETON_COLUMNS
 
-DECIMALS = 6
+_POINT = "%.6f,%.6f,%.6f\n"
 
 
 def write_recording(path: Path | str, frames: Iterable[Frame]) -> None:
@@ -19,41 +24,76 @@ def write_recording(path: Path | str, frames: Iterable[Frame]) -> None:
 
     There, a pose is the two joints of its layout. A frame with nobody in it is a bare time.
     """
-    frames = list(frames)
-    layouts: dict[str, str] = {}
-    for person in (person for frame in frames for person in frame.people):
+    frames, layouts = iter(frames), dict[str, str]()
+    with text_writer(Path(path)) as stream, _scratch() as poses, _scratch() as skeletons:
+        # Until someone has joints the format is open, so both are kept, on disk.
+        for frame in frames:
+            if any(person.layout.name != POSE.name for person in frame.people):
+                break
+            poses.write(_pose_rows(frame))
+            skeletons.write(_joint_rows(frame))
+        else:
+            _begin(stream, POSE_COLUMNS, poses)
+            return
+        _begin(stream, SKELETON_COLUMNS, skeletons)
+        for rest in chain([frame], frames):
+            _check_layouts(path, rest, layouts)
+            stream.write(_joint_rows(rest))
+
+
+def heading(person: Person) -> float:
+    """The yaw of a person of the pose layout; NaN if unknown."""
+    (x, y, _), (ahead_x, ahead_y, _) = person.points.tolist()
+    return math.atan2(ahead_y - y, ahead_x - x)
+
+
+def _scratch() -> IO[str]:
+    return tempfile.TemporaryFile("w+", encoding="utf-8", newline="")
+
+
+def _begin(stream: IO[str], columns: tuple[str, ...], rows: IO[str]) -> None:
+    stream.write(f"{csv_row(columns)}\n")
+    rows.seek(0)
+    shutil.copyfileobj(rows, stream)
+
+
+def _check_layouts(path: Path | str, frame: Frame, layouts: dict[str, str]) -> None:
+    for person in frame.people:
         name = person.layout.name
         if name != POSE.name and layouts.setdefault(person.id, name) != name:
             raise RecordingError(
                 f"Cannot write {path}: {person.id!r} has both the layouts {layouts[person.id]} "
                 f"and {name}, which only a bag can hold."
             )
-    columns, rows = (SKELETON_COLUMNS, _joint_rows) if layouts else (POSE_COLUMNS, _pose_rows)
-    with table_writer(Path(path), columns) as write_row:
-        for frame in frames:
-            time = format_time(frame.stamp)
-            if not frame.people:
-                write_row([time, *[""] * (len(columns) - 1)])
-            for person in frame.people:
-                for row in rows(person):
-                    write_row([time, person.id, *row])
 
 
-def heading(person: Person) -> float:
-    """The yaw of a person of the pose layout; NaN if unknown."""
-    x, y, _ = person.points[1] - person.points[0]
-    return math.atan2(y, x)
-
-
-def _joint_rows(person: Person) -> Iterator[list[Cell]]:
+def _joint_rows(frame: Frame) -> str:
     # Missing joints keep their rows, from which a reader tells similar layouts apart.
-    for joint, point in zip(person.layout.joints, person.points.tolist(), strict=True):
-        yield [joint, *map(_number, point)]
+    names = [name for p in frame.people for name in _joint_cells(p.id, p.layout.joints)]
+    numbers = [number for person in frame.people for number in person.points.ravel().tolist()]
+    return _rows(frame.stamp, names, numbers, len(SKELETON_COLUMNS))
 
 
-def _pose_rows(person: Person) -> Iterator[list[Cell]]:
-    yield [*map(_number, person.points[0, :2].tolist()), _number(heading(person))]
+def _pose_rows(frame: Frame) -> str:
+    names = [_id_cell(person.id) for person in frame.people]
+    numbers = [n for p in frame.people for n in (*p.points[0, :2].tolist(), heading(p))]
+    return _rows(frame.stamp, names, numbers, len(POSE_COLUMNS))
 
 
-def _number(value: float) -> Cell:
-    return round(value, DECIMALS) if math.isfinite(value) else ""
+def _rows(stamp: int, names: list[str], numbers: list[float], width: int) -> str:
+    """Each row is the time, one of `names` and three numbers, empty unless finite."""
+    time = format_time(stamp)
+    text = (_POINT * len(names) % tuple(numbers)).replace("-inf", "").replace("inf", "")
+    points = text.replace("nan", "").splitlines()
+    rows = [f"{time},{name}{point}\n" for name, point in zip(names, points, strict=True)]
+    return "".join(rows) or f"{time}{',' * (width - 1)}\n"
+
+
+@lru_cache(1024)
+def _id_cell(person_id: str) -> str:
+    return csv_row([person_id, ""])
+
+
+@lru_cache(1024)
+def _joint_cells(person_id: str, joints: tuple[str, ...]) -> list[str]:
+    return [csv_row([person_id, joint, ""]) for joint in joints]

@@ -3,15 +3,19 @@
 import csv
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
+from typing import TextIO
 
 from group_models.atomic import atomic_path
 from group_perception.errors import RecordingError
 from group_perception.recordings.cells import protect
 
 Cell = str | float
+
+_ECHO = SimpleNamespace(write=str)
+"""A file that makes `writerow` return its text."""
 
 
 def refuse_overwriting(output: Path | None, *inputs: Path) -> None:
@@ -28,26 +32,32 @@ def refuse_overwriting(output: Path | None, *inputs: Path) -> None:
 
 
 @contextmanager
+def text_writer(path: Path | None) -> Iterator[TextIO]:
+    """Yield a stream to `path`, or standard output if that is None."""
+    if path is None:
+        yield sys.stdout
+        sys.stdout.flush()
+        return
+    if path.is_dir():
+        raise RecordingError(f"{path} is a folder; name a file to write.")
+    with atomic_path(path) as partial, partial.open("w", encoding="utf-8", newline="") as stream:
+        yield stream
+
+
+@contextmanager
 def table_writer(
     path: Path | None, columns: Sequence[str]
-) -> Iterator[Callable[[Iterable[Cell]], None]]:
-    """Yield a function that writes one row to `path`, or to standard output if that is None.
+) -> Iterator[Callable[[Iterable[Cell]], object]]:
+    """Yield a function that writes one row to `path`, or to standard output if that is None."""
+    with text_writer(path) as stream:
+        stream.write(f"{csv_row(columns)}\n")
+        yield lambda cells: stream.write(f"{csv_row(cells)}\n")
 
-    Text that a spreadsheet would run as a formula is protected; `Block.texts` undoes that.
-    """
-    if path and path.is_dir():
-        raise RecordingError(f"{path} is a folder; name a file to write.")
-    with ExitStack() as stack:
-        stream = sys.stdout
-        if path:
-            partial = stack.enter_context(atomic_path(path))
-            stream = stack.enter_context(partial.open("w", encoding="utf-8", newline=""))
-        # csv quotes only the line breaks that end its own rows, so let it use CRLF and trim that.
-        writer = csv.writer(SimpleNamespace(write=lambda row: stream.write(f"{row[:-2]}\n")))
 
-        def write_row(cells: Iterable[Cell]) -> None:
-            writer.writerow([protect(cell) if isinstance(cell, str) else cell for cell in cells])
-
-        write_row(columns)
-        yield write_row
-        stream.flush()
+def csv_row(cells: Iterable[Cell]) -> str:
+    """Text that a spreadsheet would run as a formula is protected; `Block.texts` undoes that."""
+    # csv quotes only the line breaks that end its own rows, so let it use CRLF and trim that.
+    writer = csv.writer(_ECHO)
+    return writer.writerow([protect(cell) if isinstance(cell, str) else cell for cell in cells])[
+        :-2
+    ]
