@@ -11,6 +11,9 @@ from group_models.layouts import POSE, Layout
 SECOND = 1_000_000_000
 MAX_PEOPLE = 200
 MAX_JOINTS = 500
+MAX_ID_LENGTH = 256
+MAX_STAMP = 2**31 * SECOND - 1
+"""The latest that a ROS header can hold."""
 MAX_RATE = 2000
 """Frames in a second of their own stamps."""
 

@@ -33,7 +33,7 @@ class Settings:
                 raise SettingsError(f"{spec.name} must lie between {low} and {high}, not {value}.")
             if (choices := spec.metadata["choices"]) and value not in choices:
                 raise SettingsError(
-                    f"{spec.name} must be one of {', '.join(choices)}, not {value!r}."
+                    f"{spec.name} must be one of {', '.join(choices)}, not {value!r:.80}."
                 )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from group_models.layouts import known_layouts
 from group_perception.errors import InputError, SettingsError
-from group_perception.frames import MAX_PEOPLE, Frame
+from group_perception.frames import MAX_ID_LENGTH, MAX_PEOPLE, MAX_STAMP, Frame
 from group_perception.intake.faults import Faults, is_wall_time, mixed_clocks
 from group_perception.intake.fixed_frame import FixedFrame
 from group_perception.intake.merge import Merger
@@ -100,6 +100,11 @@ class Intake:
     def _check(self, topic: str, frame: Frame) -> None:
         if len(frame.people) > MAX_PEOPLE:
             raise _too_many(frame)
+        for person in frame.people:
+            if len(person.id) > MAX_ID_LENGTH:
+                raise InputError(f"the id {person.id!r:.40} is over {MAX_ID_LENGTH} characters")
+        if frame.stamp > MAX_STAMP:
+            raise InputError("its stamp is out of range; nanosec must be below 1,000,000,000")
         stamp, last = frame.stamp, self.stamps.get(topic)
         if last is not None:
             # Simulated time may start at zero, but does not stay there.

@@ -78,7 +78,7 @@ def naming_faults(path: Path) -> Iterator[None]:
         raise RecordingError(f"Cannot read the bag {path}: {_clause(error)}.") from error
     except Exception as error:  # rosbags passes on the errors of sqlite, zstd, lz4 and struct.
         raise RecordingError(
-            f"The bag {path} is truncated or corrupt: {_clause(error)}."
+            f"The bag {path} is truncated or corrupt: {_clause(error):.200}."
         ) from error
 
 

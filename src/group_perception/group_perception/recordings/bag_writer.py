@@ -13,7 +13,7 @@ from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, W
 from group_models.atomic import atomic_path
 from group_models.layouts import POSE
 from group_perception.errors import RecordingError
-from group_perception.frames import SECOND, Frame, Person
+from group_perception.frames import MAX_STAMP, SECOND, Frame, Person
 from group_perception.messages import DEFAULT_FRAME_ID
 from group_perception.recordings import BAG_SUFFIXES
 from group_perception.recordings.cells import format_time
@@ -21,8 +21,6 @@ from group_perception.recordings.csv_writer import heading
 from group_perception.recordings.definitions import typestore
 
 Storage = Literal["mcap", "sqlite3"]
-
-MAX_STAMP = 2**31 * SECOND - 1
 
 
 class BagWriter:

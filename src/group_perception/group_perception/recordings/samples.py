@@ -1,6 +1,7 @@
 """The rows of a CSV recording, checked once and then served in order of time."""
 
 import math
+import unicodedata
 from collections.abc import Iterator
 from typing import IO, Any
 
@@ -8,14 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from group_models.layouts import POSE
-from group_perception.frames import MAX_PEOPLE
+from group_perception.frames import MAX_ID_LENGTH, MAX_JOINTS, MAX_PEOPLE
 from group_perception.joint_names import joint_key
 from group_perception.recordings.cells import format_time, unprotect
 from group_perception.recordings.table import Block, Table
 
 SKELETON_COLUMNS = ("time", "person", "joint", "x", "y", "z")
 POSE_COLUMNS = ("time", "person", "x", "y", "yaw")
-MAX_JOINT_NAMES = 500
 MAX_YAW = 4 * math.pi
 BATCH_ROWS = 1 << 14
 
@@ -41,6 +41,7 @@ class Samples:
         """Where each (person, joint) first has a position."""
         self.listed: set[tuple[int, int]] = set()
         """Each (person, joint) that has a row, even an empty one."""
+        self._first_spellings: dict[str, str] = {}
         self._scratch = scratch
         self._in_order = True
         self._last_stamp = -math.inf
@@ -85,10 +86,10 @@ class Samples:
         while data := self._scratch.read(BATCH_ROWS * SAMPLE.itemsize):
             rows = np.frombuffer(held + data, SAMPLE)
             cut = np.searchsorted(rows["stamp"], rows["stamp"][-1])
-            if len(rows) - cut > MAX_PEOPLE * MAX_JOINT_NAMES:
+            if len(rows) - cut > MAX_PEOPLE * MAX_JOINTS:
                 raise self.table.fault(
                     rows["line"][cut],
-                    f"over {MAX_PEOPLE * MAX_JOINT_NAMES} rows have the time "
+                    f"over {MAX_PEOPLE * MAX_JOINTS} rows have the time "
                     f"{format_time(int(rows['stamp'][cut]))}; give each sample its own time",
                 )
             held = rows[cut:].tobytes()
@@ -97,13 +98,17 @@ class Samples:
         yield np.frombuffer(held, SAMPLE)
 
     def _person_code(self, cell: str) -> int:
-        return self.people.setdefault(unprotect(cell), len(self.people))
+        if len(name := unprotect(cell)) > MAX_ID_LENGTH:
+            raise ValueError(f"is over {MAX_ID_LENGTH} characters; check quotes, or shorten it")
+        # An accent may be stored with its letter or after it. Both look the same.
+        name = self._first_spellings.setdefault(unicodedata.normalize("NFC", name), name)
+        return self.people.setdefault(name, len(self.people))
 
     def _joint_code(self, cell: str) -> int:
         key = joint_key(cell)
         if key not in self.joints:
-            if len(self.joints) == MAX_JOINT_NAMES:
-                raise ValueError(f"is past the limit of {MAX_JOINT_NAMES} names; remove strays")
+            if len(self.joints) == MAX_JOINTS:
+                raise ValueError(f"is past the limit of {MAX_JOINTS} names; remove strays")
             self.joints[key] = len(self.joints)
             self.spellings.append(cell)
         return self.joints[key]
@@ -122,10 +127,10 @@ class Samples:
         return rows
 
     def _note_joints(self, rows: Rows, placed: NDArray[np.bool_]) -> None:
-        pairs = rows["person"].astype(np.int64) * MAX_JOINT_NAMES + rows["joint"]
+        pairs = rows["person"].astype(np.int64) * MAX_JOINTS + rows["joint"]
         distinct, first = np.unique(pairs * 2 + placed, return_index=True)
         for value, line in zip(distinct.tolist(), rows["line"][first].tolist(), strict=True):
-            pair = divmod(value // 2, MAX_JOINT_NAMES)
+            pair = divmod(value // 2, MAX_JOINTS)
             self.listed.add(pair)
             if value % 2:
                 self.first_lines.setdefault(pair, line)
@@ -133,4 +138,4 @@ class Samples:
 
 def has_position(rows: Rows) -> NDArray[np.bool_]:
     point = rows["point"]
-    return ~np.isnan(point[:, 0] + point[:, 1] + point[:, 2])
+    return ~(np.isnan(point[:, 0]) | np.isnan(point[:, 1]) | np.isnan(point[:, 2]))
