@@ -33,7 +33,8 @@ from group_training.simulation import training_scene
 UNTRAINED = ("ag-gcn-paper", "agnet", "ag-transformer", "hierarchical-attention-lstm")
 CROWDS = {4: 1, 100: 20}
 """People, and the encounters that they make up."""
-SECONDS, UNSEEN_SEEDS = 0.5, 7_000_000
+PRECISIONS = {"fp32": torch.float32, "fp16": torch.float16, "bf16": torch.bfloat16}
+SECONDS, UNSEEN_SEEDS = 0.3, 7_000_000
 
 
 def untrained(name: str) -> ModelFile:
@@ -46,12 +47,11 @@ def untrained(name: str) -> ModelFile:
 
 
 def contenders(file: ModelFile) -> dict[str, NetworkModel]:
-    whole, halved = (restore_network(file).graphs() for _ in range(2))
-    backends = {
-        "cpu": OnnxBackend(file.graphs),
-        "cuda fp32": TorchBackend(whole, "cuda"),
-        "cuda fp16": TorchBackend(halved, "cuda", set(halved) - {GROUP_GRAPH}),
-    }
+    backends = {"cpu": OnnxBackend(file.graphs)}
+    for name, dtype in PRECISIONS.items():
+        graphs = restore_network(file).graphs()
+        encoders = dict.fromkeys(set(graphs) - {GROUP_GRAPH}, dtype)
+        backends[f"cuda {name}"] = TorchBackend(graphs, "cuda", encoders)
     return {name: NetworkModel(file.info, backend, name) for name, backend in backends.items()}
 
 

@@ -1,7 +1,7 @@
 """The CUDA back end: the torch modules themselves."""
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import partial
 
 import torch
@@ -20,15 +20,18 @@ def restore_network(file: ModelFile) -> Network:
 
 
 class TorchBackend:
-    """Takes over the graphs' modules. Those named in `halved` compute in float16."""
+    """Takes over the graphs' modules. They compute in float32, unless `dtypes` says otherwise."""
 
     keeps_state = True
 
     def __init__(
-        self, graphs: Mapping[str, Graph], device: str, halved: Collection[str] = ()
+        self,
+        graphs: Mapping[str, Graph],
+        device: str,
+        dtypes: Mapping[str, torch.dtype] | None = None,
     ) -> None:
         self._device = torch.device(device)
-        self.dtypes = {name: torch.float16 if name in halved else torch.float32 for name in graphs}
+        self.dtypes = dict.fromkeys(graphs, torch.float32) | dict(dtypes or {})
         self.modules = {
             name: graph.module.eval().to(self._device, self.dtypes[name])
             for name, graph in graphs.items()
