@@ -1,21 +1,25 @@
 """The CongreG8 dataset's folder and spreadsheet, as interval labels."""
 
 import re
+import warnings
 from collections import Counter
 from collections.abc import Callable
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
-from zipfile import BadZipFile
 
 import openpyxl
 
 from group_perception.errors import RecordingError, SettingsError
 from group_perception.intake import InputSettings
 from group_perception.recordings import read_recording
+from group_perception.recordings.text import MAX_TITLE_LINES
 from group_training.labels import Label
 
 PEOPLE = ("p1", "p2", "p3", "p4")
 TRIALS_PER_NEWCOMER = 10
+MAX_ROWS = 2**20
+"""As in Excel."""
 _TRIAL = re.compile(r"group(\d+)/0*([1-9]\d*)\.csv", re.IGNORECASE)
 _ROBOT_ROW = re.compile(r"t\d+", re.IGNORECASE)
 
@@ -96,25 +100,47 @@ def _spreadsheet(folder: Path) -> Path:
 
 
 def _values_by_group(sheet: Path) -> dict[int, list[int | None]]:
-    try:
-        rows = openpyxl.load_workbook(sheet, data_only=True).worksheets[0].values
-    except (BadZipFile, KeyError, ValueError, SyntaxError) as error:
-        raise RecordingError(f"{sheet} is not an Excel workbook; save it as .xlsx.") from error
-    header = [_text(cell).lower() for cell in next(rows, ())]
-    if "label" not in header:
-        raise RecordingError(f"{sheet} needs a column called label in its first row.")
     values: dict[int, list[int | None]] = {}
-    for line, row in enumerate(rows, 2):
-        group, value = _text(row[0]), _text(row[header.index("label")])
+    for line, group, value in _label_rows(sheet):
         if not (group or value) or _ROBOT_ROW.fullmatch(group):
             continue
-        if not group.isdecimal() or value not in ("0", "1", ""):
+        if not re.fullmatch(r"\d{1,9}", group) or value not in ("0", "1", ""):
             raise RecordingError(
                 f"{sheet}, row {line}: expected a group's number and the label 0 or 1, "
-                f"not {group!r} and {value!r}."
+                f"not {group!r:.40} and {value!r:.40}."
             )
         values.setdefault(int(group), []).append(int(value) if value else None)
     return values
+
+
+def _label_rows(sheet: Path) -> list[tuple[int, str, str]]:
+    """Row number, first cell and label, below the first cell called label in any worksheet."""
+    for rows in _worksheets(sheet):
+        for line, header in enumerate(rows[: MAX_TITLE_LINES + 1], 1):
+            at = next((at for at, name in header.items() if name.lower() == "label"), None)
+            if at is None:
+                continue
+            first = min(min(row) for row in rows[line - 1 :] if row)
+            if first == at:
+                raise RecordingError(f"{sheet} needs the group's number in its first column.")
+            body = enumerate(rows[line:], line + 1)
+            return [(number, row.get(first, ""), row.get(at, "")) for number, row in body]
+    raise RecordingError(f"{sheet} needs a column called label.")
+
+
+def _worksheets(sheet: Path) -> list[list[dict[int, str]]]:
+    """Each row is its filled cells by column."""
+    worksheets = []
+    try:
+        with sheet.open("rb") as file, warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # About styles and extensions, which are not read.
+            for worksheet in openpyxl.load_workbook(file, read_only=True, data_only=True):
+                worksheet.reset_dimensions()  # Formatting can stretch them to a million rows.
+                rows = (map(_text, row) for row in islice(worksheet.values, MAX_ROWS))
+                worksheets.append([{at: x for at, x in enumerate(row) if x} for row in rows])
+    except Exception as error:  # openpyxl passes on the errors of zip, zlib and XML.
+        raise RecordingError(f"{sheet} is not an Excel workbook; save it as .xlsx.") from error
+    return worksheets
 
 
 def _text(cell: Any) -> str:

@@ -10,9 +10,9 @@ from group_perception.recordings import bag_path
 
 def recording_path(folder: Path, name: str) -> Path:
     """Where a label's recording is, or should be. Its extension may be left out."""
-    path = folder / name
-    if path.exists():
-        return path
+    for path in (folder / name, folder / name.replace("\\", "/")):  # The second as on Windows.
+        if path.exists():
+            return path
     extended = path.parent.glob(f"{glob.escape(path.name)}.*")
     found = sorted(other for other in extended if other.stem == path.name)
     if len(found) > 1:

@@ -1,5 +1,6 @@
 """Interval labels: the `labels.csv` of a skeleton dataset."""
 
+import unicodedata
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -23,14 +24,19 @@ class Label(NamedTuple):
 
 
 def read_labels(path: Path | str) -> list[Label]:
-    """The labelled rows in file order, each once, with labels in lower case."""
+    """The labelled rows in file order, each once, with labels in lower case.
+
+    Split groups that differ only as typing does, such as Team 1 and team 1, are one group.
+    """
     lines: dict[Label, int] = {}
+    groups: dict[str, str] = {}
     with open_table(Path(path), Label._fields) as table:
         for block in table.blocks():
             for line, label in _labelled_rows(block):
                 if cause := _defect(label):
                     raise table.fault(line, cause)
-                lines.setdefault(label, line)
+                group = groups.setdefault(_plain(label.split_group), label.split_group)
+                lines.setdefault(label._replace(split_group=group), line)
     _check_conflicts(path, lines)
     return list(lines)
 
@@ -53,10 +59,16 @@ def _labelled_rows(block: Block) -> Iterator[tuple[int, Label]]:
         block.stamps("end").tolist(),
         block.texts("newcomer"),
         map(split_ids, block.texts("members")),
-        map(str.lower, block.texts("label")),
+        map(_plain, block.texts("label")),
         (group or recording for group, recording in zip(groups, recordings, strict=True)),
     )
     return zip(block.lines.tolist(), labels, strict=True)
+
+
+def _plain(word: str) -> str:
+    """Without what a keyboard or autocorrection varies: case, width, spacing, a full stop."""
+    word = " ".join(unicodedata.normalize("NFKC", word).lower().split())
+    return word.rstrip(". ") or word
 
 
 def _defect(label: Label) -> str | None:
@@ -66,11 +78,11 @@ def _defect(label: Label) -> str | None:
     if label.end <= label.start:
         return f"end {format_time(label.end)} must come after start {format_time(label.start)}"
     if len(label.members) == 1 and set(",;") & set(label.members[0]):
-        return f"members {label.members[0]!r} must be joined by |, as in a|b|c"
+        return f"members {label.members[0]!r:.80} must be joined by |, as in a|b|c"
     if len(set(label.members)) < len(label.members):
-        return f"members {join_ids(label.members)!r} names someone twice"
+        return f"members {join_ids(label.members)!r:.80} names someone twice"
     if label.newcomer in label.members:
-        return f"{label.newcomer!r} is both the newcomer and a member"
+        return f"{label.newcomer!r:.80} is both the newcomer and a member"
     return None
 
 
@@ -82,8 +94,8 @@ def _check_conflicts(path: Path | str, lines: dict[Label, int]) -> None:
         other = running.get(encounter)
         if other and other.end > label.start and other.label != label.label:
             raise RecordingError(
-                f"{path}, line {lines[label]}: {label.label!r} overlaps {other.label!r} on line "
-                f"{lines[other]} for the same newcomer and members; shorten or remove one."
+                f"{path}, line {lines[label]}: {label.label!r:.80} overlaps {other.label!r:.80}"
+                f" on line {lines[other]} for the same newcomer and members; shorten or remove one."
             )
         if other is None or label.end > other.end:
             running[encounter] = label

@@ -6,9 +6,11 @@ import numpy as np
 
 from group_models.atomic import atomic_path
 from group_models.layouts import Layout
+from group_perception.bodies import MAX_COORDINATE
 from group_perception.errors import RecordingError
 from group_perception.frames import SECOND, Frame, Person
 from group_perception.recordings import write_recording
+from group_perception.recordings.text import open_text
 from group_training.labels import Label, write_labels
 
 RATE = 15
@@ -62,12 +64,16 @@ def convert_sbu(source: Path, destination: Path) -> None:
 
 
 def _read_take(path: Path) -> list[Frame]:
+    with open_text(path) as file:
+        lines = list(filter(str.strip, file))
     try:
-        rows = np.loadtxt(path, delimiter=",", ndmin=2)
+        rows = np.array([line.split(",") for line in lines], float)
         x, y, z = rows[:, 1:].reshape(len(rows), 2, len(LAYOUT.joints), 3).transpose(3, 0, 1, 2)
-    except ValueError as error:
+        if len(rows) < 2 or (np.abs(rows) > MAX_COORDINATE).any():
+            raise ValueError("too short, or out of range")
+    except (ValueError, IndexError) as error:
         raise RecordingError(
-            f"{path} does not hold a frame number and 90 numbers a row."
+            f"{path} does not hold two or more rows of a frame number and 90 coordinates."
         ) from error
     # The files hold the camera's metres, scaled to about 0..1, with y pointing down.
     points = np.stack([1.28 - 2.56 * x, 1.28 * z, 0.96 - 1.92 * y], axis=-1)

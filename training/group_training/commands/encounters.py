@@ -44,7 +44,10 @@ def run(args: argparse.Namespace) -> None:
 
     rows: list[tuple[int, int, list[str]]] = []
     problems, too_short = [], 0
-    with atomic_path(args.out / PICTURES) as pictures:
+    with (
+        table_writer(args.out / LABELS_FILE, (*Label._fields, "picture")) as write_row,
+        atomic_path(args.out / PICTURES) as pictures,
+    ):
         pictures.mkdir()
         for index, path in enumerate(paths):
             finder = Finder(path, settings)
@@ -67,7 +70,6 @@ def run(args: argparse.Namespace) -> None:
                 " --members and --newcomers fix roles."
             )
         _check_free(args.out)  # Reading may have taken hours.
-    with table_writer(args.out / LABELS_FILE, (*Label._fields, "picture")) as write_row:
         for *_, row in sorted(rows):
             write_row(row)
     report(

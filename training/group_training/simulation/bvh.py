@@ -6,8 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from group_perception.frames import MAX_RATE
 from group_training.simulation.motion import Array
 
+MIN_RATE = 1
 _Y_UP_TO_Z_UP = Rotation.from_euler("x", 90, degrees=True)
 
 
@@ -20,10 +22,10 @@ class Take(NamedTuple):
 
 
 def read_bvh(path: Path) -> Take:
-    """Raises ValueError, IndexError or StopIteration if the text is not BVH."""
-    hierarchy, motion = path.read_text(encoding="utf-8").split("MOTION")
+    """Raises ValueError, LookupError, ArithmeticError or StopIteration if the text is not BVH."""
+    hierarchy, motion = path.read_text(encoding="utf-8-sig").split("MOTION")
     _, count, _, _, interval, *numbers = motion.split()
-    columns = iter(np.array(numbers, float).reshape(int(count), -1).T)
+    columns = iter(np.asarray_chkfinite(numbers, float).reshape(int(count), -1).T)
     positions, rotations = {"": np.zeros((int(count), 3))}, {"": _Y_UP_TO_Z_UP}
     words, chain, name, offset = iter(hierarchy.split()), [""], "", np.zeros(3)
     for word in words:
@@ -34,7 +36,7 @@ def read_bvh(path: Path) -> Take:
         elif word == "}":
             chain.pop()
         elif word == "OFFSET":
-            offset = np.array([float(next(words)) for _ in range(3)])
+            offset = np.asarray_chkfinite([next(words) for _ in range(3)], float)
         elif word == "CHANNELS":
             channels = {next(words): next(columns) for _ in range(int(next(words)))}
             if "Xposition" in channels:
@@ -44,4 +46,8 @@ def read_bvh(path: Path) -> Take:
             parent = chain[-2]
             positions[name] = positions[parent] + rotations[parent].apply(offset)
             rotations[name] = rotations[parent] * own
+    if next(columns, None) is not None or len(chain) > 1:
+        raise ValueError("the hierarchy does not match the motion")
+    if not MIN_RATE <= 1 / float(interval) <= MAX_RATE:
+        raise ValueError("the frame time is not in seconds")
     return Take(1 / float(interval), positions, rotations)

@@ -102,12 +102,16 @@ def _pace(velocity: Array, turning: Array) -> Array:
 
 def _read_clips(path: Path) -> list[Array]:
     try:
-        take = read_bvh(path)
-    except (ValueError, LookupError, StopIteration, ZeroDivisionError) as error:
-        raise SimulationError(f"{path} is not a BVH file; move it out of the folder.") from error
-    if not take.positions.keys() >= _JOINTS or len(take.positions["Head"]) <= take.rate:
-        return []
-    return [_clip(take, mirrored=mirrored) for mirrored in (False, True)]
+        # A bone of no length would otherwise put NaN into every scene that draws on it.
+        with np.errstate(all="raise", under="ignore"):
+            take = read_bvh(path)
+            if not take.positions.keys() >= _JOINTS or len(take.positions["Head"]) <= take.rate:
+                return []
+            return [_clip(take, mirrored=mirrored) for mirrored in (False, True)]
+    except (ValueError, LookupError, StopIteration, ArithmeticError) as error:
+        raise SimulationError(
+            f"{path} is not a BVH file of a human body; move it out of the folder."
+        ) from error
 
 
 def _clip(take: Take, *, mirrored: bool) -> Array:

@@ -1,5 +1,6 @@
 """Skeleton layouts: named joints, defined as YAML files in this folder or by a user."""
 
+import reprlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
@@ -46,8 +47,10 @@ class Layout:
             raise ValueError("it needs the keys 'name' and 'joints'")
         if unknown := data.keys() - {"name", "joints", "derived", "edges", "center"}:
             raise ValueError(f"it has unknown keys {sorted(map(str, unknown))}")
+        if not isinstance(data["name"], str):
+            raise ValueError("its name must be text")
         layout = cls(
-            name=str(data["name"]),
+            name=data["name"],
             joints=_names(data["joints"]),
             derived={key: _names(parts) for key, parts in dict(data.get("derived", {})).items()},
             edges=tuple((one, other) for one, other in map(_names, data.get("edges", []))),
@@ -65,17 +68,20 @@ POSE = Layout("pose", ("position", "ahead"))
 """A person without joints. `ahead` lies along their heading, so it transforms like any point."""
 
 
-def read_layout(path: Path) -> Layout:
+def read_layout(path: Path, loader: Any = yaml.BaseLoader) -> Layout:
+    """The base loader leaves every name as typed, where others read 010 as 8 and no as False."""
     try:
-        return Layout.from_mapping(yaml.safe_load(path.read_bytes()))
-    except (OSError, yaml.YAMLError, ValueError, TypeError) as error:
+        return Layout.from_mapping(yaml.load(path.read_bytes(), loader))
+    except (OSError, yaml.YAMLError, ValueError, TypeError, RecursionError) as error:
         cause = " ".join(str(error).split())
-        raise LayoutError(f"Cannot read the layout {path}: {cause}.") from error
+        raise LayoutError(f"Cannot read the layout {path}: {cause:.400}.") from error
 
 
 @cache
 def builtin_layout(name: str) -> Layout:
-    return read_layout(Path(__file__).with_name(f"{name}.yaml"))
+    # libyaml is ten times as fast, but deep nesting in a user's file would crash it.
+    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+    return read_layout(Path(__file__).with_name(f"{name}.yaml"), loader)
 
 
 def known_layouts(user_files: Iterable[str | Path] = ()) -> dict[str, Layout]:
@@ -107,6 +113,6 @@ class JointMap:
 
 
 def _names(value: Any) -> tuple[str, ...]:
-    if not isinstance(value, list):
-        raise ValueError(f"expected a list of joint names, found {value!r}")
+    if not isinstance(value, list) or any(isinstance(name, list | dict) for name in value):
+        raise ValueError(f"expected a list of joint names, found {reprlib.repr(value)}")
     return tuple(map(str, value))

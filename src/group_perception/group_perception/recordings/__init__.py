@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from group_perception.frames import Frame
+from group_perception.recordings.compression import open_bytes, unpacked_name
 from group_perception.recordings.csv_writer import write_recording
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ def read_recording(
         return read_bag(bag, settings, progress)
     if path.suffix.lower() == ".c3d":
         from group_perception.recordings.c3d_reader import read_c3d as read
-    elif path.suffix.lower() == ".trc":
+    elif unpacked_name(path).suffix.lower() == ".trc":
         from group_perception.recordings.trc_reader import read_trc as read
     elif _is_motive_export(path):
         from group_perception.recordings.motive_reader import read_motive as read
@@ -50,5 +51,5 @@ def _is_motive_export(path: Path) -> bool:
     # Looking into a pipe would use up its start. The CSV reader reports an unreadable file.
     if not (path.is_file() and os.access(path, os.R_OK)):
         return False
-    with path.open("rb") as file:
+    with open_bytes(path) as file:
         return bool(_MOTIVE_HEADER.search(file.read(io.DEFAULT_BUFFER_SIZE)))

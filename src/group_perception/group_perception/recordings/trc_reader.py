@@ -30,9 +30,9 @@ def read_trc(
         skeletons = capture.find_skeletons(path, zip(names, x_columns, strict=True), settings)
         if not skeletons:
             raise capture.nobody(path, capture.listed("markers", names))
-        if (count := facts.get("nummarkers", "")).isdecimal() and int(count) != len(names):
+        if (count := facts.get("nummarkers", "")).isdecimal() and float(count) != len(names):
             raise RecordingError(
-                f"{path} has {len(names)} marker names, but NumMarkers is {count}; "
+                f"{path} has {len(names)} marker names, but NumMarkers is {count:.20}; "
                 "name every marker, or correct the count."
             )
         settings = capture.with_stated_units(path, facts.get("units", ""), settings)
