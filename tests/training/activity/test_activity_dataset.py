@@ -97,6 +97,12 @@ def test_a_bad_label_is_refused_with_its_file_and_line(tmp_path, row, message):
         dataset(tmp_path, f"m,0,1,a,individual,walk\n{row}\n")
 
 
+def test_names_that_look_the_same_are_the_same(tmp_path):
+    (tmp_path / "events.csv").write_text("match,time,agent\nm,0,Zoe\u0308\n", encoding="utf-8")
+    (tmp_path / "labels.csv").write_text(f"{HEADER}m,0,0,Zoë,group,a\xa0b\n", encoding="utf-8")
+    assert read_activity_dataset(tmp_path).labels == [("m", 0, 0, ("Zoë",), "group", "a b")]
+
+
 def test_two_labels_for_one_instant_conflict(tmp_path):
     with pytest.raises(RecordingError, match="line 3: 'run' conflicts with 'walk'"):
         dataset(tmp_path, "m,1,1,a,group,walk\nm,1,1,a,group,run\n")

@@ -12,6 +12,7 @@ from group_perception.activity.events import Coded, Events
 from group_perception.errors import RecordingError
 from group_perception.frames import SECOND
 from group_perception.recordings.cells import format_time, join_ids, split_ids
+from group_perception.recordings.events import plain_name
 from group_perception.recordings.output import table_writer
 from group_perception.recordings.table import Block, open_table
 
@@ -90,7 +91,7 @@ def read_activity_labels(
             placed += _labelled_rows(block)
             if not has_groups:
                 continue
-            named = block.lines.tolist(), block.texts("match"), block.texts("split_group")
+            named = block.lines.tolist(), _names(block, "match"), _names(block, "split_group")
             for line, match, group in zip(*named, strict=True):
                 if group and groups.setdefault(match, (group, line))[0] != group:
                     other, first = groups[match]
@@ -136,15 +137,19 @@ def _labelled_rows(block: Block) -> Iterator[tuple[ActivityLabel, Place]]:
     block = block.where(block.convert("label", bool, bool))
     labels = map(
         ActivityLabel,
-        block.texts("match"),
+        _names(block, "match"),
         block.stamps("start").tolist(),
         block.stamps("end").tolist(),
-        map(split_ids, block.texts("agents")),
+        map(split_ids, _names(block, "agents")),
         map(str.lower, block.texts("level")),
-        block.texts("label"),
+        _names(block, "label"),
     )
     places = (Place(block.table.path, f"line {line}") for line in block.lines)
     return zip(labels, places, strict=True)
+
+
+def _names(block: Block, column: str) -> Iterator[str]:
+    return map(plain_name, block.texts(column))
 
 
 def _defect(label: ActivityLabel, agents: Mapping[str, frozenset[str]]) -> str | None:

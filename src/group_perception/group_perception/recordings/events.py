@@ -1,6 +1,7 @@
 """`events.csv`: `match,time,agent`, then any numeric or categorical columns."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
@@ -28,6 +29,11 @@ _ROWS_AT_ONCE = 10_000
 
 def looks_numeric(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
+
+
+def plain_name(text: str) -> str:
+    """Names that look the same are the same, however their accents and spaces are encoded."""
+    return unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def read_events(
@@ -60,7 +66,6 @@ def write_events(path: Path, matches: Mapping[str, Events]) -> None:
         for match, events in matches.items():
             for first in range(0, len(events.stamps), _ROWS_AT_ONCE):
                 rows = slice(first, first + _ROWS_AT_ONCE)
-                # As floats, negative times would lose digits; as text they need no protection.
                 times = map(format_time, events.stamps[rows].tolist())
                 cells = [_cells(events, name, rows) for name in names]
                 for row in zip(times, _texts(events.agents, rows), *cells, strict=True):
@@ -195,6 +200,6 @@ class _Columns:
                 return -1
             elif name in self._first_cells and looks_numeric(cell):
                 raise self._changed(name, "a number", "text")
-            return vocabulary.setdefault(unprotect(cell), len(vocabulary))
+            return vocabulary.setdefault(plain_name(unprotect(cell)), len(vocabulary))
 
         return block.convert(name, code, np.int32)

@@ -10,7 +10,7 @@ import numpy as np
 from group_perception.activity.events import Events
 from group_perception.errors import RecordingError
 from group_perception.recordings.compression import unpacked_name
-from group_perception.recordings.events import MAX_CELLS, MAX_COLUMNS, sorted_names
+from group_perception.recordings.events import MAX_CELLS, MAX_COLUMNS, plain_name, sorted_names
 from group_training.activity.labels import ActivityLabel, Place
 
 Value = str | float | None
@@ -28,7 +28,7 @@ class Imported:
 
 
 def match_name(path: Path) -> str:
-    return unpacked_name(path).stem.strip()
+    return plain_name(unpacked_name(path).stem.strip())
 
 
 class _Column:

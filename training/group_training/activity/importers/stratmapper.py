@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from group_perception.activity.events import Events
-from group_perception.recordings.events import KEYS, looks_numeric
+from group_perception.recordings.events import KEYS, looks_numeric, plain_name
 from group_perception.recordings.text import MISSING
 from group_training.activity.importers.json_records import (
     Record,
@@ -25,6 +25,7 @@ from group_training.activity.labels import ActivityLabel, Place
 
 _RENAMED = {"posx": "x", "posy": "y", "pos_x": "x", "pos_y": "y", "match_id": "match"}
 _NOT_FEATURES = frozenset({"timestamp", "unit", "match", "id", "v", "node_id", "linked_node_id"})
+_UNWRITABLE = re.compile(r"[\0\ud800-\udfff]")
 _ALWAYS_TEXT = frozenset({"event_type", "linked_unit"})
 
 
@@ -81,14 +82,14 @@ def _records(path: Path) -> Iterator[tuple[Record, Place]]:
 
 @lru_cache(maxsize=4096)
 def _key(key: str) -> str:
-    return re.sub(r"[\W_]+", "_", key.lower()).strip("_") or "unnamed"
+    return re.sub(r"[\W_]+", "_", plain_name(key).lower()).strip("_") or "unnamed"
 
 
 def _name(value: Any, field: str) -> str:
     if value is None:
         raise ValueError(f"{field} is missing")
-    name = str(value).strip()
-    if isinstance(value, dict | list) or not name or not name.isprintable():
+    name = plain_name(" ".join(str(value).split()))
+    if isinstance(value, dict | list) or not name or _UNWRITABLE.search(name):
         raise ValueError(f"{field} is {brief(value)}, not a name")
     return name
 
