@@ -9,7 +9,7 @@ import pytest
 from scenes import approach, pose
 
 from group_perception.recordings import write_recording
-from group_training.evaluation import report
+from group_training.evaluation.report import encounters as report
 
 RULE = ["--model", "geometric"]
 MARKUP = "</script><u>{{7*7}}&"

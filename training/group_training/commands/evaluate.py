@@ -14,7 +14,7 @@ from group_training.commands.options import add_device, add_settings, progress_b
 from group_training.commands.replay import fail_on_problems, report
 from group_training.evaluation.dataset import find_dataset
 from group_training.evaluation.replay import RECORDED, Evaluation
-from group_training.evaluation.report import as_html
+from group_training.evaluation.report.encounters import as_html
 from group_training.evaluation.scores import CONSTANTS
 from group_training.evaluation.summary import as_json, as_text, first_warnings, summarize
 

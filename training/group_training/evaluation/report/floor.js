@@ -31,12 +31,7 @@ function viewOf(encounter, width, height) {
 }
 
 function drawFloor(canvas, encounter, course, tick, answer) {
-  const [width, height] = [canvas.clientWidth, canvas.clientHeight];
-  canvas.width = width * devicePixelRatio;
-  canvas.height = height * devicePixelRatio;
-  const pen = canvas.getContext("2d");
-  pen.scale(devicePixelRatio, devicePixelRatio);
-  pen.font = "12px system-ui, sans-serif";
+  const { pen, width, height } = blank(canvas);
   const view = viewOf(encounter, width, height);
   const screen = (x, y) => [width / 2 + (x - view.x) * view.scale, height / 2 - (y - view.y) * view.scale];
   const ahead = (x, y, yaw, reach) => [x + reach * Math.cos(yaw / 100), y + reach * Math.sin(yaw / 100)];

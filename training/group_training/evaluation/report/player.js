@@ -1,15 +1,7 @@
-// The list of encounters and the replay's controls. Users' text is only ever set as text.
+// The list of encounters and the replay's controls.
 
-const byId = (id) => document.getElementById(id);
-const data = JSON.parse(byId("data").textContent);
 const state = { encounter: null, tick: 0, animation: null };
 const courseOf = (encounter) => encounter.models[byId("model").selectedIndex];
-
-function element(tag, className, ...children) {
-  const node = Object.assign(document.createElement(tag), { className });
-  node.append(...children);
-  return node;
-}
 
 // A timeline from the tick `first` on. Each run is its first tick and its answer.
 function strip(encounter, runs, first) {
