@@ -6,6 +6,7 @@ import shutil
 
 from captures import named_points, write_c3d
 from manual.pages import ROOT
+from match_files import json_lines, mining_events, mining_labels, parser_log
 from networks import random_checkpoint
 from scenes import approach, edit
 
@@ -53,6 +54,9 @@ INPUTS = {
     "src/group_bringup/bags/demo": lambda path: shutil.copytree(
         ROOT / "src/group_bringup/bags/demo", path
     ),
+    "events.json": lambda path: path.write_text(json_lines(mining_events())),
+    "labels.json": lambda path: path.write_text(json_lines(mining_labels())),
+    "match.jsonl": lambda path: path.write_text(json_lines(parser_log())),
     "lab": dataset,
     "lab.npz": lambda path: shutil.copy(find_model_file("ag-gcn"), path),
     "agnet.npz": lambda path: write_model_file(path, random_checkpoint("agnet", layout="coco17")),
