@@ -1,5 +1,6 @@
 """Reads where a person stands and looks from whichever joints are visible."""
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -22,6 +23,9 @@ HALF_TORSO = 0.25
 MAX_REACH = 1.5
 """A joint farther than this from the torso took the background's depth."""
 
+_XYZ = np.array([1.0, 1.0, 1.0, 0.0])
+_QUARTERS = np.full(3, 0.25)
+"""Sums three coordinates faster than `sum` does, and cannot overflow."""
 _KEY_JOINTS = (
     *("left_shoulder", "right_shoulder", "left_hip", "right_hip"),
     *("left_ear", "right_ear", "left_eye", "right_eye", "nose", "head_top", "head"),
@@ -50,21 +54,26 @@ def joint_map(layout: Layout, joints: tuple[str, ...]) -> JointMap:
 
 def sight(people: Sequence[Person]) -> list[Sighting]:
     """Sightings in order of id. Someone without a single visible point is left out."""
-    sightings = (_sight_pose(p) if p.layout is POSE else _sight_joints(p) for p in people)
+    sightings: list[Sighting | None] = []
+    for layout, rows in _rows_by_layout(people).items():
+        alike = [people[row] for row in rows]
+        sightings += map(_sight_pose, alike) if layout is POSE else _sight_skeletons(alike, layout)
     return sorted(filter(None, sightings), key=_identity)
 
 
 def body_frame(sightings: Sequence[Sighting], target: Layout) -> Floats:
     """(people, target joints, 4): forward, left and up from the torso, and 1; zeros if missing."""
     bodies = np.ones((len(sightings), len(target.joints), 4))
-    for row, sighting in enumerate(sightings):
-        person = sighting.person
-        bodies[row, :, :3] = joint_map(person.layout, target.joints)(person.points)
+    people = [sighting.person for sighting in sightings]
+    for layout, rows in _rows_by_layout(people).items():
+        points = np.array([people[row].points for row in rows])
+        place = rows if len(rows) < len(people) else slice(None)
+        bodies[place, :, :3] = joint_map(layout, target.joints)(points)
     origins = np.array([(s.position, s.height, s.facing.conjugate()) for s in sightings])
     pairs = bodies.view(np.complex128)  # (x + yj, z + j)
     pairs -= origins[:, None, :2]
     pairs[..., 0] *= origins[:, 2:]
-    reach = np.add.reduce(np.square(bodies[..., :3]), axis=2)
+    reach = np.square(bodies).dot(_XYZ)
     bodies[~(reach < MAX_REACH**2)] = 0.0
     return bodies.astype(np.float32)
 
@@ -72,6 +81,13 @@ def body_frame(sightings: Sequence[Sighting], target: Layout) -> Floats:
 def body_height(points: NDArray[np.float64]) -> float:
     """The greatest distance between two visible joints, which needs no up axis."""
     return float(np.nanmax(np.linalg.norm(points[:, None] - points, axis=2)))
+
+
+def _rows_by_layout(people: Sequence[Person]) -> dict[Layout, list[int]]:
+    rows: dict[Layout, list[int]] = {}
+    for row, person in enumerate(people):
+        rows.setdefault(person.layout, []).append(row)
+    return rows
 
 
 def _identity(sighting: Sighting) -> tuple[str, float, float]:
@@ -88,39 +104,31 @@ def _sight_pose(person: Person) -> Sighting | None:
 
 
 @lru_cache(maxsize=64)
-def _key_sources(layout: Layout) -> list[tuple[int, ...]]:
-    return [layout.sources(joint) for joint in _KEY_JOINTS]
+def _key_sources(layout: Layout) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.float64]]:
+    """The key joints' sources in a row, where each one's start, and how many: NaN for none."""
+    sources = [layout.sources(joint) for joint in _KEY_JOINTS]
+    runs = [each or (0,) for each in sources]
+    starts = np.cumsum([0, *map(len, runs[:-1])])
+    return np.concatenate(runs), starts, np.array([[len(each) or np.nan] for each in sources])
 
 
-def _sight_joints(person: Person) -> Sighting | None:
-    """In plain Python: on a few points, numpy's calls cost more than the arithmetic."""
-    points = person.points.tolist()
+def _sight_skeletons(people: Sequence[Person], layout: Layout) -> list[Sighting | None]:
+    points = np.array([person.points for person in people], np.float64)
+    joints = points.reshape(-1, 3)
+    reach = np.abs(joints).dot(_QUARTERS)
     # Trackers put a hidden joint at exactly (0, 0, 0).
-    hidden = [
-        joint
-        for joint, (x, y, z) in enumerate(points)
-        if not 0 < abs(x) + abs(y) + abs(z) < MAX_COORDINATE
+    joints[~((reach > 0) & (reach < MAX_COORDINATE / 4))] = np.nan
+    sources, starts, counts = _key_sources(layout)
+    keys = np.add.reduceat(points.take(sources, axis=1), starts, axis=1) / counts
+    floors, heights = keys[..., :2].view(np.complex128)[..., 0].tolist(), keys[:, :4, 2].tolist()
+    return [
+        _sight_skeleton(Person(person.id, layout, cleaned, person.is_robot), floor, height)
+        for person, cleaned, floor, height in zip(people, points, floors, heights, strict=True)
     ]
-    if hidden:
-        person = person._replace(points=person.points.astype(np.float64))
-        person.points[hidden] = np.nan
-        points = person.points.tolist()
-
-    floor, heights = [], []
-    for sources in _key_sources(person.layout):
-        if len(sources) == 1:
-            x, y, z = points[sources[0]]
-        elif sources:
-            parts = zip(*[points[joint] for joint in sources], strict=True)
-            x, y, z = (sum(part) / len(sources) for part in parts)
-        else:
-            x = y = z = np.nan
-        floor.append(complex(x, y))
-        heights.append(z)
-    return _sight_skeleton(person, floor, heights)
 
 
 def _sight_skeleton(person: Person, floor: list[complex], heights: list[float]) -> Sighting | None:
+    """In plain Python: on a few points, numpy's calls cost more than the arithmetic."""
     left_shoulder, right_shoulder, left_hip, right_hip = floor[:4]
     shoulders, hips = (left_shoulder + right_shoulder) / 2, (left_hip + right_hip) / 2
     shoulder_height, hip_height = (heights[0] + heights[1]) / 2, (heights[2] + heights[3]) / 2
@@ -155,10 +163,12 @@ def _sight_skeleton(person: Person, floor: list[complex], heights: list[float]) 
 
 def _stands_upright(points: NDArray[np.float64]) -> bool:
     """Without a whole torso: false only if the joints reach far along the floor and not upward."""
-    visible = points[~np.isnan(points[:, 0])]
-    planar = visible[:, 0] + 1j * visible[:, 1]
-    spread = np.abs(planar[:, None] - planar).max()
-    return bool(spread < 0.9 or np.ptp(visible[:, 2]) > 0.6 * spread)
+    xs, ys, zs = zip(*[joint for joint in points.tolist() if joint[0] == joint[0]], strict=True)
+    reach = max(0.9, (max(zs) - min(zs)) / 0.6)
+    if math.hypot(max(xs) - min(xs), max(ys) - min(ys)) < reach:  # Spares trying every pair.
+        return True
+    planar = np.array(xs) + 1j * np.array(ys)
+    return bool(np.abs(planar[:, None] - planar).max() < reach)
 
 
 def _gaze(head: list[complex], facing: complex) -> complex:

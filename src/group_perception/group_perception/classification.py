@@ -1,6 +1,7 @@
 """Feeds a model: everyone's body on every tick, and all encounters in one batch."""
 
 from collections.abc import Collection, Mapping, Sequence
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -21,26 +22,33 @@ class Estimate(NamedTuple):
     """The members', lightly smoothed."""
 
 
+class _Seat(NamedTuple):
+    """Where a person is encoded."""
+
+    stream: int
+    row: int
+    name: str
+    """Never used twice, so that nobody inherits what a stream holds of another."""
+    first_tick: int
+
+
 class Classifier:
     """Each person is encoded once, so cost grows with people and not with pairs."""
 
     def __init__(self, model: Model) -> None:
         self._model = model
         self._streams = model.encoders()
+        self._names = map(str, count())
+        self._tick = 0
         self.reset()
 
     def reset(self) -> None:
         """Forget everyone. The streams stay, as they are costly to build on a GPU."""
-        for stream in self._streams:
-            if stream.ids:
-                stream.set_people(())
         own_motion = any(stream.architecture.own_motion for stream in self._streams)
         self._resampler = Resampler(self._model.layout, own_motion=own_motion)
         self._casting: tuple[tuple[str, ...], frozenset[str]] | None = None
-        self._body_rows: list[list[int]] = [[] for _ in self._streams]
-        self._encoded: dict[str, tuple[int, int, int]] = {}
-        """Each encoded person's stream, row in it, and first tick."""
-        self._tick = 0
+        self._seats: dict[str, _Seat] = {}
+        self._body_rows: list[list[int]] = []
 
     def advance(self, stamp: int, tracks: Mapping[str, Track], members: frozenset[str]) -> bool:
         """Run the ticks that this frame completes, and say whether there were any."""
@@ -64,12 +72,12 @@ class Classifier:
     def is_warm(self, encounter: Encounter) -> bool:
         resampler = self._resampler
         for person in encounter.ids:
-            row = resampler.rows.get(person)
+            row, seat = resampler.rows.get(person), self._seats.get(person)
             if row is None or resampler.ages[row] < WARM_UP_TICKS:
                 return False
             if person not in encounter.baselines:
                 return False
-            if person in self._encoded and self._tick - self._encoded[person][2] < WARM_UP_TICKS:
+            if seat and self._tick - seat.first_tick < WARM_UP_TICKS:
                 return False
         return True
 
@@ -80,13 +88,14 @@ class Classifier:
         embeddings = np.zeros((*shape, self._model.embedding_size), np.float32)
         present = np.zeros((shape[0], shape[1] - 1), np.float32)
         rows, means = self._resampler.rows, self._resampler.means
+        encoded = [stream.embeddings for stream in self._streams]
         for index, (encounter, cast) in enumerate(zip(encounters, casts, strict=True)):
             history[index, : len(cast), :, :-1] = means.take([rows[p] for p in cast], axis=0)
             history[index, : len(cast), :, -1] = [encounter.baselines[p] for p in cast]
             present[index, : len(cast) - 1] = 1.0
             for slot, person in enumerate(cast):
-                if place := self._encoded.get(person):
-                    embeddings[index, slot] = self._streams[place[0]].embeddings[place[1]]
+                if seat := self._seats.get(person):
+                    embeddings[index, slot] = encoded[seat.stream][seat.row]
 
         probabilities, pulls = self._model.classify(history, present, embeddings)
         positions = history[:, 1:, POSITION, BRIEF].tolist()
@@ -108,22 +117,21 @@ class Classifier:
     def _recast(self, tick: int, embodied: tuple[str, ...], members: frozenset[str]) -> None:
         """Members go to the first encoder and others to the last, starting as a period starts."""
         admitting = tick % self._streams[0].period == 0
-        encoded: dict[str, tuple[int, int, int]] = {}
-        casts: list[list[str]] = [[] for _ in self._streams]
+        seats: dict[str, _Seat] = {}
         self._body_rows = [[] for _ in self._streams]
         for body_row, person in enumerate(embodied):
             role = 0 if person in members else len(self._streams) - 1
-            earlier_role, _, first_tick = self._encoded.get(person, (None, 0, tick))
-            if role == earlier_role or admitting:
-                encoded[person] = (
-                    role,
-                    len(casts[role]),
-                    first_tick if role == earlier_role else tick,
-                )
-                casts[role].append(person)
-                self._body_rows[role].append(body_row)
-        for stream, cast in zip(self._streams, casts, strict=True):
-            if tuple(cast) != stream.ids:
-                stream.set_people(cast)
-        self._encoded = encoded
-        self._casting = (embodied, members) if len(encoded) == len(embodied) else None
+            seat = self._seats.get(person)
+            if seat is None or seat.stream != role:
+                if not admitting:
+                    continue
+                seat = _Seat(role, 0, next(self._names), tick)
+            seats[person] = seat._replace(row=len(self._body_rows[role]))
+            self._body_rows[role].append(body_row)
+        for stream, rows in zip(self._streams, self._body_rows, strict=True):
+            names = tuple(seats[embodied[row]].name for row in rows)
+            # A stream with nobody in it is not run, so it need not be resized to nothing.
+            if names and names != stream.ids:
+                stream.set_people(names)
+        self._seats = seats
+        self._casting = (embodied, members) if len(seats) == len(embodied) else None

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import count
 
 import numpy as np
+from numpy.typing import NDArray
 
 from group_perception.bodies import Sighting
 from group_perception.frames import SECOND
@@ -90,9 +91,11 @@ class Tracker:
 
         if doubtful:
             unseen = [track for track in self._all if track.last_seen != stamp]
+            taken = {track.id for track in self._all}
             for sighting in self._assign(stamp, doubtful, unseen, seen):
                 if sighting.fault is not Reason.IMPLAUSIBLE_BODY and not _doubles(sighting, seen):
-                    seen.append(self._start(stamp, sighting))
+                    seen.append(self._start(stamp, sighting, taken))
+                    taken.add(seen[-1].id)
 
         for track in seen:
             if not track.confirmed and (at_once or stamp - track.first_seen >= PROBATION):
@@ -135,20 +138,14 @@ class Tracker:
         """Match by least total distance, add the matched to `seen`, and return the rest."""
         if not tracks:
             return sightings
-        # Imported on use: it takes a third of a command's start-up, and steady ids never need it.
-        from scipy.optimize import linear_sum_assignment
-
-        costs = np.array([[_cost(stamp, s, track) for track in tracks] for s in sightings])
         unmatched = dict(enumerate(sightings))
-        for row, column in zip(*linear_sum_assignment(costs), strict=True):
-            if costs[row, column] < _IMPOSSIBLE:
-                tracks[column].see(stamp, unmatched.pop(row))
-                seen.append(tracks[column])
+        for row, column in _cheapest_pairs(_costs(stamp, sightings, tracks)):
+            tracks[column].see(stamp, unmatched.pop(row))
+            seen.append(tracks[column])
         return list(unmatched.values())
 
-    def _start(self, stamp: int, sighting: Sighting) -> Track:
+    def _start(self, stamp: int, sighting: Sighting, taken: set[str]) -> Track:
         source_id = sighting.person.id
-        taken = {track.id for track in self._all}
         names = (source_id if n == 1 else f"{source_id}#{n}" for n in count(1))
         name = next(name for name in names if name not in taken)
         track = Track(name, sighting, source_id, sighting.position, stamp, stamp, stamp)
@@ -157,17 +154,38 @@ class Tracker:
         return track
 
 
-def _cost(stamp: int, sighting: Sighting, track: Track) -> float:
-    distance = abs(sighting.position - track.expected(stamp))
-    unseen = (stamp - track.last_seen) / SECOND
-    if sighting.person.is_robot or track.sighting.person.is_robot:
-        same_robot = sighting.person.is_robot and track.sighting.person.is_robot
-        return 0.0 if same_robot and sighting.person.id == track.source_id else _IMPOSSIBLE
-    if sighting.person.id == track.source_id:
-        return distance if distance < 1.0 + MAX_SPEED * unseen else _IMPOSSIBLE
-    reach = 0.45 + (0.1 + 0.5 * min(abs(track.velocity), MAX_SPEED)) * unseen
-    within_reach = distance < reach and stamp - track.last_seen <= MEMORY
-    return distance + ID_CHANGE_COST if within_reach else _IMPOSSIBLE
+def _costs(
+    stamp: int, sightings: Sequence[Sighting], tracks: Sequence[Track]
+) -> NDArray[np.float64]:
+    """(sightings, tracks), in metres."""
+    places = np.array([sighting.position for sighting in sightings])[:, None]
+    distance = np.abs(places - [track.expected(stamp) for track in tracks])
+    unseen = np.array([stamp - track.last_seen for track in tracks], np.float64) / SECOND
+    speed = np.minimum([abs(track.velocity) for track in tracks], MAX_SPEED)
+    within_reach = (distance < 0.45 + (0.1 + 0.5 * speed) * unseen) & (unseen <= MEMORY / SECOND)
+    within_reach[[sighting.person.is_robot for sighting in sightings]] = False
+    within_reach[:, [track.sighting.person.is_robot for track in tracks]] = False
+    costs = np.where(within_reach, distance + ID_CHANGE_COST, _IMPOSSIBLE)
+
+    namesakes: dict[tuple[str, bool], list[int]] = {}
+    for column, track in enumerate(tracks):
+        namesakes.setdefault((track.source_id, track.sighting.person.is_robot), []).append(column)
+    for row, (person, *_) in enumerate(sightings):
+        for column in namesakes.get((person.id, person.is_robot), ()):
+            step = 0.0 if person.is_robot else distance[row, column]
+            costs[row, column] = step if step < 1.0 + MAX_SPEED * unseen[column] else _IMPOSSIBLE
+    return costs
+
+
+def _cheapest_pairs(costs: NDArray[np.float64]) -> list[tuple[int, int]]:
+    rows, columns = (indices.tolist() for indices in np.nonzero(costs < _IMPOSSIBLE))
+    if len(set(rows)) == len(rows) == len(set(columns)):
+        return list(zip(rows, columns, strict=True))
+    # Imported on use: it takes a third of a command's start-up, and only rivals need it.
+    from scipy.optimize import linear_sum_assignment
+
+    pairs = zip(*linear_sum_assignment(costs), strict=True)
+    return [(row, column) for row, column in pairs if costs[row, column] < _IMPOSSIBLE]
 
 
 def _doubles(sighting: Sighting, seen: Sequence[Track]) -> bool:

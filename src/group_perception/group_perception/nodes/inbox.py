@@ -78,7 +78,7 @@ class Inbox:
         """By topic, what was published but never got here."""
 
     def subscribe(
-        self, kind: Any, name: str, handler: Callable[[bytes], object], qos: QoSProfile = QOS
+        self, kind: Any, name: str, handler: Callable[[bytes], None], qos: QoSProfile = QOS
     ) -> None:
         """`handler` gets the serialised message, so one that is dropped is never decoded."""
         self.adopt(self._node.create_subscription(kind, name, handler, qos, raw=True))
