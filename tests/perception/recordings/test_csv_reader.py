@@ -19,9 +19,10 @@ SKELETON_HEADER = "time,person,joint,x,y,z\n"
 
 @pytest.fixture(params=["short file", "long file"])
 def read(request, tmp_path, monkeypatch):
-    """Reads text both ways: a long file comes in many blocks and batches."""
+    """Reads text both ways: a long file goes through pandas, in many blocks and batches."""
     if request.param == "long file":
-        monkeypatch.setattr(table, "BLOCK_CHARACTERS", 30)
+        for name in ("WORTH_PANDAS", "BLOCK_CHARACTERS", "SHORT_BLOCK_CHARACTERS"):
+            monkeypatch.setattr(table, name, 30)
         monkeypatch.setattr(samples, "BATCH_ROWS", 128)
 
     def read(text, **settings):
@@ -201,6 +202,7 @@ def test_the_order_of_rows_does_not_matter(tmp_path_factory, seed):
 
 
 def test_ten_times_the_length_needs_no_more_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr(table, "WORTH_PANDAS", 0)
     monkeypatch.setattr(table, "BLOCK_CHARACTERS", 1 << 16)
     monkeypatch.setattr(samples, "BATCH_ROWS", 1 << 11)
 
@@ -215,7 +217,7 @@ def test_ten_times_the_length_needs_no_more_memory(tmp_path, monkeypatch):
         finally:
             tracemalloc.stop()
 
-    peak(500)  # Fills caches.
+    peak(500)  # Imports pandas.
     assert peak(5000) < 1.5 * peak(500)
 
 

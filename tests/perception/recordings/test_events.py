@@ -38,7 +38,8 @@ def read(request, tmp_path_factory):
         path.write_bytes(text.encode() if isinstance(text, str) else text)
         with pytest.MonkeyPatch.context() as patch:
             if request.param == "many blocks":
-                patch.setattr(table, "BLOCK_CHARACTERS", 8)
+                for name in ("WORTH_PANDAS", "BLOCK_CHARACTERS", "SHORT_BLOCK_CHARACTERS"):
+                    patch.setattr(table, name, 8)
             return read_events(path, **kinds)
 
     return read

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -15,9 +15,12 @@ from numpy.typing import NDArray
 
 from group_perception.errors import RecordingError
 from group_perception.recordings.cells import unprotect
-from group_perception.recordings.text import MAX_TITLE_LINES, TextFile, open_text
+from group_perception.recordings.text import MAX_TITLE_LINES, MISSING, TextFile, open_text
 
-BLOCK_CHARACTERS = 1 << 18
+BLOCK_CHARACTERS = 1 << 20
+SHORT_BLOCK_CHARACTERS = 1 << 16
+WORTH_PANDAS = 4 << 20
+"""Importing pandas takes longer than reading fewer characters than this without it."""
 
 
 def column_name(heading: str) -> str:
@@ -81,6 +84,9 @@ class Block:
 class Table(TextFile):
     """A file whose header holds the columns of one of `formats`; `columns` says which."""
 
+    _characters_met = 0
+    """In all files so far, since a dataset's many short ones repay importing pandas too."""
+
     def __init__(self, path: Path, file: TextIO, formats: Sequence[tuple[str, ...]]) -> None:
         super().__init__(path, file)
         self._line, self._separator, header, self.columns = self._find_header(formats)
@@ -98,9 +104,16 @@ class Table(TextFile):
 
     def blocks(self, numeric: Sequence[str] = ()) -> Iterator[Block]:
         """Yield the rows. Columns named in `numeric` can only be read as `Block.numbers`."""
-        while text := self._file.read(BLOCK_CHARACTERS) + self._file.readline():
+        Table._characters_met += self.path.stat().st_size
+        wanted = SHORT_BLOCK_CHARACTERS
+        while text := self._file.read(wanted) + self._file.readline():
             self.characters_read += len(text)
-            block = self._tidy_block(text, numeric) or self._any_block(text)
+            block = None
+            # A pipe or a packed file shows its length only as it is read.
+            is_much = max(Table._characters_met, self.characters_read) >= WORTH_PANDAS
+            if is_much and len(text) >= SHORT_BLOCK_CHARACTERS:
+                block, wanted = self._tidy_block(text, numeric), BLOCK_CHARACTERS
+            block = block or self._any_block(text)
             if len(block.lines):
                 yield block
 
@@ -128,47 +141,59 @@ class Table(TextFile):
         raise RecordingError(f"{self.path} {cause}; it needs the columns {expected}.")
 
     def _tidy_block(self, text: str, numeric: Sequence[str]) -> Block | None:
-        """Parse whole columns at once, or return None if a row needs `_any_block`'s closer look."""
-        if not (columns := self._tidy_columns(text.replace("\r\n", "\n"))):
+        """Parse with pandas, or return None if a row needs the closer look of `_any_block`."""
+        import pandas as pd
+
+        # pandas would cut a cell short at a NUL, and take a thousands point for a decimal one.
+        is_mark_open = not self._decimal_mark and self._separator != ","
+        if "\0" in text or (is_mark_open and "." in text):
             return None
-        block = Block(self, self._line + 1 + np.arange(len(columns[0])), {}, {})
-        # While the decimal mark is open, the order in which columns are asked for decides it.
-        eager = numeric if self._decimal_mark or self._separator == "," else ()
+        types = {
+            position: "float64" if name in numeric else "object"
+            for name, position in self._positions.items()
+        }
+        try:
+            rows = pd.read_csv(
+                io.BytesIO(text.encode()),
+                sep=self._separator,
+                decimal=self._decimal_mark or ".",
+                header=None,
+                dtype=types,
+                keep_default_na=False,
+                na_values={self._positions[name]: MISSING for name in numeric},
+                skipinitialspace=True,
+                skip_blank_lines=False,
+                low_memory=False,
+            )
+        except (ValueError, IndexError):
+            return None
+        # pandas pads short rows, so count the cells that were really there.
+        count = text.count("\n")
+        separators = text.count(self._separator)
+        if rows.shape != (count, self._width) or separators != count * (self._width - 1):
+            return None
+        block = Block(self, self._line + 1 + np.arange(count), {}, {})
         for name, position in self._positions.items():
-            if name in eager and (numbers := self.plain_numbers(columns[position])) is not None:
-                block.parsed[name] = numbers
+            column = rows[position]
+            if name in numeric:
+                block.parsed[name] = column.to_numpy()
             else:
-                block.cells[name] = _coded(columns[position])
-        if all(not all(map(str.strip, column.values)) for column in block.cells.values()):
-            return None  # Some row may be empty.
-        self._line += len(block.lines)
-        return block
-
-    def _tidy_columns(self, text: str) -> Sequence[Sequence[str]] | None:
-        """None unless each line is one row, of the header's width."""
-        count, separator, width = text.count("\n"), self._separator, self._width
-        if "\r" in text or not text.endswith("\n"):
+                codes, values = pd.factorize(column.to_numpy())
+                block.cells[name] = Column(list(values), codes)
+        may_have_empty_rows = all(
+            not all(map(str.strip, column.values)) for column in block.cells.values()
+        )
+        if may_have_empty_rows or any(np.isinf(values).any() for values in block.parsed.values()):
             return None
-        if '"' in text:
-            try:
-                rows = list(self._reader(text.split("\n")[:-1]))
-            except csv.Error:
-                return None
-            is_tidy = len(rows) == count and set(map(len, rows)) == {width}
-            cells, step = list(chain.from_iterable(rows)), width
-        else:
-            cells = text.replace("\n", f"{separator}\n{separator}").split(separator)[:-1]
-            step = width + 1
-            is_tidy = len(cells) == count * step and cells[width::step] == ["\n"] * count
-        return [cells[position::step] for position in range(width)] if is_tidy else None
-
-    def _reader(self, lines: Iterable[str]) -> Any:
-        return csv.reader(lines, delimiter=self._separator, skipinitialspace=True, strict=True)
+        self._line += count
+        return block
 
     def _any_block(self, text: str) -> Block:
         source = io.StringIO(text, newline="").readlines()
         # A quoted cell may run past the block's end.
-        reader = self._reader(chain(source, self._file))
+        reader = csv.reader(
+            chain(source, self._file), delimiter=self._separator, skipinitialspace=True, strict=True
+        )
         rows, lines = [], []
         while reader.line_num < len(source):
             line = self._line + reader.line_num + 1
