@@ -1,6 +1,7 @@
 """The model file: a NumPy archive of JSON, weights and ONNX graphs. Nothing in it is pickled."""
 
 import json
+import tokenize
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -62,7 +63,7 @@ class ModelInfo:
             name=str(data["name"]),
             architecture=architecture,
             layout=Layout.from_mapping(data["layout"]),
-            classes=tuple(data["classes"]),
+            classes=tuple(map(str, data["classes"])),
             temperature=float(data["temperature"]),
             trained_on=str(data["trained_on"]),
             scores=dict(data["scores"]),
@@ -103,7 +104,7 @@ class ActivityInfo:
             name=str(data["name"]),
             architecture=ActivityArchitecture(**data["architecture"]),
             schema=Schema.from_mapping(data["schema"]),
-            classes={level: tuple(names) for level, names in data["classes"].items()},
+            classes={level: tuple(map(str, names)) for level, names in data["classes"].items()},
             temperatures=temperatures,
             trained_on=str(data["trained_on"]),
             scores=dict(data["scores"]),
@@ -181,6 +182,9 @@ _DAMAGE = (
     AttributeError,
     EOFError,
     KeyError,
+    MemoryError,
+    OverflowError,
+    tokenize.TokenError,
     RuntimeError,
     TypeError,
     ValueError,

@@ -57,10 +57,9 @@ _ANGLE = re.compile("orientation|yaw|heading|facing|angle|direction|theta|bearin
 
 def survey(matches: Sequence[Events], label_seconds: float, settings: ActivitySettings) -> Schema:
     """`label_seconds` is how long a label typically lasts."""
-    numbers = tuple(_columns(matches))
-    varying = [column.name for column in numbers]
-    position = _position(varying, [*matches[0].numbers], settings.position)
-    box = _box(varying) if position else ()
+    position = position_columns(matches, settings)
+    numbers = tuple(_columns(matches, position))
+    box = _box([column.name for column in numbers]) if position else ()
     numbers = tuple(
         Column(column.name, sparse=column.sparse) if column.name in position + box else column
         for column in numbers
@@ -96,12 +95,12 @@ def _gaps(events: Events) -> Indices:
     return np.diff(events.stamps[order])[np.diff(events.agents.codes[order]) == 0]
 
 
-def _columns(matches: Sequence[Events]) -> Iterator[Column]:
+def _columns(matches: Sequence[Events], position: tuple[str, ...]) -> Iterator[Column]:
     for name in matches[0].numbers:
         values = np.concatenate([events.numbers[name] for events in matches])
         given = np.isfinite(values)
         distinct, sparse = np.unique(values[given]), not given.all()
-        if len(distinct) + sparse < 2:
+        if len(distinct) + sparse < 2 and name not in position:
             continue
         if 2 < len(distinct) <= MAX_CODES and (distinct % 1 == 0).all():
             yield Column(name, codes=tuple(distinct.tolist()), sparse=sparse)
@@ -111,25 +110,26 @@ def _columns(matches: Sequence[Events]) -> Iterator[Column]:
             yield Column(name, sparse=sparse)
 
 
-def _position(varying: list[str], numeric: list[str], asked: Sequence[str]) -> tuple[str, ...]:
-    if names := tuple(map(column_name, asked)):
+def position_columns(matches: Sequence[Events], settings: ActivitySettings) -> tuple[str, ...]:
+    numeric = list(matches[0].numbers)
+    if names := tuple(map(column_name, settings.position)):
         if names == ("none",):
             return ()
-        if len(set(names)) != 2 or not set(names) <= set(varying):
+        if len(set(names)) != 2 or not set(names) <= set(numeric):
             raise TrainingError(
-                "position must name two numeric columns that vary, or be none; the numeric"
+                "position must name two numeric columns, or be none; the numeric"
                 f" columns are {', '.join(numeric)}."
             )
         return names
     pairs = [
         (name, name[:at] + "y" + name[at + 1 :])
         for pattern in _X_NAMES
-        for name in varying
+        for name in numeric
         if re.fullmatch(pattern, name)
         for at, letter in enumerate(name)
         if letter == "x"
     ]
-    return next((pair for pair in (*pairs, *_OTHER_POSITIONS) if set(pair) <= set(varying)), ())
+    return next((pair for pair in (*pairs, *_OTHER_POSITIONS) if set(pair) <= set(numeric)), ())
 
 
 def _box(names: list[str]) -> tuple[str, ...]:

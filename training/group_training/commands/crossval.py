@@ -2,31 +2,42 @@
 
 import argparse
 import json
+import math
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from group_models.activity.architecture import ACTIVITY_PRESETS, DEFAULT_ACTIVITY_MODEL
 from group_models.architecture import PRESETS
 from group_models.atomic import atomic_path
 from group_models.geometric import GeometricRule
 from group_perception.intake import InputSettings
 from group_perception.recordings.cells import format_time, join_ids
 from group_perception.recordings.output import table_writer
+from group_training.activity.dataset import read_activity_dataset
 from group_training.commands import training_options
 from group_training.commands.options import add_settings, settings_from
 from group_training.learning.run_folder import RUN_FILES
 from group_training.learning.settings import (
+    BASELINES,
+    CONSTANT,
+    ActivitySettings,
     AugmentationSettings,
     CrossvalSettings,
     TrainingSettings,
 )
 
 if TYPE_CHECKING:
+    from group_training.activity.crossval import MatchAnswers
+    from group_training.activity.matches import Classes
     from group_training.learning.crossval import Prediction
+    from group_training.learning.processes import Processes
 
-SECTIONS = CrossvalSettings, TrainingSettings, AugmentationSettings, InputSettings
+SECTIONS = CrossvalSettings, TrainingSettings, AugmentationSettings, InputSettings, ActivitySettings
+NETWORKS = tuple(PRESETS | ACTIVITY_PRESETS)
 METRICS, PREDICTIONS = "metrics.json", "predictions.csv"
 OUTPUTS = METRICS, PREDICTIONS, *(f"*/fold*/{name}" for name in RUN_FILES)
+Summary = dict[str, Any]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,8 +46,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--model",
         dest="models",
         action="append",
-        choices=(*PRESETS, GeometricRule.name),
-        help=f"Repeat it to compare several. Default: {TrainingSettings.model}.",
+        choices=(*NETWORKS, GeometricRule.name, *BASELINES),
+        help=f"Repeat it to compare several. Default: {TrainingSettings.model},"
+        f" or {DEFAULT_ACTIVITY_MODEL} for an activity dataset.",
     )
     training_options.add_run_options(parser)
     for section in SECTIONS:
@@ -46,40 +58,59 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     training_options.apply_config(args, SECTIONS)
+    is_activity = training_options.is_activity_run(args)
     protocol = settings_from(args, CrossvalSettings)
     settings = settings_from(args, TrainingSettings)
     # So that `train --config`, given this run's settings, trains the first network of it.
-    preset = next((name for name in protocol.models if name in PRESETS), settings.model)
+    preset = next((name for name in protocol.models if name in NETWORKS), settings.model)
     settings = replace(settings, model=preset)
-    augmentation = settings_from(args, AugmentationSettings)
-    inputs = settings_from(args, InputSettings)
     replaced = training_options.earlier_outputs(args, OUTPUTS)
 
-    # Imported here, so that --help needs no torch.
+    # Imported here and below, so that --help needs no torch.
     from group_training.evaluation.summary import plain
+    from group_training.learning.processes import processes
+
+    study = _on_matches if is_activity else _on_skeletons
+    with processes(settings) as team:
+        summary = study(args, protocol, settings, team, replaced)
+    if summary:
+        with atomic_path(args.out / METRICS) as path:
+            path.write_text(json.dumps(plain(summary), indent=1) + "\n", encoding="utf-8")
+        print(_as_text(summary, _level_rows(summary) if is_activity else _label_rows(summary)))
+
+
+def _on_skeletons(
+    args: argparse.Namespace,
+    protocol: CrossvalSettings,
+    settings: TrainingSettings,
+    team: "Processes",
+    replaced: list[Path],
+) -> Summary | None:
+    """Writes the predictions. Only the first process has a summary."""
     from group_training.learning.crossval import CrossValidation, score
     from group_training.learning.datasets import DatasetFolder
     from group_training.learning.examples import spool
-    from group_training.learning.processes import processes
 
+    augmentation = settings_from(args, AugmentationSettings)
+    inputs = settings_from(args, InputSettings)
     results: dict[str, list[Prediction]] = {}
-    with processes(settings) as team:
-        data = DatasetFolder(args.dataset, inputs)
-        study = CrossValidation(data, protocol, augmentation, team, args.out, settings.seed)
-        names = dict.fromkeys(protocol.models or [settings.model])
-        for blueprint in [study.plan(name, settings) for name in names]:
-            examples, digest = spool(data.examples(blueprint), args.out)
-            if team.leads and not results:
-                sections = protocol, settings, augmentation, inputs
-                training_options.begin_run(args.out, replaced, sections)
-            results[blueprint.name] = study.run(blueprint, examples, digest, settings)
+    data = DatasetFolder(args.dataset, inputs)
+    study = CrossValidation(data, protocol, augmentation, team, args.out, settings.seed)
+    names = dict.fromkeys(protocol.models or [settings.model])
+    for blueprint in [study.plan(name, settings) for name in names]:
+        examples, digest = spool(data.examples(blueprint), args.out)
+        if team.leads and not results:
+            sections = protocol, settings, augmentation, inputs
+            training_options.begin_run(args.out, replaced, sections)
+        results[blueprint.name] = study.run(blueprint, examples, digest, settings)
     if not team.leads:
-        return
+        return None
 
+    _write_predictions(args.out / PREDICTIONS, results, data.classes)
     models = {name: score(predictions, data.classes) for name, predictions in results.items()}
     first = next(iter(models))
     truth = [prediction.label.label for prediction in results[first]]
-    summary = {
+    return {
         "model": first,
         **models[first],
         "dataset": data.description,
@@ -90,10 +121,63 @@ def run(args: argparse.Namespace) -> None:
         "folds": study.folds,
         "models": models,
     }
-    _write_predictions(args.out / PREDICTIONS, results, data.classes)
-    with atomic_path(args.out / METRICS) as path:
-        path.write_text(json.dumps(plain(summary), indent=1) + "\n", encoding="utf-8")
-    print(_as_text(summary))
+
+
+def _on_matches(
+    args: argparse.Namespace,
+    protocol: CrossvalSettings,
+    settings: TrainingSettings,
+    team: "Processes",
+    replaced: list[Path],
+) -> Summary | None:
+    """The same for an activity dataset. The constant answer is always scored too."""
+    from group_training.activity.crossval import ActivityCrossValidation
+
+    activity, dataset = settings_from(args, ActivitySettings), read_activity_dataset(args.dataset)
+    study = ActivityCrossValidation(dataset, protocol.folds, settings, activity, team, args.out)
+    names = list(dict.fromkeys(protocol.models or [settings.model]))
+    study.check(names)
+    if team.leads:
+        training_options.begin_run(args.out, replaced, (protocol, settings, activity))
+    results = {name: study.run(name) for name in names}
+    if not team.leads:
+        return None
+
+    _write_answers(args.out / PREDICTIONS, results, study.classes)
+    models = {name: study.score(answers) for name, answers in results.items()}
+    constant = study.score(study.run(CONSTANT))
+    level, counts = [*study.classes][-1], [*map(sum, constant["confusion"])]
+    return {
+        "model": names[0],
+        "level": level,
+        **models[names[0]],
+        CONSTANT: constant,
+        "dataset": dataset.description,
+        "protocol": "sample",
+        "predictions": sum(counts),
+        "classes": study.classes[level],
+        "commonest_class_share": max(counts) / sum(counts),
+        "folds": study.folds,
+        "models": models,
+    }
+
+
+def _write_answers(
+    path: Path, results: "dict[str, list[MatchAnswers]]", classes: "Classes"
+) -> None:
+    columns = "model,fold,match,time,agent,level,label,predicted,probability"
+    with table_writer(path, columns.split(",")) as write_row:
+        for name, matches in results.items():
+            for match, fold, answers, confidence in matches:
+                events, samples = match.events, match.samples
+                times = [*map(format_time, events.stamps[samples].tolist())]
+                agents = [events.agents.names[code] for code in events.agents.codes[samples]]
+                for index, (level, labels) in enumerate(classes.items()):
+                    parts = match.truth[samples], answers, confidence.astype(float).round(4)
+                    rows = zip(times, agents, *(p[:, index].tolist() for p in parts), strict=True)
+                    for time, agent, truth, answer, chance in rows:
+                        cells = labels[truth], labels[answer], "" if math.isnan(chance) else chance
+                        write_row([name, fold, match.name, time, agent, level, *cells])
 
 
 def _write_predictions(
@@ -109,7 +193,16 @@ def _write_predictions(
                 write_row([name, fold, *row, format_time(stamp), *answer])
 
 
-def _as_text(summary: dict[str, Any]) -> str:
+def _level_rows(summary: Summary) -> list[list[str]]:
+    rows = [["Model", "Level", "Accuracy", "Macro-F1"]]
+    for level in summary["levels"]:
+        for name, model in (summary["models"] | {CONSTANT: summary[CONSTANT]}).items():
+            scores = model["levels"][level]
+            rows.append([name, level, f"{scores['accuracy']:.3f}", f"{scores['macro_f1']:.3f}"])
+    return rows
+
+
+def _label_rows(summary: Summary) -> list[list[str]]:
     binary = "accommodate_f1" in summary
     rows = [["Model", "Accuracy", "Macro-F1", "ECE"]]
     if binary:
@@ -118,10 +211,14 @@ def _as_text(summary: dict[str, Any]) -> str:
         figures = "accuracy", "macro_f1", "calibration_error", *["accommodate_f1"] * binary
         counts = [str(count) for row in scores["confusion"] for count in row] if binary else []
         rows.append([name, *(f"{scores[figure]:.3f}" for figure in figures), *counts])
+    return rows
+
+
+def _as_text(summary: Summary, rows: list[list[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join(
         [
-            f"Cross-validation on {summary['dataset']}.",
+            f"Cross-validation on {summary['dataset'].rstrip('.')}.",
             f"{len(summary['folds'])} folds, {summary['predictions']} {summary['protocol']}s."
             f" Always answering the commonest class scores {summary['commonest_class_share']:.3f}.",
             "",

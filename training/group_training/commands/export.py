@@ -5,7 +5,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from group_models.model_file import read_model_file, write_model_file
+from group_models.model_file import read_any_model_file, write_model_file
 from group_training.learning.run_folder import CHECKPOINT
 
 
@@ -18,7 +18,7 @@ def run(args: argparse.Namespace) -> None:
     # Imported here, so that --help needs no torch.
     from group_training.learning.export import export
 
-    checkpoint = read_model_file(args.run / CHECKPOINT if args.run.is_dir() else args.run)
+    checkpoint = read_any_model_file(args.run / CHECKPOINT if args.run.is_dir() else args.run)
     # Decisions carry the model's name, so it must tell a lab's model from the shipped one.
     named = replace(checkpoint, info=replace(checkpoint.info, name=args.out.stem))
     write_model_file(args.out, export(named))

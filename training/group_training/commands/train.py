@@ -3,15 +3,26 @@
 import argparse
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from group_perception.intake import InputSettings
+from group_perception.settings import Settings
+from group_training.activity.dataset import read_activity_dataset
 from group_training.commands import training_options
 from group_training.commands.options import add_motion, add_settings, settings_from
 from group_training.learning.errors import TrainingError
 from group_training.learning.run_folder import RUN_FILES
-from group_training.learning.settings import AugmentationSettings, TrainingSettings
+from group_training.learning.settings import (
+    ActivitySettings,
+    AugmentationSettings,
+    TrainingSettings,
+)
 
-SECTIONS = TrainingSettings, AugmentationSettings, InputSettings
+if TYPE_CHECKING:
+    from group_training.learning.loop import TrainingLoop
+    from group_training.learning.processes import Processes
+
+SECTIONS = TrainingSettings, AugmentationSettings, InputSettings, ActivitySettings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,35 +39,60 @@ def run(args: argparse.Namespace) -> None:
     if args.dataset and args.motion:
         raise TrainingError("--motion moves simulated bodies; use it only with --simulated.")
     training_options.apply_config(args, SECTIONS)
+    prepare = _on_matches if training_options.is_activity_run(args) else _on_skeletons
     settings = settings_from(args, TrainingSettings)
-    augmentation = settings_from(args, AugmentationSettings)
-    inputs = settings_from(args, InputSettings)
     replaced = training_options.earlier_outputs(args, RUN_FILES)
 
-    # Imported here, so that --help needs no torch.
-    from group_training.learning.blueprint import plan
-    from group_training.learning.datasets import DatasetFolder, SimulatedScenes
-    from group_training.learning.examples import spool
+    # Imported here and below, so that --help needs no torch.
     from group_training.learning.processes import processes
-    from group_training.learning.trainer import Trainer
 
     with processes(settings) as team:
-        data = (
-            DatasetFolder(args.dataset, inputs)
-            if args.dataset
-            else SimulatedScenes(args.simulated, args.motion)
-        )
-        blueprint = plan(settings, data.classes, data.layout_for)
-        examples, digest = spool(data.examples(blueprint), args.out)
-        trainer = Trainer(examples, blueprint, settings, augmentation, team)
+        trainer, sections, description, digest = prepare(args, settings, team)
         if team.leads:
-            training_options.begin_run(args.out, replaced, (settings, augmentation, inputs))
-        info = trainer.run(args.out, data.description, digest)
+            training_options.begin_run(args.out, replaced, (settings, *sections))
+        info = trainer.run(args.out, description, digest)
     if team.leads:
         scores = info.scores["validation"]
         print(
-            f"Trained {info.name} on {info.trained_on}.\n"
+            f"Trained {info.name} on {info.trained_on.rstrip('.')}.\n"
             f"Validation accuracy {scores['accuracy']:.3f}, on held-out {scores['held_out']}."
             f" Next: group-behavior export {args.out} --out model.npz",
             file=sys.stderr,
         )
+
+
+class _Run(NamedTuple):
+    trainer: "TrainingLoop[Any]"
+    sections: tuple[Settings, ...]
+    description: str
+    digest: str
+
+
+def _on_skeletons(args: argparse.Namespace, settings: TrainingSettings, team: "Processes") -> _Run:
+    from group_training.learning.blueprint import plan
+    from group_training.learning.datasets import DatasetFolder, SimulatedScenes
+    from group_training.learning.examples import spool
+    from group_training.learning.trainer import Trainer
+
+    augmentation = settings_from(args, AugmentationSettings)
+    inputs = settings_from(args, InputSettings)
+    data = (
+        DatasetFolder(args.dataset, inputs)
+        if args.dataset
+        else SimulatedScenes(args.simulated, args.motion)
+    )
+    blueprint = plan(settings, data.classes, data.layout_for)
+    examples, digest = spool(data.examples(blueprint), args.out)
+    trainer = Trainer(examples, blueprint, settings, augmentation, team)
+    return _Run(trainer, (augmentation, inputs), data.description, digest)
+
+
+def _on_matches(args: argparse.Namespace, settings: TrainingSettings, team: "Processes") -> _Run:
+    from group_training.activity.matches import digest, hold_out_matches, labelled_matches
+    from group_training.activity.trainer import ActivityTrainer
+
+    activity, dataset = settings_from(args, ActivitySettings), read_activity_dataset(args.dataset)
+    matches, classes = labelled_matches(dataset)
+    split = hold_out_matches(matches, classes, settings.validation_share, settings.seed)
+    trainer = ActivityTrainer(split, classes, settings, activity, team)
+    return _Run(trainer, (activity,), dataset.description, digest(matches, classes))

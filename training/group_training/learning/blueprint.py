@@ -59,6 +59,11 @@ def plan(
         info = initial.info
         name = Path(settings.initial).stem
         blueprint = Blueprint(name, info.architecture, info.layout, classes, initial)
+    elif settings.model not in PRESETS:
+        raise TrainingError(
+            f"{settings.model} reads an activity dataset, a folder with events.csv; for skeletons,"
+            f" choose one of {', '.join(PRESETS)}."
+        )
     else:
         architecture = PRESETS[settings.model].scaled(settings.width)
         layout = layout_for(builtin_layout(architecture.layout))

@@ -27,6 +27,7 @@ from group_training.learning.learner import Learner
 from group_training.learning.prediction import logits
 from group_training.learning.processes import Processes
 from group_training.learning.settings import (
+    BASELINES,
     AugmentationSettings,
     CrossvalSettings,
     TrainingSettings,
@@ -62,6 +63,8 @@ class CrossValidation:
         self.folds = assign_folds(data.labels, settings.folds, seed)
 
     def plan(self, model: str, settings: TrainingSettings) -> Blueprint:
+        if model in BASELINES:
+            raise TrainingError(f"{model} reads an activity dataset, a folder with events.csv.")
         if model != GeometricRule.name:
             return plan(replace(settings, model=model), self._data.classes, self._data.layout_for)
         if self._data.classes != LIVE_CLASSES:
@@ -133,22 +136,36 @@ def _predict_by_rule(draws: Sequence[Draw]) -> Values:
 
 
 def score(predictions: Sequence[Prediction], classes: tuple[str, ...]) -> dict[str, Any]:
-    """Over all folds' predictions together. Intervals come from resampling split groups."""
     truth = np.array([classes.index(item.label.label) for item in predictions])
-    probabilities = np.array([item.probabilities for item in predictions])
-    answers, folds = probabilities.argmax(axis=1), np.array([item.fold for item in predictions])
+    chances = np.array([item.probabilities for item in predictions])
+    folds = np.array([item.fold for item in predictions])
+    groups = np.array([item.label.split_group for item in predictions])
+    return score_answers(truth, chances.argmax(axis=1), chances.max(axis=1), folds, groups, classes)
+
+
+def score_answers(
+    truth: NDArray[np.int64],
+    answers: NDArray[np.int64],
+    confidence: Values,
+    folds: NDArray[np.int64],
+    groups: NDArray[Any],
+    classes: tuple[str, ...],
+) -> dict[str, Any]:
+    """Over all folds' answers together. Intervals come from resampling split groups."""
     right, confusion = answers == truth, metrics.confusion_matrix(truth, answers, len(classes))
-    groups = [item.label.split_group for item in predictions]
-    interval = metrics.bootstrap(lambda drawn: {"": drawn @ right / drawn.sum(axis=1)}, groups)[""]
+    names, group_of, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    hits = np.bincount(group_of, right)
+    interval = metrics.bootstrap(lambda drawn: {"": drawn @ hits / (drawn @ sizes)}, [*names])[""]
     f1 = dict(zip(classes, metrics.f1_scores(confusion).tolist(), strict=True))
-    bins = metrics.reliability(probabilities.max(axis=1), right)
     return {
         "accuracy": float(metrics.accuracy(confusion)),
         "macro_f1": float(metrics.macro_f1(confusion)),
         **({"accommodate_f1": f1[ACCOMMODATE]} if classes == LIVE_CLASSES else {}),
         "accuracy_interval": [interval.low, interval.high],
         "fold_accuracy": [float(right[folds == fold].mean()) for fold in np.unique(folds)],
-        "calibration_error": float(metrics.calibration_error(bins)),
+        "calibration_error": float(
+            metrics.calibration_error(metrics.reliability(confidence, right))
+        ),
         "f1": f1,
         "confusion": confusion.tolist(),
     }

@@ -72,7 +72,7 @@ def streaming_error(network: Network, backend: Backend, ticks: int = 128) -> flo
 def activity_error(network: ActivityNetwork, model: ActivityModel, steps: int = 32) -> float:
     """The greatest difference in logits between a match in pieces and one whole pass."""
     random, errors = np.random.default_rng(0), []
-    for agents in (1, model.info.architecture.seats or 7):
+    for agents in (1, 7):
         features = random.normal(0, 0.5, (steps, agents, len(model.info.schema.features)))
         places = random.uniform(0.5, 2.0, (steps, agents, PLACE_CHANNELS))
         places[..., -1] = 1.0

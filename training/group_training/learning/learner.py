@@ -1,7 +1,6 @@
-"""A network and its optimiser: one epoch's steps, and the arrays that hold their state."""
+"""A skeleton network's batches, their augmentation and its loss."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 import torch
@@ -9,17 +8,15 @@ from torch import Tensor
 from torch.nn import functional
 
 from group_models.networks import build_network
-from group_models.relations import Floats
 from group_training.learning.augmentation import VISIBLE, Augmenter
 from group_training.learning.batches import make_batch
 from group_training.learning.blueprint import Blueprint
+from group_training.learning.descent import Descent
 from group_training.learning.draws import Draw, clip_draw, live_draw
-from group_training.learning.errors import TrainingError
 from group_training.learning.examples import Example
 from group_training.learning.prediction import answers
 from group_training.learning.processes import Processes
 from group_training.learning.roles import roles_are_exchangeable
-from group_training.learning.run_folder import Arrays
 from group_training.learning.schedule import Phase
 from group_training.learning.settings import AugmentationSettings, TrainingSettings
 
@@ -33,7 +30,7 @@ JOINT_IDENTITY = 5.0
 STANDARDISING_BATCHES, STANDARDISING_DRAWS = 8, 64
 
 
-class Learner:
+class Learner(Descent):
     def __init__(
         self,
         blueprint: Blueprint,
@@ -43,15 +40,14 @@ class Learner:
         team: Processes,
     ) -> None:
         """`examples` set the class weights and the features' scales."""
-        self._blueprint, self._settings, self._team = blueprint, settings, team
-        self._augmentation = augmentation
+        self._blueprint, self._augmentation = blueprint, augmentation
         self._draw = live_draw if blueprint.live else clip_draw
         random = np.random.default_rng(settings.seed)
         torch.manual_seed(settings.seed)
         self.network = build_network(
             blueprint.architecture, blueprint.layout, len(blueprint.classes)
         )
-        self.network.to(team.device)
+        super().__init__(self.network, settings, team)
         if blueprint.initial:  # A model of other classes gives only its encoders.
             prefix, given = "" if blueprint.is_trained else "encoders.", blueprint.initial.weights
             self.set_weights(self.weights() | {n: given[n] for n in given if n.startswith(prefix)})
@@ -71,49 +67,22 @@ class Learner:
             settings.precision == "auto" and team.gains_from_bf16(blueprint.architecture)
         )
         self._synchronised = team.synchronised(self.network)
-        self._optimiser = torch.optim.AdamW(
-            self.network.parameters(), weight_decay=settings.weight_decay, fused=True
-        )
 
     def epoch(
         self, examples: Sequence[Example], phase: Phase, epoch: int, key: int
-    ) -> Iterator[float]:
-        """Yield each step's loss. All chance follows from `key`, so a resumed run is the same."""
-        random = np.random.default_rng([self._settings.seed, self._team.rank, key])
-        torch.manual_seed(int(random.integers(2**63)))
-        if epoch == 0:
-            self._optimiser.state.clear()
-        self.network.train()
-        for step in range(phase.steps):
-            self._optimiser.param_groups[0]["lr"] = phase.rate(epoch, step)
-            yield self._step(self._sample(examples, phase.batch, phase.bodies, random), random)
+    ) -> Iterator[Tensor]:
+        """Yields each step's loss."""
+
+        def batch_loss(random: np.random.Generator) -> Tensor:
+            return self._loss(self._sample(examples, phase.batch, phase.bodies, random), random)
+
+        return self._descend(batch_loss, phase, epoch, key)
 
     @torch.no_grad()
     def mute_encoders(self) -> None:
         """Start joints at no effect, so that adding them does not undo what geometry has learnt."""
         first = next(self.network.group_level.parameters())
         first.view(len(first), 2, -1)[..., : self._blueprint.architecture.embedding_size] = 0.0
-
-    def weights(self) -> dict[str, Floats]:
-        state = self.network.state_dict()
-        return {name: value.cpu().numpy().copy() for name, value in state.items()}
-
-    def set_weights(self, weights: Arrays) -> None:
-        self.network.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
-
-    def moments(self) -> dict[str, Floats]:
-        return {
-            f"{index}.{name}": value.cpu().numpy()
-            for index, state in self._optimiser.state_dict()["state"].items()
-            for name, value in state.items()
-        }
-
-    def set_moments(self, moments: Arrays) -> None:
-        state: dict[int, dict[str, Any]] = {}
-        for key, value in moments.items():
-            index, name = key.split(".")
-            state.setdefault(int(index), {})[name] = torch.tensor(value)
-        self._optimiser.load_state_dict(self._optimiser.state_dict() | {"state": state})
 
     def _sample(
         self, examples: Sequence[Example], count: int, bodies: int, random: np.random.Generator
@@ -128,7 +97,7 @@ class Learner:
             draws.append(draw._replace(mirrored=mirrored, swapped=swapped))
         return draws
 
-    def _step(self, draws: Sequence[Draw], random: np.random.Generator) -> float:
+    def _loss(self, draws: Sequence[Draw], random: np.random.Generator) -> Tensor:
         blueprint, device = self._blueprint, self._team.device
         batch = make_batch(draws, blueprint, device, Augmenter(self._augmentation, random))
         if blueprint.architecture.contact:
@@ -138,17 +107,11 @@ class Learner:
             batch = batch._replace(relations=batch.relations + LIVE_JITTER * jitter)
         with torch.autocast(device.type, torch.bfloat16, self.bf16 and len(batch.bodies) > 0):
             outputs = self._synchronised(*batch)[0]
-        loss = functional.cross_entropy(
+        return functional.cross_entropy(
             *answers(outputs.float(), draws, blueprint),
             self.class_weights.to(device),
             label_smoothing=LABEL_SMOOTHING,
         )
-        self._optimiser.zero_grad()
-        loss.backward()
-        if not torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0).isfinite():
-            raise TrainingError("Training diverged; lower the learning rate.")
-        self._optimiser.step()
-        return loss.item()
 
     def _drop_out(self, relations: Tensor) -> Tensor:
         """A feature is dropped for a whole clip; otherwise the mean over moments restores it."""

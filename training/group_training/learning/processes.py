@@ -25,12 +25,17 @@ class Processes:
         """Only the first process reads and writes a run's folder."""
         return self.rank == 0
 
-    def gains_from_bf16(self, architecture: Architecture) -> bool:
-        """Emulated, it is slower than fp32, as is a transformer in bf16 on a CPU."""
+    @property
+    def has_bf16(self) -> bool:
+        """Emulated, it is slower than fp32."""
         if self.device.type == "cuda":
             return torch.cuda.is_bf16_supported(including_emulation=False)
+        return torch.cpu._is_avx512_bf16_supported()
+
+    def gains_from_bf16(self, architecture: Architecture) -> bool:
+        """On a CPU, a transformer is slower in it."""
         has_attention = isinstance(architecture.encoder, TransformerSizes)
-        return torch.cpu._is_avx512_bf16_supported() and not has_attention
+        return self.has_bf16 and (self.device.type == "cuda" or not has_attention)
 
     def synchronised(self, network: nn.Module) -> nn.Module:
         """The network, with its gradients averaged over the processes."""

@@ -8,6 +8,8 @@ from group_training.learning.settings import TrainingSettings
 from group_training.learning.splits import Split
 
 GEOMETRY, JOINTS, REFIT = "geometry", "joints", "refit"
+PERSON, WHOLE = "person", "whole"
+"""Of an activity model: its person level alone, and all of it."""
 MIN_STEPS, MIN_CLIP_STEPS = 10, 25
 """In an epoch. A small dataset is drawn from many times."""
 MIN_ENCODER_STEPS = 40
@@ -27,6 +29,11 @@ class Phase(NamedTuple):
     bodies: int
     """How many draws of a batch go through the encoder."""
     peak_rate: float
+
+    @property
+    def chooses(self) -> bool:
+        """Whether its best epoch on validation data becomes the model."""
+        return self.name in (JOINTS, WHOLE)
 
     def rate(self, epoch: int, step: int) -> float:
         """Rises in a line, then falls along half a cosine."""

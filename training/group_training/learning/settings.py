@@ -8,6 +8,10 @@ from group_models.inference import DEFAULT_MODEL, DEVICES
 from group_models.relations import RATE
 from group_perception.settings import Settings, setting
 
+CONSTANT = "constant"
+BASELINES = ("logistic-regression", "svm", "mlp", CONSTANT)
+"""What `crossval` can set beside the activity presets."""
+
 
 @dataclass(frozen=True)
 class TrainingSettings(Settings):
@@ -80,7 +84,7 @@ class ActivitySettings(Settings):
 
 @dataclass(frozen=True)
 class CrossvalSettings(Settings):
-    models: tuple[str, ...] = setting((), "The presets or the rule to compare.")
+    models: tuple[str, ...] = setting((), "The presets, baselines or rule to compare.")
     folds: int = setting(5, "Folds, unless there are fewer split groups.", between=(2, 1000))
     protocol: str = setting(
         "interval",

@@ -1,5 +1,6 @@
 """Folds and validation sets that keep split groups whole."""
 
+import math
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
@@ -30,7 +31,7 @@ def hold_out(examples: Sequence[Example], share: float, random: np.random.Genera
     }
     for unit, names in units.items():
         rows, counts = _class_counts(names, labels)
-        if (held := _choose(counts > 0, share, random)) is not None:
+        if (held := choose_held_out(counts > 0, share, random)) is not None:
             validation = [example for example, row in zip(examples, rows, strict=True) if held[row]]
             training = [e for e, row in zip(examples, rows, strict=True) if not held[row]]
             return Split(training, validation, unit)
@@ -47,10 +48,16 @@ def assign_folds(labels: Sequence[Label], folds: int, seed: int) -> list[list[st
             f"Every label is in the split group {groups[0]!r}, and folds need two or more;"
             " give each group of people, or each session, its own split_group."
         )
-    if len(groups) <= folds:
-        return [[group] for group in groups]
     names = [label.split_group for label in labels]
-    groups, (_, counts) = list(dict.fromkeys(names)), _class_counts(names, labels)
+    return spread_over_folds([*dict.fromkeys(names)], _class_counts(names, labels)[1], folds, seed)
+
+
+def spread_over_folds(
+    groups: Sequence[str], counts: NDArray[np.int64], folds: int, seed: int
+) -> list[list[str]]:
+    """`counts` is (groups, classes)."""
+    if len(groups) <= folds:
+        return [[group] for group in sorted(groups)]
     shares = counts / counts.sum(axis=0)
     order = np.random.default_rng(seed).permutation(len(groups))
     loads = np.zeros((folds, shares.shape[1]))
@@ -74,14 +81,16 @@ def _class_counts(
     return rows, counts
 
 
-def _choose(
-    has: NDArray[np.bool_], share: float, random: np.random.Generator
+def choose_held_out(
+    has: NDArray[np.bool_], share: float, random: np.random.Generator, most: float = 0.5
 ) -> NDArray[np.bool_] | None:
-    """Which units to hold out. More than `share` are taken only to cover further classes."""
+    """Which units to hold out. More than `share`, up to `most`, only to cover more classes."""
     units, classes = has.shape
     least, coverable = max(round(share * units), 1), (has.sum(axis=0) > 1).sum()
     best, covered = None, 1
-    for count in range(least, max(min(least + classes, (units + 1) // 2), least) + 1):
+    for count in range(
+        least, max(min(least + classes, math.ceil(min(most, 0.5) * units)), least) + 1
+    ):
         for _ in range(_ATTEMPTS):
             held = random.permutation(units) < count
             if has[~held].any(axis=0).all() and has[held].any(axis=0).sum() > covered:

@@ -14,7 +14,7 @@ class ActivityArchitecture:
     group_layers: int = 0
     """Of the group level. A flat model has none, and sees only its own agent."""
     seats: int = 0
-    """Concatenate this many agents in order, in place of pooling them. Training sets the count."""
+    """Concatenate the first so many agents, in place of pooling. Training sets the count."""
 
     @property
     def is_hierarchical(self) -> bool:

@@ -77,11 +77,6 @@ class ActivityStream:
         architecture = self._model.info.architecture
         firsts = np.flatnonzero(np.diff(inputs.steps, prepend=inputs.steps[0] - 1))
         counts = np.diff(firsts, append=len(inputs.steps))
-        if 0 < architecture.seats < counts.max():
-            raise ModelError(
-                f"{self._model.name} concatenates at most {architecture.seats} agents, and"
-                f" {counts.max()} are there; train hierarchical-attention-lstm, which takes any."
-            )
         changes = np.logical_or.reduceat(inputs.arrives, firsts) | (np.diff(counts, prepend=0) != 0)
         bounds = [*firsts[changes].tolist(), len(inputs.steps)]
         pieces = []
@@ -98,7 +93,7 @@ class ActivityStream:
         names = [inputs.names[code] for code in inputs.agents[start : start + agents]]
         state = np.zeros((agents, self._model.state_size), np.float32)
         for seat in np.flatnonzero(~inputs.arrives[start : start + agents]):
-            state[seat] = self._states.get(names[seat], 0.0)  # Its last steps may be refused ones.
+            state[seat] = self._states[names[seat]]
         size, pieces = agents * max(min(ROWS_AT_ONCE // agents, PAIRS_AT_ONCE // agents**2), 1), []
         for first in range(start, end, size):
             features, places = (
@@ -146,7 +141,7 @@ def _load(file: ModelFile[ActivityInfo], device: str) -> ActivityModel:
 
 def _rehearsal(model: ActivityModel) -> Callable[[], int]:
     """Runs one step, as a node does."""
-    agents = model.info.architecture.seats or 4
+    agents = 4
     features = np.ones((1, agents, len(model.info.schema.features)), np.float32)
     places = np.ones((1, agents, PLACE_CHANNELS), np.float32)
     state = np.zeros((agents, model.state_size), np.float32)

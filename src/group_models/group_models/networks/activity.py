@@ -18,6 +18,8 @@ from group_models.networks.recurrent import DeepLstm, FeatureAttention, OthersPo
 DROPOUT = 0.2
 TEACHER_FORCING = 0.5
 FEATURE_LIMIT = 6.0
+LEAST_SPREAD = 0.2
+"""Features are near 1 by construction, so a rare or constant one is not blown up."""
 
 
 class Seating(NamedTuple):
@@ -42,6 +44,10 @@ class Standardiser(nn.Module):
         super().__init__()
         self.register_buffer("mean", torch.zeros(features))
         self.register_buffer("gain", torch.ones(features))
+
+    def fit(self, rows: Tensor) -> None:
+        self.mean.copy_(rows.mean(dim=0))
+        self.gain.copy_(1 / rows.std(dim=0, correction=0).clamp(min=LEAST_SPREAD))
 
     def forward(self, features: Tensor) -> Tensor:
         return ((features - self.mean) * self.gain).clamp(-FEATURE_LIMIT, FEATURE_LIMIT)

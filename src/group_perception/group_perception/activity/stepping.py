@@ -122,7 +122,8 @@ class Stepper:
         schema, hold = self._schema, self._schema.hold
         names, old_codes, new_codes = self._merge_names(new_names)
         waiting = self._waiting._replace(agents=old_codes[self._waiting.agents])
-        parts = [*map(np.concatenate, zip(waiting, new._replace(agents=new_codes[new.agents])))]
+        new = new._replace(agents=new_codes[new.agents])
+        parts = [*map(np.concatenate, zip(waiting, new, strict=True))]
         order = np.argsort(parts[0], kind="stable")
         events = _Waiting(*(part[order] for part in parts))
         origin = int(events.stamps[0]) if self._origin is None else self._origin

@@ -1,0 +1,121 @@
+"""Trains an activity model: the person level first if there is a group level, then the whole."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from group_models.activity.architecture import ACTIVITY_PRESETS
+from group_models.activity.model import ActivityStream, Inputs
+from group_models.model_file import ActivityInfo
+from group_training.activity.learner import ActivityLearner
+from group_training.activity.matches import Classes, MatchSplit, label_seconds
+from group_training.activity.sequences import UNKNOWN, Sequences, Stepped, stepped
+from group_training.activity.survey import survey
+from group_training.learning.errors import TrainingError
+from group_training.learning.loop import TrainingLoop, Validation
+from group_training.learning.prediction import calibrate
+from group_training.learning.processes import Processes
+from group_training.learning.schedule import FEW_GROUPS, PERSON, REFIT, WHOLE, Phase
+from group_training.learning.settings import ActivitySettings, TrainingSettings
+
+PASSES = 2
+"""Over the data, in an epoch."""
+MIN_STEPS, MAX_STEPS = 30, 200
+MIN_BATCH, MAX_BATCH = 24, 32
+VALIDATION_ROWS = 60_000
+
+
+class ActivityTrainer(TrainingLoop[ActivityInfo]):
+    learner: ActivityLearner
+
+    def __init__(
+        self,
+        split: MatchSplit,
+        classes: Classes,
+        settings: TrainingSettings,
+        activity: ActivitySettings,
+        team: Processes,
+    ) -> None:
+        check_activity_model(settings.model, settings)
+        matches = [*split.training, *split.validation]
+        schema = survey([m.events for m in matches], label_seconds(matches, classes), activity)
+        grids = [stepped(schema, match) for match in matches]
+        data, held = Sequences(grids), grids[len(split.training) :]
+        self._validation_data = [_start_of(match, VALIDATION_ROWS // len(held)) for match in held]
+        self._training_rows, self._all_rows = data.rows(len(split.training)), len(data.truth)
+
+        architecture = ACTIVITY_PRESETS[settings.model].scaled(settings.width)
+        architecture = architecture.seated(data.most_agents)
+        super().__init__(architecture, settings, activity, team)
+        temperatures = dict.fromkeys(classes, 1.0)
+        self._blank = ActivityInfo(
+            settings.model, architecture, schema, classes, temperatures, "", {}
+        )
+        self.learner = ActivityLearner(
+            self._blank, data, self._training_rows, settings, activity.window, team
+        )
+        self._held_out = split.unit
+        self._phases = self._plan(activity.window, len({match.split_group for match in matches}))
+
+    def _plan(self, window: int, groups: int) -> list[Phase]:
+        settings, sequences = self._settings, PASSES * self._training_rows // window
+        batch = min(max(sequences // MIN_STEPS, MIN_BATCH), MAX_BATCH, settings.batch_size)
+        steps = min(max(sequences // (batch * self._team.count), MIN_STEPS), MAX_STEPS)
+        # With a handful of sequences, more steps would only repeat them.
+        steps = min(steps, max(sequences // PASSES, 1))
+        whole = Phase(WHOLE, settings.epochs, steps, batch, 0, settings.learning_rate)
+        half = -(-settings.epochs // 2)
+        if self._blank.architecture.is_hierarchical:
+            result = [whole._replace(name=PERSON, epochs=half), whole]
+        else:
+            result = [whole._replace(epochs=half + whole.epochs)]
+        if settings.refit and groups < FEW_GROUPS:
+            result.append(whole._replace(name=REFIT, epochs=half, peak_rate=whole.peak_rate / 2))
+        return result
+
+    def _losses(self, phase: Phase, epoch: int, key: int) -> Iterator[Tensor]:
+        rows = self._all_rows if phase.name == REFIT else self._training_rows
+        return self.learner.epoch(rows, phase, epoch, key)
+
+    def _validation(self, phase: Phase) -> Validation:
+        """Matches are streamed from their start, as they will be in use."""
+        model, matches = self.learner.model(self._blank), self._validation_data
+        logits = np.concatenate([ActivityStream(model).advance(m.inputs).logits for m in matches])
+        truth = np.concatenate([match.truth for match in matches])
+        known = truth[:, 0] != UNKNOWN
+        levels = torch.from_numpy(logits[known]).split(self.learner.sizes, dim=1)
+        truths = torch.from_numpy(truth[known]).T
+        temperatures, losses = zip(
+            *map(calibrate, levels, truths, self.learner.class_weights), strict=True
+        )
+        scored = 0 if phase.name == PERSON else -1
+        accuracy = (levels[scored].argmax(dim=1) == truths[scored]).float().mean().item()
+        return Validation(
+            losses[0] if phase.name == PERSON else sum(losses), accuracy, temperatures
+        )
+
+    def _describe(self, data: str, temperature: Any, scores: dict[str, Any]) -> ActivityInfo:
+        temperatures = dict(zip(self._blank.classes, temperature, strict=True))
+        return replace(self._blank, temperatures=temperatures, trained_on=data, scores=scores)
+
+
+def check_activity_model(model: str, settings: TrainingSettings) -> None:
+    if model not in ACTIVITY_PRESETS:
+        raise TrainingError(
+            f"{model} reads skeletons, and this is an activity dataset; choose one of"
+            f" {', '.join(ACTIVITY_PRESETS)}."
+        )
+    if settings.initial:
+        raise TrainingError("Activity models cannot be fine-tuned; leave out --initial.")
+
+
+def _start_of(match: Stepped, rows: int) -> Stepped:
+    """Whole steps, up to the one that holds row number `rows`."""
+    steps, agents, names, *rest = match.inputs
+    end = np.searchsorted(steps, steps[min(rows, len(steps) - 1)], "right")
+    inputs = Inputs(steps[:end], agents[:end], names, *(array[:end] for array in rest))
+    return match._replace(inputs=inputs, truth=match.truth[:end])
