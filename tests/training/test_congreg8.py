@@ -6,7 +6,7 @@ from captures import motive_text, named_points
 
 from group_models.errors import GroupBehaviorError
 from group_training.cli import main
-from group_training.congreg8 import read_congreg8
+from group_training.congreg8 import labelled_trials, read_congreg8
 from group_training.labels import read_labels
 from group_training.simulation import Sensor, simulate
 
@@ -134,3 +134,21 @@ def test_one_command_scores_all_seven_rows_on_simulated_trials(tmp_path, monkeyp
     ]
     assert all((out / label.recording).is_file() for label in labels)
     assert sorted(folder.rglob("*")) == before
+
+
+def test_the_table_may_lie_anywhere_in_the_workbook(tmp_path):
+    (tmp_path / "Group2").mkdir()
+    (tmp_path / "Group2/2.csv").touch()
+    book = openpyxl.Workbook()
+    book.active.append(["Notes"])
+    sheet = book.create_sheet()
+    for row in (["Trials"], [], [None, "Group", "Label"], [None, 2, 0], [None, 2, 1]):
+        sheet.append(row)
+    sheet["XFD100000"].number_format = "0.00"
+    book.save(tmp_path / "labels.xlsx")
+    assert labelled_trials(tmp_path) == [(2, 2, "Group2/2.csv", 1)]
+
+    sheet["B3"], sheet["C3"] = "Label", "Group"
+    book.save(tmp_path / "labels.xlsx")
+    with pytest.raises(GroupBehaviorError, match="group's number in its first column"):
+        labelled_trials(tmp_path)

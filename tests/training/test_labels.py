@@ -2,6 +2,7 @@ import pytest
 
 from group_perception.errors import RecordingError
 from group_perception.frames import SECOND
+from group_training.dataset_files import recording_path
 from group_training.labels import Label, read_labels, write_labels
 
 HEADER = "recording,start,end,newcomer,members,label,split_group\n"
@@ -63,3 +64,17 @@ def test_intervals_may_touch_and_other_encounters_may_overlap(read):
 def test_a_bad_interval_is_named_with_its_line(read, row, message):
     with pytest.raises(RecordingError, match=rf"labels\.csv, line 3: .*{message}"):
         read(HEADER + ROW + row)
+
+
+def test_typing_makes_no_new_class_or_split_group(tmp_path):
+    rows = [("Shake  hands.", "\u00c9quipe 1"), ("\uff53hake hands", "e\u0301quipe 1")]
+    text = "".join(f"r{i},0,1,a,b,{label},{group}\n" for i, (label, group) in enumerate(rows))
+    (path := tmp_path / "labels.csv").write_text(f"{','.join(Label._fields)}\n{text}", "utf-8")
+    assert {label[-2:] for label in read_labels(path)} == {("shake hands", "\u00c9quipe 1")}
+
+
+def test_a_recording_may_be_named_as_on_windows(tmp_path):
+    (take := tmp_path / "monday/take.csv").parent.mkdir()
+    take.touch()
+    for name in ("monday\\take.csv", "monday\\take"):
+        assert recording_path(tmp_path, name) == take

@@ -235,3 +235,24 @@ def test_progress_rises_to_its_total(tmp_path):
 )
 def test_public_recordings_are_read_whole(shared_data, name, frames):
     assert sum(1 for _ in read_recording(shared_data / name, InputSettings())) == frames
+
+
+def test_both_encodings_of_an_accent_are_one_person(read):
+    frames = read("time,person,x,y,yaw\n0,zo\u00eb,0,0,0\n1,zoe\u0308,0,0,0\n")
+    assert [frame.people[0].id for frame in frames] == ["zo\u00eb"] * 2
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("0,0;anna;1_2;0;0", "x '1_2' is not a number"),
+        ("0,0;anna;True;0;0", "x 'True' is not a number"),
+        ("0,0;anna;1\0 2;0;0", "is not a number|cannot split"),
+        ("0,0;anna;1.234;0;0", "may mark decimals or thousands"),
+        (f"0,0;{'a' * 257};1;0;0", "is over 256 characters"),
+    ],
+    ids=["underscore", "boolean", "NUL", "thousands", "long id"],
+)
+def test_what_a_library_would_let_pass_is_refused(read, row, message):
+    with pytest.raises(RecordingError, match=f"line 2: .*({message})"):
+        read("time;person;x;y;yaw\n" + f"{row}\n" * 9)

@@ -1,4 +1,5 @@
 import csv
+import weakref
 
 import numpy as np
 import pytest
@@ -142,3 +143,18 @@ def test_cells_read_back(text, ids, stamp):
 def test_a_bar_in_an_id_adds_no_member():
     assert join_ids(["a|b", "%7C", "5%"]) == "a%7Cb|%257C|5%"
     assert split_ids("a%7Cb|%257C|5%") == ("a|b", "%7C", "5%")
+
+
+@pytest.mark.parametrize("people", [POSES[0].people, MIXED[0].people], ids=["poses", "skeletons"])
+def test_a_csv_recording_is_written_without_holding_its_frames(tmp_path, people):
+    written = []
+
+    def frames():
+        for stamp in range(20):
+            assert sum(points() is not None for points in written) <= 2
+            first = people[0]._replace(points=people[0].points.copy())
+            written.append(weakref.ref(first.points))
+            yield Frame(stamp, (first, *people[1:]))
+
+    write_recording(tmp_path / "take.csv", frames())
+    assert_reads_back(tmp_path / "take.csv", [Frame(stamp, people) for stamp in range(20)])

@@ -8,7 +8,7 @@ from group_perception.frames import SECOND
 
 MAX_SECONDS = 2**32
 
-_FORMULA = re.compile(r"'*[=+\-@\s]")
+_FORMULA = re.compile(r"'*[=+\-@\s\uff1d\uff0b\uff0d\uff20]")  # The last four are full-width.
 _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
 
 

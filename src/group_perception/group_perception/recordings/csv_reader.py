@@ -167,9 +167,10 @@ class _Assembler:
             if any(may_stand_for(self._keys[joint], key) for key in absent):
                 raise samples.table.fault(
                     line,
-                    f"joint {samples.spellings[joint]!r} is not in {self._layouts[index].name}, "
-                    "the layout nearest to this person's joints; use COCO names such as "
-                    "left_shoulder, remove its rows, or describe your skeleton with --layouts",
+                    f"joint {samples.spellings[joint]!r:.80} is not in "
+                    f"{self._layouts[index].name}, the layout nearest to this person's joints; use "
+                    "COCO names such as left_shoulder, remove its rows, or describe your skeleton "
+                    "with --layouts",
                 )
 
 

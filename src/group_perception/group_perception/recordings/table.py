@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -185,6 +185,8 @@ class Table(TextFile):
         )
         if may_have_empty_rows or any(np.isinf(values).any() for values in block.parsed.values()):
             return None
+        if _may_hide_booleans(text, block.parsed.values()):
+            return None
         self._line += count
         return block
 
@@ -212,6 +214,14 @@ class Table(TextFile):
         self._line += reader.line_num
         cells = {name: _coded([row[at] for row in rows]) for name, at in self._positions.items()}
         return Block(self, np.array(lines, np.int64), cells, {})
+
+
+def _may_hide_booleans(text: str, columns: Iterable[NDArray[np.float64]]) -> bool:
+    """pandas reads a column of nothing but True and False as numbers."""
+    filled = (numbers[~np.isnan(numbers)] for numbers in columns)
+    if not any(len(numbers) and ((numbers == 0) | (numbers == 1)).all() for numbers in filled):
+        return False
+    return "true" in text.lower() or "false" in text.lower()
 
 
 def _coded(cells: Sequence[str]) -> Column:
