@@ -224,3 +224,40 @@ def test_garbage_joints_never_spoil_an_output(points, who, length):
         assert np.isfinite(
             [decision.p_accommodate, decision.group.center, *decision.influence]
         ).all()
+
+
+@pytest.mark.parametrize("when", [0.0, 0.1, 2.0])
+@pytest.mark.parametrize("leap", [(0.0, 0.6, 0.0), (-0.9, 0.0, 0.0)])
+def test_one_stray_position_is_no_welcome(when, leap):
+    def stray(time, person):
+        is_stray = person.id == "m0" and time == when
+        return person._replace(points=person.points + leap) if is_stray else person
+
+    frames = edit(approach(welcome=False, rate=10.0, figure=pose), stray)
+    assert verdicts(run(frames)) == [Behavior.IGNORE]
+
+
+def after_a_gap(before, after):
+    resumed = START + 7 * SECOND
+    frames = [f for f in before if f.stamp < resumed - SECOND] + after
+    return [d for d in run(frames) if d.stamp >= resumed]
+
+
+@pytest.mark.parametrize("jump", [(0.0, 0.6, 0.0), (-1.5, 0.0, 0.0)])
+def test_coordinates_that_jump_during_a_gap_give_no_verdict(jump):
+    frames = approach(welcome=False, seconds=10, rate=10.0)
+    decisions = after_a_gap(
+        frames, edit(frames[70:], lambda _, p: p._replace(points=p.points + jump))
+    )
+    assert decisions
+    assert verdicts(decisions) == []
+
+
+def test_room_made_during_a_gap_is_seen():
+    welcome = approach(welcome=True, seconds=10, rate=10.0)
+    assert verdicts(after_a_gap(REFUSAL, welcome[70:])) == [Behavior.ACCOMMODATE]
+
+
+def test_another_approach_after_a_gap_starts_afresh_though_its_ids_are_the_same():
+    later = approach(welcome=False, rate=10.0, center=0.6j, start=START + 7 * SECOND)
+    assert verdicts(after_a_gap(REFUSAL, later)) == [Behavior.IGNORE]

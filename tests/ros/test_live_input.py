@@ -6,12 +6,15 @@ import pytest
 import scenes
 import sensors
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.serialization import deserialize_message
 from replay import assert_same_frames, ids
 from sensors import encode, encode_all, placement, tf
 
 from group_models.errors import GroupBehaviorError
 from group_perception.frames import SECOND
 from group_perception.intake import InputSettings
+from group_perception.intake.transforms import SWEEP_EVERY, TransformTree
+from group_perception.nodes.inbox import Inbox
 from group_perception.nodes.live_input import LiveInput
 from group_perception.recordings.bag import read_bag
 
@@ -189,6 +192,28 @@ def test_the_fixed_frame_is_found_without_being_named(probe):
     session.send(moving_camera())
     assert_same_frames(session.frames[-10:], FRAMES[-10:])
     assert {frame.frame_id for frame in session.frames} == {"odom"}
+
+
+@needs(*TF)
+def test_tf2_lets_go_of_people_who_left_and_keeps_the_rest(probe):
+    from group_perception.nodes.tf_listener import TfListener
+
+    listener = TfListener(probe, Inbox(probe), lambda message, static: None)
+    tree = TransformTree(lambda: listener)
+    tree.open()
+
+    def add(stamp, *links, static=False):
+        sent = tf(stamp, *links, static=static)
+        tree.add(deserialize_message(sent.data, sensors.ros_class(sent.type)), static=static)
+
+    add(0, ("base", "camera", placement(1.0)), static=True)
+    for second in range(1, SWEEP_EVERY + 30):
+        stamp = second * SECOND
+        add(stamp, ("odom", "base", placement(second)), ("camera", f"b{second}", placement(0.0)))
+        if second > 1:
+            assert tree.lookup("odom", "camera", stamp - SECOND // 2)[0, 3] == second + 0.5
+    assert listener.lookup("camera", "b1", SECOND) is None
+    assert listener.lookup("camera", f"b{second}", stamp) is not None
 
 
 def test_a_missing_frame_is_named(probe):

@@ -1,6 +1,7 @@
 """The installed node, over real DDS."""
 
 import math
+import signal
 from dataclasses import fields
 from pathlib import Path
 
@@ -126,6 +127,21 @@ def test_silence_withdraws_the_verdict_in_a_namespace_on_sim_time(probe, start_n
     assert (last.reason, last.has_approach_pose) == ("stale input", False)
     assert [list(group.member_ids) for group in rig.groups[-1].groups] == [["m0", "m1", "m2"]]
     assert rig.groups[-1].groups[0].id == last.group_id
+
+
+def test_a_stalled_node_loses_nothing_and_ends_nothing(probe, start_node):
+    rig = Rig(probe, start_node({"stale_after": 1.0})).connect()
+    rig.send(WELCOME[:-20])
+    probe.spin_until(lambda: rig.decisions and stamp_of(rig.decisions[-1]) == WELCOME[-21].stamp)
+    rig.node.process.send_signal(signal.SIGSTOP)
+    try:
+        probe.spin_for(1.2)
+        rig.send(WELCOME[-20:])
+    finally:
+        rig.node.process.send_signal(signal.SIGCONT)
+    rig.wait_for_end()
+    expected = Pipeline(load_model()).run(WELCOME)
+    assert [(stamp_of(d), d.ended) for d in rig.decisions] == [(d.stamp, d.ended) for d in expected]
 
 
 def test_ctrl_c_sends_a_last_message_and_exits_cleanly(probe, start_node):

@@ -17,6 +17,10 @@ NOTICE_DISTANCE = 1.5
 """Metres from the ring within which a group has had its chance to react."""
 BASELINE_TIME = 15.0
 """Seconds over which slow drift is taken as the way that the group stands."""
+STAYED = 0.2
+"""Metres within which a member is found again where they stood."""
+RETREAT = 1.0
+"""Metres back from the closest approach at which the newcomer has left."""
 
 
 class Encounter:
@@ -37,6 +41,8 @@ class Encounter:
         self._smoother = Smoother(settings)
         self._approach = ApproachPlanner(settings)
         self._noticed = False
+        self._places: tuple[Sequence[str], Sequence[complex]] = (), ()
+        self._may_have_opened_unseen = False
 
     @property
     def ids(self) -> tuple[str, ...]:
@@ -49,6 +55,21 @@ class Encounter:
 
     def place(self, member_ids: tuple[str, ...], positions: Sequence[complex]) -> None:
         self.group = Group(self.group.id, member_ids, *ring(positions))
+        self._places = member_ids, positions
+
+    def resume(self, earlier: "Encounter", tracks: Mapping[str, Track]) -> None:
+        """Carry on from an interrupted encounter, if what it remembers still holds.
+
+        Where every member has moved unseen, the coordinates may have jumped. The old baselines
+        would then show a welcome, and new ones may hide one.
+        """
+        places = zip(*earlier._places, strict=True)
+        if any(p in tracks and abs(tracks[p].position - place) < STAYED for p, place in places):
+            self.baselines = earlier.baselines
+            self._may_have_opened_unseen = earlier._may_have_opened_unseen
+        else:
+            is_same_approach = self.distance < earlier.closest + RETREAT
+            self._may_have_opened_unseen = is_same_approach and bool(earlier.baselines)
 
     def follow_drift(self, settled: Mapping[str, History], seconds: float) -> None:
         """Keep the baselines current, except while they are what shows the welcome."""
@@ -87,6 +108,8 @@ class Encounter:
         self.place(member_ids, positions)
         self._smoother.update(stamp, probability)
         behavior = self._smoother.behavior
+        if behavior is Behavior.IGNORE and self._may_have_opened_unseen:
+            behavior = Behavior.UNKNOWN
         reason = Reason.UNCERTAIN if behavior is Behavior.UNKNOWN else Reason.NONE
         if not self._noticed:
             waited = stamp - self.started >= self._settings.patience * SECOND

@@ -86,7 +86,7 @@ class Pairing:
             if aims := [group for group in targets if self._heads_for(track, group)]:
                 group = min(aims, key=lambda aim: abs(aim.center - track.position) - aim.radius)
                 if not self._is_paired(track, group):
-                    self._begin(stamp, group, track)
+                    self._begin(stamp, group, track, tracks)
 
     def _origin(self, track: Track) -> complex:
         origin = self._origins.get(track, track.position)
@@ -95,10 +95,12 @@ class Pairing:
             return track.position
         return origin + (track.position - origin) * ORIGIN_GAIN
 
-    def _begin(self, stamp: int, group: Group, newcomer: Track) -> None:
+    def _begin(
+        self, stamp: int, group: Group, newcomer: Track, tracks: Mapping[str, Track]
+    ) -> None:
         encounter = Encounter(stamp, group, newcomer, self.settings)
         if earlier := self._resumable(newcomer, group):
-            encounter.baselines = earlier.baselines
+            encounter.resume(earlier, tracks)
             del self._interrupted[newcomer.id]
         self.encounters.append(encounter)
 

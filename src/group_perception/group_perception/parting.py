@@ -3,15 +3,13 @@
 from collections.abc import Mapping
 
 from group_models.relations import POSITION
-from group_perception.encounter import Encounter
+from group_perception.encounter import RETREAT, Encounter
 from group_perception.frames import SECOND
 from group_perception.grouping import ring
 from group_perception.results import Behavior, Reason
 from group_perception.settings import PipelineSettings
 from group_perception.tracking import MIN_SPEED, WALKING_SPEED, Track
 
-RETREAT = 1.0
-"""Metres back from the closest approach at which the newcomer has left."""
 ON_RING_WELCOMED, ON_RING_UNWELCOMED = 0.45, 0.15
 """Metres outside the ring within which someone stands on it."""
 STRAY, WALKED_OFF = 2.2, 1.3

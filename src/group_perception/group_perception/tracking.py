@@ -20,6 +20,7 @@ PROBATION = SECOND // 4
 """How long a new person must be seen before they count."""
 SAME_PLACE = 0.3
 """Metres within which two sightings are one person."""
+JITTER = 0.15
 ID_CHANGE_COST = 0.3
 """Metres by which another id must fit better than the source's own."""
 VELOCITY_TIME = 0.3
@@ -45,6 +46,8 @@ class Track:
     """That of the newest sighting."""
     velocity: complex = 0j
     confirmed: bool = False
+    doubted: bool = False
+    """A sighting since `last_seen` was set aside as a leap."""
 
     def is_usable(self, since: int) -> bool:
         return self.last_usable is not None and self.last_usable >= since
@@ -52,11 +55,15 @@ class Track:
     def expected(self, stamp: int) -> complex:
         return self.position + self.velocity * min((stamp - self.last_seen) / SECOND, 1.0)
 
+    def leaps_to(self, stamp: int, sighting: Sighting) -> bool:
+        reach = JITTER + MAX_SPEED * (stamp - self.last_seen) / SECOND
+        return abs(sighting.position - self.position) > reach and not sighting.person.is_robot
+
     def see(self, stamp: int, sighting: Sighting) -> None:
         if elapsed := (stamp - self.last_seen) / SECOND:
             step = (sighting.position - self.position) / elapsed
             self.velocity += (step - self.velocity) * -math.expm1(-elapsed / VELOCITY_TIME)
-        self.position, self.last_seen = sighting.position, stamp
+        self.position, self.last_seen, self.doubted = sighting.position, stamp, False
         self.source_id, self.fault = sighting.person.id, sighting.fault
         if self.source_id == self.id:
             self.last_called_by_id = stamp
@@ -91,8 +98,9 @@ class Tracker:
 
         if doubtful:
             unseen = [track for track in self._all if track.last_seen != stamp]
+            unmatched = self._assign(stamp, doubtful, unseen, seen)
             taken = {track.id for track in self._all}
-            for sighting in self._assign(stamp, doubtful, unseen, seen):
+            for sighting in unmatched:
                 if sighting.fault is not Reason.IMPLAUSIBLE_BODY and not _doubles(sighting, seen):
                     seen.append(self._start(stamp, sighting, taken))
                     taken.add(seen[-1].id)
@@ -140,8 +148,16 @@ class Tracker:
             return sightings
         unmatched = dict(enumerate(sightings))
         for row, column in _cheapest_pairs(_costs(stamp, sightings, tracks)):
-            tracks[column].see(stamp, unmatched.pop(row))
-            seen.append(tracks[column])
+            track, sighting = tracks[column], sightings[row]
+            if track.leaps_to(stamp, sighting) and not track.doubted:
+                track.doubted = True  # One stray sample would pass for making room.
+            elif track.doubted and track.last_seen - track.first_seen < PROBATION:
+                self._drop(track)  # It was the first samples that strayed.
+                continue
+            else:
+                track.see(stamp, sighting)
+                seen.append(track)
+            del unmatched[row]
         return list(unmatched.values())
 
     def _start(self, stamp: int, sighting: Sighting, taken: set[str]) -> Track:

@@ -1,0 +1,81 @@
+"""Limits on size and rate, and memory under ids that come and go."""
+
+import gc
+import sys
+
+import numpy as np
+import sensors
+from replay import Replay
+from scenes import COCO, START, approach, people_at, verdicts
+
+from group_models.inference import load_model
+from group_models.layouts import Layout
+from group_perception.frames import MAX_JOINTS, MAX_RATE, SECOND, Frame, Person
+from group_perception.intake.transforms import SWEEP_EVERY
+from group_perception.overview import OpenEncounters
+from group_perception.pipeline import Pipeline
+from group_perception.results import Behavior
+from group_perception.scene import Scene
+from group_perception.settings import PipelineSettings
+
+
+def test_too_many_joints_are_refused():
+    layout = Layout("mesh", (*COCO.joints, *map(str, range(MAX_JOINTS))))
+    pipeline = Pipeline(load_model("geometric"))
+    pipeline.step(Frame(START, (Person("a", layout, np.ones((len(layout.joints), 3))),)))
+    assert pipeline.problems == [f"A skeleton has 517 joints; the limit is {MAX_JOINTS}."]
+    assert not pipeline.scene.tracks
+
+
+def test_frames_past_the_limit_on_rate_are_refused_until_it_falls():
+    scene = Scene(PipelineSettings())
+    for number in range(MAX_RATE):
+        scene.update(Frame(START + number * SECOND // MAX_RATE, ()))
+    assert (scene.timeline.excess_frames, scene.problems) == (0, [])
+    for number in range(3 * MAX_RATE):
+        scene.update(Frame(START + SECOND + number * SECOND // (3 * MAX_RATE), ()))
+    assert scene.timeline.excess_frames == 2 * MAX_RATE
+    assert f"over the limit of {MAX_RATE} Hz" in scene.problems[0]
+    for frame in approach(welcome=False, seconds=0.1, start=START + 2 * SECOND):
+        scene.update(frame)
+    assert scene.problems == []
+
+
+def test_models_that_share_a_scene_decide_as_they_do_alone():
+    frames = approach(welcome=True, rate=10.0)
+    del frames[50:58]
+    models, scene = [load_model(), load_model("geometric")], Scene(PipelineSettings())
+    shared = {Pipeline(model, scene=scene): [] for model in models}
+    for frame in frames:
+        scene.update(frame)
+        for pipeline, decisions in shared.items():
+            decisions += pipeline.follow()
+    for pipeline, decisions in shared.items():
+        assert verdicts(decisions)[-1] is Behavior.ACCOMMODATE
+        assert decisions + pipeline.flush() == list(Pipeline(pipeline.model).run(frames))
+
+
+def test_ids_that_come_and_go_leave_nothing_behind():
+    pipeline, encounters = Pipeline(load_model()), OpenEncounters()
+
+    def blocks_after(visits):
+        for visit in visits:
+            for step in range(15):
+                people = people_at(step / 5, welcome=False, center=9j * visit, prefix=f"{visit}.")
+                stamp = START + (15 * visit + step) * SECOND // 5
+                encounters.follow(pipeline.step(Frame(stamp, people)))
+        assert encounters.overview(pipeline.scene, "map").decisions
+        gc.collect()
+        return sys.getallocatedblocks()
+
+    early = blocks_after(range(15))
+    assert blocks_after(range(15, 45)) - early < 60  # Of 120 ids, each would leave one or more.
+
+
+def test_tf_forgets_the_frames_of_people_who_left():
+    wires = [sensors.tf(0, ("map", "camera", sensors.placement(1.0)), static=True)]
+    for second in range(1, 4 * SWEEP_EVERY):
+        wires.append(sensors.tf(second * SECOND, ("camera", f"body_{second}", np.eye(4))))
+    tree = Replay(wires, topics=("/skeletons",)).intake.tree
+    assert len(tree.parents) < 2 * SWEEP_EVERY
+    assert tree.lookup("map", f"body_{second}", second * SECOND)[0, 3] == 1.0
