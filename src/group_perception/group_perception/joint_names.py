@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 
 from group_models.layouts import Layout, builtin_layout
 
@@ -23,15 +24,17 @@ def split_subject(name: str, keys: Collection[str]) -> tuple[str, str] | None:
     return next((part for part in parts if part[1] in keys), None)
 
 
-def joint_keys(layout: Layout) -> list[str]:
-    return [joint_key(joint) for joint in layout.joints]
+@lru_cache(64)
+def joint_keys(layout: Layout) -> tuple[str, ...]:
+    return tuple(map(joint_key, layout.joints))
 
 
-def coco_sources(layout: Layout) -> list[set[str]]:
+@lru_cache(64)
+def coco_sources(layout: Layout) -> tuple[frozenset[str], ...]:
     """For each COCO joint that the layout supplies, the keys of the joints that it takes."""
     keys = joint_keys(layout)
     sources = filter(None, map(layout.sources, builtin_layout("coco17").joints))
-    return [{keys[index] for index in indices} for indices in sources]
+    return tuple(frozenset(keys[index] for index in indices) for indices in sources)
 
 
 def supplied_joints(layout: Layout, keys: set[str]) -> int:

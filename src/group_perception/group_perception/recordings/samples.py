@@ -43,6 +43,7 @@ class Samples:
         """Each (person, joint) that has a row, even an empty one."""
         self._first_spellings: dict[str, str] = {}
         self._scratch = scratch
+        self._start = 0
         self._in_order = True
         self._last_stamp = -math.inf
 
@@ -70,18 +71,19 @@ class Samples:
         self.count += len(rows)
 
     def sort(self) -> None:
-        """Call after the last `add`. Only a file that is out of order is loaded whole."""
+        """Call after the last `add`. Rows out of order are appended again, in order."""
         if not self._in_order:
-            self._scratch.seek(0)
-            rows = np.frombuffer(self._scratch.read(), SAMPLE)
+            self._start = self._scratch.tell()
+            self._scratch.flush()
+            rows = np.memmap(self._scratch, SAMPLE, "r")  # Paged in, so it may exceed memory.
             order = np.argsort(rows["stamp"], kind="stable")
-            self._scratch.seek(0)
+            self._scratch.seek(self._start)
             for start in range(0, len(rows), BATCH_ROWS):
                 self._scratch.write(rows.take(order[start : start + BATCH_ROWS]).tobytes())
 
     def batches(self) -> Iterator[Rows]:
         """Yield all rows in order of time, never splitting those of one time."""
-        self._scratch.seek(0)
+        self._scratch.seek(self._start)
         held = b""
         while data := self._scratch.read(BATCH_ROWS * SAMPLE.itemsize):
             rows = np.frombuffer(held + data, SAMPLE)

@@ -1,11 +1,11 @@
 """Message definitions for bags. `group_msgs` here links to that package's own files."""
 
 import re
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
 import yaml
-from rosbags.interfaces import Connection, MessageDefinitionFormat
+from rosbags.interfaces import Connection, MessageDefinition, MessageDefinitionFormat
 from rosbags.typesys import Stores, get_types_from_idl, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
@@ -34,15 +34,19 @@ def typestore() -> Typestore:
 
 def deserializer(connection: Connection) -> Deserializer:
     """Reads a topic by the bag's own definition of its type, or else by ours."""
-    definition = connection.msgdef
+    return _deserializer(connection.msgtype, connection.msgdef)
+
+
+@lru_cache(64)  # A dataset's bags share their definitions, which are slow to parse.
+def _deserializer(kind: str, definition: MessageDefinition) -> Deserializer:
     if definition.format == MessageDefinitionFormat.NONE or not definition.data.strip():
         store = typestore()
     else:
         store = get_typestore(Stores.EMPTY)
         if definition.format == MessageDefinitionFormat.MSG:
-            store.register(get_types_from_msg(definition.data, connection.msgtype))
+            store.register(get_types_from_msg(definition.data, kind))
         else:
             parts = filter(str.strip, _IDL_HEADING.split(definition.data))
             store.register({k: v for part in parts for k, v in get_types_from_idl(part).items()})
-    store.get_msgdef(connection.msgtype)  # An incomplete definition fails here, and only once.
-    return partial(store.deserialize_cdr, typename=connection.msgtype)
+    store.get_msgdef(kind)  # An incomplete definition fails here, and only once.
+    return partial(store.deserialize_cdr, typename=kind)
