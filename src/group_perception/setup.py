@@ -12,6 +12,9 @@ setup(
         (f"share/{PACKAGE}", ["package.xml"]),
     ],
     entry_points={
-        "console_scripts": ["recognition_node = group_perception.nodes.recognition_node:main"]
+        "console_scripts": [
+            "activity_node = group_perception.nodes.activity_node:main",
+            "recognition_node = group_perception.nodes.recognition_node:main",
+        ]
     },
 )
