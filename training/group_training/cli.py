@@ -14,7 +14,7 @@ from group_training.extras import EXTRA_OF_MODULE, install_hint
 
 PROGRAM = "group-behavior"
 COMMANDS = {
-    "recognize": "Say how each group in a recording treats each newcomer.",
+    "recognize": "Say how each group in a recording treats each newcomer, or label a match.",
     "groups": "List who stands with whom at each time of a recording.",
     "evaluate": "Score models against labelled recordings, and write a report.",
     "encounters": "List a recording's encounters as a labels.csv to fill in.",

@@ -1,11 +1,7 @@
 import json
-import os
-import re
-import shutil
-import subprocess
-from html.parser import HTMLParser
 
 import pytest
+from browser import embedded, needs_chromium, run_in_browser, tags
 from scenes import approach, pose
 
 from group_perception.recordings import write_recording
@@ -17,17 +13,6 @@ MARKUP = "</script><u>{{7*7}}&"
 
 def page(tmp_path):
     return (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
-
-
-def embedded(html):
-    return json.loads(re.search(r'type="application/json">(.*?)</script>', html)[1])
-
-
-def tags(html):
-    found, parser = [], HTMLParser()
-    parser.handle_starttag = lambda tag, attributes: found.append((tag, dict(attributes)))
-    parser.feed(html)
-    return found
 
 
 @pytest.fixture
@@ -79,22 +64,10 @@ def test_a_full_report_keeps_the_worst_and_says_so(
     assert "leaves out the other 1." in page(tmp_path)
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")
+@needs_chromium
 def test_a_browser_runs_the_replay_without_errors(marked_up, tmp_path):
     scrub = "byId('scrub').value = 0; byId('scrub').dispatchEvent(new Event('input'));"
-    (tmp_path / "used.html").write_text(f"{marked_up}<script>{scrub}</script>", encoding="utf-8")
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
-    flags += " disable-component-update disable-sync enable-logging=stderr dump-dom"
-    flags += " no-sandbox" * (os.geteuid() == 0)
-    words = [*(f"--{flag}" for flag in flags.split()), f"--user-data-dir={tmp_path / 'profile'}"]
-    browser = subprocess.run(
-        ["chromium", *words, (tmp_path / "used.html").as_uri()],
-        capture_output=True,
-        encoding="utf-8",
-        timeout=60,
-        check=True,
-    )
-    assert "CONSOLE" not in browser.stderr
-    assert "Time: 102.50 s." in browser.stdout
-    assert "&lt;u&gt;é.csv</b>" in browser.stdout
-    assert "u" not in dict(tags(browser.stdout))
+    shown = run_in_browser(marked_up, scrub, tmp_path)
+    assert "Time: 102.50 s." in shown
+    assert "&lt;u&gt;é.csv</b>" in shown
+    assert "u" not in dict(tags(shown))

@@ -10,13 +10,14 @@ from group_models.inference import DEFAULT_MODEL, Model, load_model
 from group_perception.errors import RecordingError
 from group_perception.intake import InputSettings
 from group_perception.settings import PipelineSettings
+from group_training.commands.kinds import expecting_recording, is_activity_model
 from group_training.commands.options import add_device, add_settings, progress_bar, settings_from
 from group_training.commands.replay import fail_on_problems, report
 from group_training.evaluation.dataset import find_dataset
 from group_training.evaluation.replay import RECORDED, Evaluation
 from group_training.evaluation.report.encounters import as_html
 from group_training.evaluation.scores import CONSTANTS
-from group_training.evaluation.summary import as_json, as_text, first_warnings, summarize
+from group_training.evaluation.summary import Summary, as_json, as_text, first_warnings, summarize
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,7 +32,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--model",
         action="append",
         help=f"A model's name or file; repeat it to compare. Default: {DEFAULT_MODEL}, or none"
-        " with --recorded. The geometric and constant baselines are always shown.",
+        " with --recorded. The geometric and constant baselines are always shown. An activity"
+        " dataset needs activity models.",
     )
     parser.add_argument(
         "--recorded",
@@ -46,9 +48,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    inputs, settings = settings_from(args, InputSettings), settings_from(args, PipelineSettings)
     if args.out.exists() and not args.out.is_dir():
         raise RecordingError(f"{args.out} is a file; give --out a folder.")
+    if any(map(is_activity_model, args.model or ())):
+        from group_training.commands import evaluate_activity  # Slow to import.
+
+        summary, page, text = evaluate_activity.evaluate(args)
+    else:
+        with expecting_recording(args.data[0]):
+            summary, page, text = _evaluate_encounters(args)
+    outputs = {"metrics.json": as_json(summary), "report.html": page}
+    for name, content in outputs.items():
+        with atomic_path(args.out / name) as partial:
+            partial.write_text(content, encoding="utf-8")
+    print(text, flush=True)
+    report(f"Wrote {' and '.join(outputs)} to {args.out}.", first_warnings(summary))
+
+
+def _evaluate_encounters(args: argparse.Namespace) -> tuple[Summary, str, str]:
+    inputs, settings = settings_from(args, InputSettings), settings_from(args, PipelineSettings)
     dataset = find_dataset(args.data, args.labels)
     models = _load(args.model or ([] if args.recorded else [DEFAULT_MODEL]), args.device)
     evaluation = Evaluation(models, inputs, settings, args.recorded)
@@ -59,12 +77,7 @@ def run(args: argparse.Namespace) -> None:
     summary = summarize(dataset, evaluation)
     if not any(summary["models"][n]["per_moment"]["coverage"].value for n in evaluation.names):
         fail_on_problems("No verdict in any label", evaluation.problems[:1])
-    outputs = {"metrics.json": as_json(summary), "report.html": as_html(summary, evaluation.cases)}
-    for name, text in outputs.items():
-        with atomic_path(args.out / name) as partial:
-            partial.write_text(text, encoding="utf-8")
-    print(as_text(summary), flush=True)
-    report(f"Wrote {' and '.join(outputs)} to {args.out}.", first_warnings(summary))
+    return summary, as_html(summary, evaluation.cases), as_text(summary)
 
 
 def _load(requests: Sequence[str], device: str) -> dict[str, Model]:

@@ -1,4 +1,4 @@
-"""`group-behavior recognize`: a recording's decisions, as a table and as a bag."""
+"""`group-behavior recognize`: a recording's decisions, or a match's activities."""
 
 import argparse
 from collections import Counter
@@ -12,6 +12,7 @@ from group_perception.recordings.cells import format_time, join_ids
 from group_perception.recordings.output import Cell, refuse_overwriting, table_writer
 from group_perception.results import Behavior, Decision
 from group_perception.settings import PipelineSettings
+from group_training.commands.kinds import expecting_recording, is_activity_model, refuse_options
 from group_training.commands.options import add_device, add_model, add_settings, settings_from
 from group_training.commands.replay import add_recording, fail_on_problems, open_recording, report
 
@@ -19,9 +20,12 @@ COLUMNS = ("time", "group_id", "member_ids", "newcomer_id", "behavior", "p_accom
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_recording(parser)
+    add_recording(parser, " With an activity model, a match: an events.csv, or as for `import`.")
     parser.add_argument(
         "--bag", type=Path, help="Also write decisions and markers to this new bag folder."
+    )
+    parser.add_argument(
+        "--report", type=Path, help="With an activity model, also write this HTML report."
     )
     add_model(parser)
     add_device(parser)
@@ -29,6 +33,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    if is_activity_model(args.model):
+        from group_training.commands import recognize_activity  # Slow to import.
+
+        recognize_activity.run(args)
+        return
+    with expecting_recording(args.recording):
+        _recognize_encounters(args)
+
+
+def _recognize_encounters(args: argparse.Namespace) -> None:
+    refuse_options(args, ["report"], "a skeleton")
     settings = settings_from(args, PipelineSettings)
     refuse_overwriting(args.out, Path(args.model))
     model = load_model(args.model, args.device)

@@ -15,11 +15,11 @@ from group_perception.recordings.output import refuse_overwriting
 from group_training.commands.options import add_settings, progress_bar, settings_from
 
 
-def add_recording(parser: argparse.ArgumentParser) -> None:
+def add_recording(parser: argparse.ArgumentParser, more_help: str = "") -> None:
     parser.add_argument(
         "recording",
         type=Path,
-        help="A skeleton, pose or Motive CSV, a C3D or TRC file, or a ROS 2 bag.",
+        help="A skeleton, pose or Motive CSV, a C3D or TRC file, or a ROS 2 bag." + more_help,
     )
     parser.add_argument("--out", type=Path, help="The file to write. Default: standard output.")
     add_settings(parser, InputSettings)

@@ -148,7 +148,7 @@ def as_text(summary: Summary) -> str:
             rows.append([name, *(f.text(model[unit][f.key].value) for f in figures)])
             if interval := figures[0].interval(model[unit][figures[0].key]):
                 rows[-1][1] += f" ({interval})"
-        lines += ["", *_aligned(rows)]
+        lines += ["", *aligned(rows)]
     lines.append("")
     for name, model in models.items():
         if welcomes := model.get("unlabelled_welcomes"):
@@ -160,7 +160,7 @@ def as_text(summary: Summary) -> str:
     return "\n".join(lines)
 
 
-def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 

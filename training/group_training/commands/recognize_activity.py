@@ -1,0 +1,109 @@
+"""`group-behavior recognize` with an activity model: a match's activities, agent by agent."""
+
+import argparse
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from group_models.activity.model import ActivityModel, load_activity_model
+from group_perception.activity.answers import LEVELS, reported_rows
+from group_perception.activity.events import Events
+from group_perception.activity.recognizer import Activities
+from group_perception.errors import RecordingError
+from group_perception.recordings.cells import format_time
+from group_perception.recordings.output import csv_row, refuse_overwriting, text_writer
+from group_training.activity.dataset import (
+    EVENTS,
+    FILES,
+    LABELS,
+    ActivityDataset,
+    read_activity_dataset,
+)
+from group_training.activity.importers import read_matches
+from group_training.activity.labelling import check_columns, label_match
+from group_training.commands.kinds import SKELETON_SETTINGS, expecting_match, refuse_options
+from group_training.commands.options import progress_bar
+from group_training.commands.replay import report
+
+COLUMNS = ("match", "time", "agent", "individual", "p_individual", "group", "p_group")
+_ROWS_AT_ONCE = 50_000
+
+
+def run(args: argparse.Namespace) -> None:
+    refuse_options(args, ["bag", *SKELETON_SETTINGS], "an activity")
+    path: Path = args.recording
+    folder = path if path.is_dir() else path.parent if path.name == EVENTS else None
+    inputs = [folder / name for name in FILES] if folder else [path]
+    for output in args.out, args.report:
+        refuse_overwriting(output, Path(args.model), *inputs)
+    if args.out and args.report and args.out.resolve() == args.report.resolve():
+        raise RecordingError(f"--out and --report are both {args.out}; choose separate paths.")
+    model = load_activity_model(args.model, args.device)
+    kinds = model.info.schema.categorical, model.info.schema.numeric
+    with expecting_match(path):
+        if args.report and folder and (folder / LABELS).is_file():
+            dataset = read_activity_dataset(folder, *kinds)
+        else:
+            dataset = ActivityDataset(read_matches(path, *kinds), [], {}, path.name)
+    matches = dataset.events
+    warnings = check_columns(model, matches, path)
+    if args.report:
+        from group_training.evaluation.activity import ActivityEvaluation  # Slow to import.
+
+        with text_writer(args.report) as page:
+            evaluation = ActivityEvaluation({model.name: model.info}, dataset)
+            rows = _write_table(args.out, model, matches, partial(evaluation.add, model.name))
+            summary = evaluation.summarize(warnings)
+            page.write(evaluation.as_html(summary))
+        warnings = summary["warnings"]
+    else:
+        rows = _write_table(args.out, model, matches, lambda *_: None)
+    report(
+        f"Matches: {len(matches)}. Rows: {rows:,}.\n"
+        f"Model {model.name} on {model.device}; trained on: {model.info.trained_on}",
+        warnings,
+    )
+
+
+def _write_table(
+    path: Path | None,
+    model: ActivityModel,
+    matches: dict[str, Events],
+    on_match: Callable[[str, Activities], object],
+) -> int:
+    count = 0
+    with text_writer(path) as table, progress_bar("Matches", hidden=path is None) as progress:
+        table.write(f"{csv_row(COLUMNS)}\n")
+        for number, (match, events) in enumerate(matches.items()):
+            progress(number, len(matches))
+            activities = label_match(model, match, events)
+            rows = reported_rows(model.info.schema, activities)
+            for first in range(0, len(rows), _ROWS_AT_ONCE):
+                table.writelines(_lines(match, activities, rows[first : first + _ROWS_AT_ONCE]))
+            count += len(rows)
+            on_match(match, activities)
+    return count
+
+
+def _lines(match: str, activities: Activities, rows: np.ndarray) -> Iterator[str]:
+    """Each distinct text is made a cell only once."""
+
+    def cells(texts: tuple[str, ...] | list[str], codes: np.ndarray) -> list[str]:
+        return np.array([csv_row([text]) for text in texts], object)[codes].tolist()
+
+    stamps, at = np.unique(activities.stamps[rows], return_inverse=True)
+    columns = [
+        [csv_row([match])] * len(rows),
+        cells([*map(format_time, stamps.tolist())], at),
+        cells(activities.agents.names, activities.agents.codes[rows]),
+    ]
+    for level in LEVELS:
+        if level in activities.classes:
+            chances = activities.probabilities[level][rows]
+            columns.append(cells(activities.classes[level], chances.argmax(axis=1)))
+            columns.append([f"{chance:.6f}" for chance in chances.max(axis=1).tolist()])
+        else:
+            columns += [[""] * len(rows)] * 2
+    return (f"{','.join(row)}\n" for row in zip(*columns, strict=True))
