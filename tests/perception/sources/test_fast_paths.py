@@ -14,20 +14,24 @@ from group_models.layouts import known_layouts
 from group_perception.errors import InputError
 from group_perception.intake import InputSettings
 from group_perception.intake.faults import Faults
+from group_perception.intake.history import History
+from group_perception.intake.transforms import TransformTree
 from group_perception.recordings.bag import typestore
 from group_perception.sources import SOURCES
 from group_perception.sources.adapter import Context
 
-CONTEXT = Context(InputSettings(), known_layouts(), ["/people"], None, Faults(lambda text: None))
+CONTEXT = Context(
+    InputSettings(), known_layouts(), ["/people"], TransformTree(History), Faults(lambda text: None)
+)
 FRAME = scenes.approach(welcome=True, seconds=0.01)[0]
 names = st.text("abcé_", max_size=9)
 points = st.tuples(*[st.floats(-50, 50)] * 3).map(point)
 stamps = st.integers(0, 2**60)
 
 
-def assert_agrees(source, sent):
+def assert_agrees(source, sent, adapter=None):
     """Returns whether the fast path did without the deserialiser."""
-    adapter, calls = SOURCES[source](CONTEXT, "/people"), []
+    adapter, calls = adapter or SOURCES[source](CONTEXT, "/people"), []
 
     def deserialize(data):
         calls.append(data)
@@ -107,6 +111,37 @@ def test_markers(stamp, frame_id, strays, prefix):
     content = sensors.mocap_markers(FRAME, header(stamp, frame_id), prefix)
     content.markers[5:5] = [sensors.marker(name, (1, 2, 3)) for name in strays]
     assert assert_agrees("mocap_markers", wire("/people", content))
+
+
+@given(
+    st.lists(st.tuples(names, st.sampled_from(["a:", "b:", "ann:"]), st.floats(0, 9)), min_size=2)
+)
+def test_markers_whose_names_change_between_messages(changes):
+    adapter = SOURCES["mocap_markers"](CONTEXT, "/people")
+    for frame_id, prefix, time in changes:
+        frame = FRAME._replace(people=scenes.people_at(time, welcome=True)[:1])
+        content = sensors.mocap_markers(frame, header(1, frame_id), prefix)
+        assert assert_agrees("mocap_markers", wire("/people", content), adapter)
+
+
+@given(st.data())
+def test_yolo(data):
+    content = sensors.yolo(FRAME._replace(frame_id=data.draw(names)), header(data.draw(stamps), ""))
+    few = st.integers(0, 3)
+    for found in content.detections:
+        found.class_name, found.id, found.bbox3d.frame_id = (data.draw(names) for _ in range(3))
+        found.mask.data = [message("yolo_msgs/Point2D")] * data.draw(few)
+        found.keypoints.data = [message("yolo_msgs/KeyPoint2D")] * data.draw(few)
+        del found.keypoints3d.data[data.draw(st.integers(0, 17)) :]
+    assert assert_agrees("yolo", wire("/people", content))
+
+
+@given(st.data())
+def test_skeletons(data):
+    people = (scenes.pose(data.draw(names), 1j, data.draw(st.sampled_from([1.0, np.nan]))),)
+    people += tuple(person._replace(id=data.draw(names)) for person in FRAME.people)
+    content = sensors.skeletons(FRAME._replace(people=people), header(1, data.draw(names)))
+    assert assert_agrees("skeletons", wire("/people", content))
 
 
 @given(st.data(), st.sampled_from(["zed18", "zed34", "zed38"]))

@@ -9,7 +9,7 @@ import numpy as np
 
 from group_models.layouts import known_layouts
 from group_perception.errors import InputError, SettingsError
-from group_perception.frames import MAX_ID_LENGTH, MAX_PEOPLE, MAX_STAMP, Frame
+from group_perception.frames import MAX_ID_LENGTH, MAX_STAMP, Frame
 from group_perception.intake.faults import Faults, is_wall_time, mixed_clocks
 from group_perception.intake.fixed_frame import FixedFrame
 from group_perception.intake.merge import Merger
@@ -17,7 +17,7 @@ from group_perception.intake.robot import Robot
 from group_perception.intake.settings import InputSettings
 from group_perception.intake.transforms import Buffer, TransformTree
 from group_perception.sources import SOURCES
-from group_perception.sources.adapter import Context, Deserializer
+from group_perception.sources.adapter import Context, Deserializer, check_head_count
 
 
 class Intake:
@@ -93,13 +93,15 @@ class Intake:
             return []
 
     def _fits(self, frame: Frame) -> bool:
-        if len(frame.people) > MAX_PEOPLE:
-            self.faults.drop(", ".join(self._inputs), _too_many(frame))
-        return len(frame.people) <= MAX_PEOPLE
+        try:
+            check_head_count(len(frame.people))
+        except InputError as error:
+            self.faults.drop(", ".join(self._inputs), error)
+            return False
+        return True
 
     def _check(self, topic: str, frame: Frame) -> None:
-        if len(frame.people) > MAX_PEOPLE:
-            raise _too_many(frame)
+        check_head_count(len(frame.people))
         for person in frame.people:
             if len(person.id) > MAX_ID_LENGTH:
                 raise InputError(f"the id {person.id!r:.40} is over {MAX_ID_LENGTH} characters")
@@ -113,10 +115,6 @@ class Intake:
             if last and (clocks := mixed_clocks(stamp, last)):
                 self.faults.note("clocks", f"The stamps on {topic} jump by decades{clocks}.")
         self.stamps[topic] = stamp
-
-
-def _too_many(frame: Frame) -> InputError:
-    return InputError(f"it holds {len(frame.people)} people, and the limit is {MAX_PEOPLE}")
 
 
 def _with_distinct_ids(frame: Frame) -> Frame:

@@ -8,7 +8,8 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from group_models.layouts import Layout
-from group_perception.frames import Frame
+from group_perception.errors import InputError
+from group_perception.frames import MAX_PEOPLE, Frame
 from group_perception.sources.cdr import UNREADABLE, Cursor
 
 if TYPE_CHECKING:
@@ -17,6 +18,11 @@ if TYPE_CHECKING:
     from group_perception.intake.transforms import TransformTree
 
 Deserializer = Callable[[bytes], Any]
+
+
+def check_head_count(people: int) -> None:
+    if people > MAX_PEOPLE:
+        raise InputError(f"it holds {people} people, and the limit is {MAX_PEOPLE}")
 
 
 class Context(NamedTuple):

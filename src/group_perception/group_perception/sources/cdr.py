@@ -1,6 +1,7 @@
 """Steps through a serialised ROS 2 message, for sources that are too slow to deserialise whole."""
 
 import struct
+from array import array
 from typing import Any
 
 from group_perception.frames import SECOND
@@ -35,12 +36,21 @@ class Cursor:
         return _COUNT.unpack_from(self.data, self.skip(4))[0]
 
     def text(self) -> str:
-        start = self.skip(self.count(), 1)
-        return self.data[start : self.at - 1].decode()
+        return self._sequence(1)[:-1].decode()
+
+    def floats(self) -> "array[float]":
+        return array("f", self._sequence(4))
 
     def header(self) -> tuple[int, str]:
         seconds, nanoseconds = self.read("<iI")
         return seconds * SECOND + nanoseconds, self.text()
+
+    def _sequence(self, item_size: int) -> bytes:
+        start = self.at + (_PREFIX - self.at) % 4 + 4
+        self.at = start + item_size * _COUNT.unpack_from(self.data, start - 4)[0]
+        if self.at > len(self.data):
+            raise ValueError("the message ends early")
+        return self.data[start : self.at]
 
     def finish(self) -> None:
         if not 0 <= len(self.data) - self.at <= 3:  # Writers may pad to four bytes.

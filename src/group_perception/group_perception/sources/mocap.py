@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache, partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -17,14 +18,15 @@ from group_perception.joint_names import (
 )
 from group_perception.sources.adapter import Adapter, Context
 from group_perception.sources.cdr import Cursor
+from group_perception.sources.marker_lists import MarkerLists, Named
 from group_perception.sources.wire import rigid_matrix, rigid_person, stamp_of, xyz, xyzw
 
 _INSTALL = "build mocap4r2_msgs from github.com/MOCAP4ROS2-Project/mocap4r2_msgs"
+_MISSING = (np.nan,) * 3
 
 Joints = dict[str, Sequence[float]]
 """Positions by joint key."""
-Named = tuple[str, Sequence[float]]
-"""A name and a position, which for a rigid body is followed by a quaternion."""
+_segment_key = lru_cache(1024)(joint_key)
 
 
 class _NamedJoints:
@@ -47,8 +49,10 @@ class _NamedJoints:
         layout = self._layout(frozenset(joints))
         if layout is None:
             return None
-        points = np.array([joints.get(name, (0.0, 0.0, 0.0)) for name in self._names[layout]])
-        points[~points.any(axis=1)] = np.nan  # The drivers send an occluded point as zeros.
+        found = map(joints.get, self._names[layout])
+        # The drivers send an occluded point as zeros.
+        rows = (point if point and point != (0, 0, 0) else _MISSING for point in found)
+        points = np.fromiter(chain.from_iterable(rows), np.float64).reshape(-1, 3)
         return Person(subject, layout, points)
 
 
@@ -61,6 +65,7 @@ class MocapMarkers(Adapter):
     def __init__(self, context: Context, topic: str) -> None:
         super().__init__(context, topic)
         self._joints = _NamedJoints(context.layouts.values())
+        self._markers = MarkerLists()
 
     def decode(self, message: Any) -> Frame:
         markers = [(marker.marker_name, xyz(marker.translation)) for marker in message.markers]
@@ -69,7 +74,7 @@ class MocapMarkers(Adapter):
     def read_bytes(self, cursor: Cursor) -> Frame:
         stamp, frame_id = cursor.header()
         cursor.skip(4)  # frame_number
-        markers = _read_markers(cursor)
+        markers = self._markers.read(cursor)
         cursor.finish()
         return self._frame(stamp, frame_id, markers)
 
@@ -109,6 +114,7 @@ class MocapBodies(Adapter):
     def __init__(self, context: Context, topic: str) -> None:
         super().__init__(context, topic)
         self._joints = _NamedJoints(context.layouts.values())
+        self._markers = MarkerLists()
         self._people = context.settings.people_by_rigid_body
 
     def decode(self, message: Any) -> Frame:
@@ -131,7 +137,7 @@ class MocapBodies(Adapter):
             if (markers := repeated.get(start % 8)) and cursor.data.startswith(markers, start):
                 cursor.skip(len(markers))
             else:
-                _read_markers(cursor)
+                self._markers.read(cursor)
                 repeated[start % 8] = cursor.data[start : cursor.at]
             bodies.append((name, cursor.read("<7d", 8)))
         cursor.finish()
@@ -162,7 +168,7 @@ class MocapBodies(Adapter):
             is_robot = person_id == self.context.settings.robot_id
             return rigid_person(person_id, rigid_matrix(pose[:3], pose[3:]), is_robot=is_robot)
         person = self._joints.person(
-            person_id, {joint_key(name): pose[:3] for name, pose in segments}
+            person_id, {_segment_key(name): pose[:3] for name, pose in segments}
         )
         if person is None:
             self.context.faults.note(
@@ -171,11 +177,3 @@ class MocapBodies(Adapter):
                 "add one to `layouts`.",
             )
         return person
-
-
-def _read_markers(cursor: Cursor) -> list[Named]:
-    markers: list[Named] = []
-    for _ in range(cursor.count()):
-        cursor.skip(8)  # id_type and marker_index
-        markers.append((cursor.text(), cursor.read("<3d", 8)))
-    return markers
