@@ -5,10 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-from networks import random_model_file
+from networks import random_checkpoint, random_model_file
 from scenes import COCO, START, approach, edit, final_verdict, pose, skeleton, verdicts
 
-from group_models.inference import load_model
+from group_models.backends.pytorch import TorchBackend, restore_network
+from group_models.inference import NetworkModel, load_model
 from group_models.model_file import write_model_file
 from group_perception.frames import SECOND
 from group_perception.pipeline import Pipeline
@@ -203,10 +204,10 @@ def test_weights_for_another_skeleton_are_refused_naming_both(tmp_path):
         assert any(decision.influence for decision in Pipeline(model).run(markers))
 
 
-def test_a_model_that_needs_joints_gives_no_verdict_on_poses(tmp_path):
-    file = random_model_file("agnet", layout="coco17", encoders=1)  # As the streaming tests export.
-    write_model_file(tmp_path / "agnet.npz", file)
-    pipeline = Pipeline(load_model(tmp_path / "agnet.npz", "cpu"))
+def test_a_model_that_needs_joints_gives_no_verdict_on_poses():
+    file = random_checkpoint("agnet")
+    backend = TorchBackend(restore_network(file).graphs(), "cpu")
+    pipeline = Pipeline(NetworkModel(file.info, backend, "cpu"))
     decisions = pipeline.run(approach(welcome=True, figure=pose))
     assert {d.reason for d in decisions if not d.ended} == {Reason.TOO_FEW_JOINTS}
     assert "which pose skeletons do not have" in pipeline.problems[0]

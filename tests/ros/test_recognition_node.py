@@ -101,9 +101,12 @@ def facts(status):
 def test_the_node_and_replay_give_the_same_decisions(probe, start_node):
     frames = list(read_recording(demo_bag(), InputSettings()))
     rig = Rig(probe, start_node({"stale_after": 2.0})).connect()
-    rig.send(frames)
-    pipeline = Pipeline(load_model(), SETTINGS_CLASSES[-1](stale_after=2.0))
-    expected = list(pipeline.run(frames))
+    pipeline, expected = Pipeline(load_model(), SETTINGS_CLASSES[-1](stale_after=2.0)), []
+    for frame in frames:  # In step with the node, which on a busy machine would drop a backlog.
+        rig.send([frame])
+        expected.extend(pipeline.step(frame))
+        probe.spin_until(lambda: len(rig.decisions) >= len(expected), "this frame's decisions")
+    expected.extend(pipeline.flush())
     probe.spin_until(lambda: len(rig.decisions) == len(expected), "every decision")
     for message, decision in zip(rig.decisions, expected, strict=True):
         assert (stamp_of(message), message.header.frame_id) == (decision.stamp, "map")
