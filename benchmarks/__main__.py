@@ -4,12 +4,22 @@ import subprocess
 import sys
 from importlib.util import find_spec
 
-SPEED = ("latency", "streaming", "sources", "replay", "attention", "training")
+SPEED = (
+    "latency",
+    "overload",
+    "crowd",
+    "streaming",
+    "sources",
+    "replay",
+    "commands",
+    "attention",
+    "training",
+)
 
 failed = False
 for name in SPEED:
     print(f"\n== {name} ==", flush=True)
-    if name == "latency" and not (find_spec("rclpy") and find_spec("group_msgs")):
+    if name in ("latency", "overload") and not (find_spec("rclpy") and find_spec("group_msgs")):
         print("Not run: it needs ROS 2 and the built workspace.")
         continue
     failed |= (

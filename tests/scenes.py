@@ -29,14 +29,14 @@ _LEFT = {
 _JOINTS = {"nose": (0.1, 0.0, 1.6)}
 for _part, (_x, _y, _z) in _LEFT.items():
     _JOINTS |= {f"left_{_part}": (_x, _y, _z), f"right_{_part}": (_x, -_y, _z)}
-_BODY = np.array([_JOINTS[joint] for joint in COCO.joints])
+BODY = np.array([_JOINTS[joint] for joint in COCO.joints])
 
 
 def skeleton(person_id, position, yaw, head_yaw=None):
-    turns = np.full(len(_BODY), cmath.rect(1, yaw))
+    turns = np.full(len(BODY), cmath.rect(1, yaw))
     turns[:5] = cmath.rect(1, yaw if head_yaw is None else head_yaw)
-    floor = position + (_BODY[:, 0] + 1j * _BODY[:, 1]) * turns
-    return Person(person_id, COCO, np.stack([floor.real, floor.imag, _BODY[:, 2]], axis=1))
+    floor = position + (BODY[:, 0] + 1j * BODY[:, 1]) * turns
+    return Person(person_id, COCO, np.stack([floor.real, floor.imag, BODY[:, 2]], axis=1))
 
 
 def pose(person_id, position, yaw, head_yaw=None):
