@@ -23,6 +23,7 @@
   <exec_depend>rosbag2_storage_default_plugins</exec_depend>
   <exec_depend>rosbag2_transport</exec_depend>
 
+  <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-rosbags-pip</exec_depend>
 
   <export>
