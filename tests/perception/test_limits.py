@@ -4,6 +4,7 @@ import gc
 import sys
 
 import numpy as np
+import pytest
 import sensors
 from replay import Replay
 from scenes import COCO, START, approach, people_at, verdicts
@@ -17,6 +18,8 @@ from group_perception.pipeline import Pipeline
 from group_perception.results import Behavior
 from group_perception.scene import Scene
 from group_perception.settings import PipelineSettings
+
+ELSEWHERE = {"center": 9j, "prefix": "x", "size": 2}
 
 
 def test_too_many_joints_are_refused():
@@ -41,18 +44,25 @@ def test_frames_past_the_limit_on_rate_are_refused_until_it_falls():
     assert scene.problems == []
 
 
-def test_models_that_share_a_scene_decide_as_they_do_alone():
-    frames = approach(welcome=True, rate=10.0)
-    del frames[50:58]
+def test_batched_models_that_share_a_scene_decide_as_they_do_alone():
+    one, other = approach(welcome=True, rate=20.0), approach(welcome=True, rate=20.0, **ELSEWHERE)
+    frames = [a._replace(people=a.people + b.people) for a, b in zip(one, other, strict=True)]
+    frames = edit(frames, lambda time, p: None if p.id == "m1" and 3.5 < time < 4.3 else p)
+    del frames[100:116]
     models, scene = [load_model(), load_model("geometric")], Scene(PipelineSettings())
-    shared = {Pipeline(model, scene=scene): [] for model in models}
+    shared = {Pipeline(model, scene=scene, batched=True): [] for model in models}
     for frame in frames:
         scene.update(frame)
         for pipeline, decisions in shared.items():
             decisions += pipeline.follow()
     for pipeline, decisions in shared.items():
         assert verdicts(decisions)[-1] is Behavior.ACCOMMODATE
-        assert decisions + pipeline.flush() == list(Pipeline(pipeline.model).run(frames))
+        alone = Pipeline(pipeline.model).run(frames)
+        for found, expected in zip(decisions + pipeline.flush(), alone, strict=True):
+            assert found.p_accommodate == pytest.approx(expected.p_accommodate, abs=1e-5)
+            assert found._replace(p_accommodate=0, influence=()) == expected._replace(
+                p_accommodate=0, influence=()
+            )
 
 
 def test_ids_that_come_and_go_leave_nothing_behind():

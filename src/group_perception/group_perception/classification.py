@@ -1,25 +1,26 @@
 """Feeds a model: everyone's body on every tick, and all encounters in one batch."""
 
 from collections.abc import Collection, Mapping, Sequence
-from itertools import count
+from itertools import accumulate, count
 from typing import NamedTuple
 
 import numpy as np
 
 from group_models.inference import Model
-from group_models.relations import BRIEF, POSITION, RATE, SCALES, SETTLED, History
-from group_perception.encounter import Encounter
+from group_models.relations import BRIEF, POSITION, RATE, SCALES, SETTLED, Floats, History
+from group_perception.encounter import Encounter, Estimate
 from group_perception.resampling import Resampler, Tick
 from group_perception.tracking import Track
 
 WARM_UP_TICKS = RATE // 2
 
 
-class Estimate(NamedTuple):
-    probability: float
-    pull: list[float]
-    positions: list[complex]
-    """The members', lightly smoothed."""
+class Batch(NamedTuple):
+    """The arguments of `Model.classify`."""
+
+    history: History
+    present: Floats
+    embeddings: Floats
 
 
 class _Seat(NamedTuple):
@@ -81,12 +82,10 @@ class Classifier:
                 return False
         return True
 
-    def classify(self, encounters: Sequence[Encounter]) -> list[Estimate]:
+    def gather(self, encounters: Sequence[Encounter]) -> Batch:
+        """What the model reads of these encounters, as of the last tick."""
         casts = [encounter.ids for encounter in encounters]
-        shape = len(casts), max(map(len, casts))
-        history = np.zeros((*shape, 3, SCALES), np.complex128)
-        embeddings = np.zeros((*shape, self._model.embedding_size), np.float32)
-        present = np.zeros((shape[0], shape[1] - 1), np.float32)
+        batch = history, present, embeddings = self._blank(len(casts), max(map(len, casts)))
         rows, means = self._resampler.rows, self._resampler.means
         encoded = [stream.embeddings for stream in self._streams]
         for index, (encounter, cast) in enumerate(zip(encounters, casts, strict=True)):
@@ -96,15 +95,29 @@ class Classifier:
             for slot, person in enumerate(cast):
                 if seat := self._seats.get(person):
                     embeddings[index, slot] = encoded[seat.stream][seat.row]
+        return batch
 
-        probabilities, pulls = self._model.classify(history, present, embeddings)
-        positions = history[:, 1:, POSITION, BRIEF].tolist()
-        return [
-            Estimate(probability, pull[: len(cast) - 1], places[: len(cast) - 1])
-            for probability, pull, places, cast in zip(
-                probabilities.tolist(), pulls.tolist(), positions, casts, strict=True
-            )
-        ]
+    def classify(self, batches: Sequence[Batch]) -> list[Estimate]:
+        """One estimate for each encounter of each batch, from one run of the model."""
+        batch = batches[0] if len(batches) == 1 else self._join(batches)
+        probabilities, pulls = self._model.classify(*batch)
+        positions = batch.history[:, 1:, POSITION, BRIEF].tolist()
+        return list(map(Estimate, probabilities.tolist(), pulls.tolist(), positions))
+
+    def _blank(self, encounters: int, people: int) -> Batch:
+        return Batch(
+            np.zeros((encounters, people, 3, SCALES), np.complex128),
+            np.zeros((encounters, people - 1), np.float32),
+            np.zeros((encounters, people, self._model.embedding_size), np.float32),
+        )
+
+    def _join(self, batches: Sequence[Batch]) -> Batch:
+        counts, widths = zip(*(batch.history.shape[:2] for batch in batches), strict=True)
+        joined = self._blank(sum(counts), max(widths))
+        for batch, end in zip(batches, accumulate(counts), strict=True):
+            for whole, part in zip(joined, batch, strict=True):
+                whole[end - len(part) : end, : part.shape[1]] = part
+        return joined
 
     def _encode(self, tick: Tick, members: frozenset[str]) -> None:
         casting = self._resampler.embodied, members

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from group_models.relations import POSITION, History
 from group_perception.approach import ApproachPlanner
@@ -21,6 +22,20 @@ STAYED = 0.2
 """Metres within which a member is found again where they stood."""
 RETREAT = 1.0
 """Metres back from the closest approach at which the newcomer has left."""
+
+
+class Estimate(NamedTuple):
+    """Its lists are the members', in order, and may be padded."""
+
+    probability: float
+    pull: list[float]
+    positions: list[complex]
+    """Lightly smoothed."""
+
+
+class Surroundings(NamedTuple):
+    newcomer: complex
+    bystanders: list[complex]
 
 
 class Encounter:
@@ -51,7 +66,10 @@ class Encounter:
     @property
     def distance(self) -> float:
         """Metres from the newcomer to the ring; negative inside it."""
-        return abs(self.newcomer.position - self.group.center) - self.group.radius
+        return self._from_ring(self.newcomer.position)
+
+    def _from_ring(self, place: complex) -> float:
+        return abs(place - self.group.center) - self.group.radius
 
     def place(self, member_ids: tuple[str, ...], positions: Sequence[complex]) -> None:
         self.group = Group(self.group.id, member_ids, *ring(positions))
@@ -100,20 +118,21 @@ class Encounter:
             stamp, self.group, self.newcomer.id, Behavior.UNKNOWN, NO_ESTIMATE, reason, ended
         )
 
-    def decide(
-        self, stamp: int, probability: float, pull: Sequence[float], positions: Sequence[complex]
-    ) -> Decision:
-        """`pull` and `positions` are the members', in order."""
+    def surroundings(self) -> Surroundings:
+        return Surroundings(self.newcomer.position, [track.position for track in self.bystanders])
+
+    def decide(self, stamp: int, estimate: Estimate, surroundings: Surroundings) -> Decision:
         member_ids = self.group.member_ids
+        pull, positions = estimate.pull[: len(member_ids)], estimate.positions[: len(member_ids)]
         self.place(member_ids, positions)
-        self._smoother.update(stamp, probability)
+        self._smoother.update(stamp, estimate.probability)
         behavior = self._smoother.behavior
         if behavior is Behavior.IGNORE and self._may_have_opened_unseen:
             behavior = Behavior.UNKNOWN
         reason = Reason.UNCERTAIN if behavior is Behavior.UNKNOWN else Reason.NONE
         if not self._noticed:
             waited = stamp - self.started >= self._settings.patience * SECOND
-            self._noticed = waited or self.distance <= NOTICE_DISTANCE
+            self._noticed = waited or self._from_ring(surroundings.newcomer) <= NOTICE_DISTANCE
             if behavior is not Behavior.ACCOMMODATE and not self._noticed:
                 behavior, reason = Behavior.UNKNOWN, Reason.WARMING_UP
         self.behavior = behavior
@@ -121,10 +140,10 @@ class Encounter:
         approach = self._approach.update(
             behavior,
             self.group,
-            self.newcomer.position,
+            surroundings.newcomer,
             positions,
             [complex(self.baselines[member][POSITION]) for member in member_ids],
-            [track.position for track in self.bystanders],
+            surroundings.bystanders,
         )
         total = sum(pull)
         influence = tuple([share / total if total else 1 / len(pull) for share in pull])

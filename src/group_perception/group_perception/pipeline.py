@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from group_models.inference import Model
 from group_models.layouts import POSE
 from group_perception.bodies import joint_map
-from group_perception.classification import Classifier
-from group_perception.encounter import Encounter
+from group_perception.classification import Batch, Classifier
+from group_perception.encounter import Encounter, Surroundings
 from group_perception.frames import SECOND, Frame, nanoseconds
 from group_perception.pairing import Pairing, without_newcomers
 from group_perception.problems import Problems
@@ -24,9 +24,20 @@ class Pipeline:
     """Track, resample to 40 Hz, find groups, pair newcomers, classify, smooth."""
 
     def __init__(
-        self, model: Model, settings: PipelineSettings | None = None, scene: Scene | None = None
+        self,
+        model: Model,
+        settings: PipelineSettings | None = None,
+        *,
+        scene: Scene | None = None,
+        batched: bool = False,
     ) -> None:
-        """To compare models, share a `scene`, update it yourself and let each pipeline `follow`."""
+        """To compare models, share a `scene`, update it yourself and let each pipeline `follow`.
+
+        `batched` is faster for recordings: the same decisions come out five times a second.
+        """
+        self._batched = batched
+        self._batches: list[Batch] = []
+        self._undecided: list[tuple[int, Encounter, Reason | Surroundings]] = []
         self.model = model
         self.settings = settings or PipelineSettings()
         self.scene = scene or Scene(self.settings)
@@ -74,7 +85,8 @@ class Pipeline:
         stamp, previous, arrival = scene.timeline.stamp, scene.previous_stamp, scene.arrival
         if stamp is None or arrival is Arrival.LATE:
             return []
-        decisions = []
+        # Nothing but regrouping depends on earlier decisions, so they can wait for it.
+        decisions = self._decide() if self._undecided and scene.regrouped else []
         if previous is not None and (self._is_gap(stamp - previous) or arrival is Arrival.RESTART):
             decisions += self._interrupt(previous, Reason.STALE_INPUT)
             if arrival is Arrival.RESTART:
@@ -85,7 +97,9 @@ class Pipeline:
             decisions += self._pairing.update(stamp, scene.tracks, scene.groups)
             self._follow_roles()
         if ticked and self._pairing.encounters:
-            decisions += self._decide(stamp)
+            self._observe(stamp)
+            if not self._batched:
+                decisions += self._decide()
         return decisions
 
     def flush(self, reason: Reason = Reason.STALE_INPUT) -> list[Decision]:
@@ -99,15 +113,16 @@ class Pipeline:
 
     def reconfigure(self, model: Model, settings: PipelineSettings) -> list[Decision]:
         """Carry on with another model or other settings. People and groups keep their ids."""
+        last = self.flush(Reason.RECONFIGURED)
         if model is not self.model:
             self._classifier = Classifier(model)
         self.model, self.settings = model, settings
         self.scene.settings = self._pairing.settings = settings
-        return self.flush(Reason.RECONFIGURED)
+        return last
 
     def _interrupt(self, stamp: int, reason: Reason) -> list[Decision]:
         self._classifier.reset()
-        return self._pairing.interrupt(stamp, reason)
+        return self._decide() + self._pairing.interrupt(stamp, reason)
 
     def _is_gap(self, interval: int) -> bool:
         if interval <= nanoseconds(self.settings.stale_after):
@@ -159,15 +174,24 @@ class Pipeline:
             return Reason.TOO_FEW_JOINTS
         return Reason.NONE if self._classifier.is_warm(encounter) else Reason.WARMING_UP
 
-    def _decide(self, stamp: int) -> list[Decision]:
-        decisions, ready = [], []
+    def _observe(self, stamp: int) -> None:
+        ready = []
         for encounter in self._pairing.encounters:
             reason = self._obstacle(encounter, stamp)
             if reason is Reason.NONE:
                 ready.append(encounter)
             else:
-                decisions.append(encounter.abstain(stamp, reason))
+                self._undecided.append((stamp, encounter, reason))
         if ready:
-            for encounter, estimate in zip(ready, self._classifier.classify(ready), strict=True):
-                decisions.append(encounter.decide(stamp, *estimate))
-        return decisions
+            self._batches.append(self._classifier.gather(ready))
+            self._undecided += [(stamp, each, each.surroundings()) for each in ready]
+
+    def _decide(self) -> list[Decision]:
+        estimates = iter(self._classifier.classify(self._batches) if self._batches else ())
+        undecided, self._undecided, self._batches = self._undecided, [], []
+        return [
+            encounter.abstain(stamp, seen)
+            if isinstance(seen, Reason)
+            else encounter.decide(stamp, next(estimates), seen)
+            for stamp, encounter, seen in undecided
+        ]

@@ -52,7 +52,7 @@ def test_training_sees_what_the_live_pipeline_sees(by_id):
         if frame.stamp // TICK in example.ticks[moments]:
             encounter = Encounter(frame.stamp, scene.groups[0], scene.tracks["new"], settings)
             encounter.baselines = baselines
-            live.append(classifier.classify([encounter])[0].probability)
+            live.append(classifier.classify([classifier.gather([encounter])])[0].probability)
     assert live == pytest.approx(offline.tolist(), abs=2e-3)
 
 

@@ -47,7 +47,7 @@ def _recognize_encounters(args: argparse.Namespace) -> None:
     settings = settings_from(args, PipelineSettings)
     refuse_overwriting(args.out, Path(args.model))
     model = load_model(args.model, args.device)
-    pipeline = Pipeline(model, settings)
+    pipeline = Pipeline(model, settings, batched=not args.bag)  # Markers draw each moment.
     tally = _Tally()
     with open_recording(args) as frames, ExitStack() as outputs:
         decisions = pipeline.run(frames)

@@ -67,7 +67,10 @@ class Evaluation:
         if self.topic:
             self._hear_recorded(path, self.topic, listeners[RECORDED])
         scene = Scene(self.settings)
-        pipelines = {n: Pipeline(model, self.settings, scene) for n, model in self.models.items()}
+        pipelines = {
+            name: Pipeline(model, self.settings, scene=scene, batched=True)
+            for name, model in self.models.items()
+        }
         span, roll_call = Span(str(path)), RollCall(path, labels)
         footage = Footage(labels, stale_after)
         for frame in read_recording(path, self.inputs, progress):
