@@ -1,6 +1,7 @@
 import math
 import random
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import pytest
@@ -256,3 +257,9 @@ def test_both_encodings_of_an_accent_are_one_person(read):
 def test_what_a_library_would_let_pass_is_refused(read, row, message):
     with pytest.raises(RecordingError, match=f"line 2: .*({message})"):
         read("time;person;x;y;yaw\n" + f"{row}\n" * 9)
+
+
+def test_a_full_temporary_folder_is_not_blamed_on_the_recording(read, monkeypatch):
+    monkeypatch.setattr("tempfile.TemporaryFile", partial(open, "/dev/full", "r+b", 0))
+    with pytest.raises(RecordingError, match=r"temporary file .* No space left .* set TMPDIR"):
+        read(POSES)

@@ -1,6 +1,7 @@
 """The rows of a CSV recording, checked once and then served in order of time."""
 
 import math
+import tempfile
 import unicodedata
 from collections.abc import Iterator
 from typing import IO, Any
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from group_models.layouts import POSE
+from group_perception.errors import RecordingError
 from group_perception.frames import MAX_ID_LENGTH, MAX_JOINTS, MAX_PEOPLE
 from group_perception.joint_names import joint_key
 from group_perception.recordings.cells import format_time, unprotect
@@ -67,19 +69,18 @@ class Samples:
         stamps = rows["stamp"]
         self._in_order &= bool(stamps[0] >= self._last_stamp and (np.diff(stamps) >= 0).all())
         self._last_stamp = stamps[-1]
-        self._scratch.write(rows.tobytes())
+        self._store(rows)
         self.count += len(rows)
 
     def sort(self) -> None:
         """Call after the last `add`. Rows out of order are appended again, in order."""
         if not self._in_order:
             self._start = self._scratch.tell()
-            self._scratch.flush()
             rows = np.memmap(self._scratch, SAMPLE, "r")  # Paged in, so it may exceed memory.
             order = np.argsort(rows["stamp"], kind="stable")
             self._scratch.seek(self._start)
             for start in range(0, len(rows), BATCH_ROWS):
-                self._scratch.write(rows.take(order[start : start + BATCH_ROWS]).tobytes())
+                self._store(rows.take(order[start : start + BATCH_ROWS]))
 
     def batches(self) -> Iterator[Rows]:
         """Yield all rows in order of time, never splitting those of one time."""
@@ -98,6 +99,16 @@ class Samples:
             if cut:
                 yield rows[:cut]
         yield np.frombuffer(held, SAMPLE)
+
+    def _store(self, rows: Rows) -> None:
+        try:
+            self._scratch.write(rows.tobytes())
+            self._scratch.flush()
+        except OSError as error:  # It would otherwise pass for a fault of the recording.
+            raise RecordingError(
+                f"Cannot write a temporary file in {tempfile.gettempdir()}: {error.strerror}; "
+                "set TMPDIR to a folder with room."
+            ) from error
 
     def _person_code(self, cell: str) -> int:
         if len(name := unprotect(cell)) > MAX_ID_LENGTH:
