@@ -122,17 +122,27 @@ def upright_frames(
         if settings.up_axis == "auto":
             settings = replace(settings, up_axis=_up_axis(tracks))
         axes = replace(settings, up_axis=usual_up) if settings.up_axis == "auto" else settings
-        visible = [np.isfinite(track.points[..., 0]).sum(axis=1).tolist() for track in tracks]
+        seen = [_upright_people(track, axes) for track in tracks]
         for row, stamp in enumerate(stamps):
-            people = tuple(
-                Person(name, layout, points[row], layout is POSE and name == settings.robot_id)
-                for (name, layout, points), seen in zip(tracks, visible, strict=True)
-                if seen[row]
-            )
+            people = tuple(filter(None, [own[row] for own in seen]))
             anyone |= bool(people)
-            yield to_metres_z_up(Frame(stamp, people), axes)
+            yield Frame(stamp, people)
     if not anyone:
         raise RecordingError(f"{path} names people, but has no frame with a position for them.")
+
+
+def _upright_people(track: Track, settings: InputSettings) -> list[Person | None]:
+    """The person in each frame; None where they are not seen."""
+    name, layout, points = track
+    if layout is POSE:
+        people = (Person(name, POSE, own, name == settings.robot_id) for own in points)
+        upright = to_metres_z_up(Frame(0, tuple(people)), settings).people
+    else:  # All frames' joints go as one body, which is several times as fast.
+        whole = Frame(0, (Person(name, layout, points.reshape(-1, 3)),))
+        moved = to_metres_z_up(whole, settings).people[0].points.reshape(points.shape)
+        upright = tuple(Person(name, layout, own) for own in moved)
+    visible = np.isfinite(points[..., 0]).any(axis=1).tolist()
+    return [person if is_seen else None for person, is_seen in zip(upright, visible, strict=True)]
 
 
 def _up_axis(tracks: Sequence[Track]) -> str:

@@ -17,7 +17,6 @@ from group_perception.recordings.compression import open_bytes
 
 MAX_TITLE_LINES = 100
 MISSING = frozenset({"", "nan", "NaN", "NAN", "-nan", "NA", "N/A", "n/a", "#N/A", "null", "None"})
-_AS_NAN = dict.fromkeys(MISSING, "nan")
 
 
 class TextFile:
@@ -54,7 +53,7 @@ class TextFile:
         with suppress(ValueError):
             if (spelled := self._with_decimal_point(joined)) != joined:
                 cells = spelled.split("|", len(cells) - 1)
-            numbers = np.fromiter(map(float, map(_AS_NAN.get, cells, cells)), float, len(cells))
+            numbers = np.array([cell or "nan" for cell in cells], float)
             if not np.isinf(numbers).any():
                 return numbers
         self._decimal_mark = mark
