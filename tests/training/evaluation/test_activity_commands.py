@@ -132,7 +132,7 @@ def test_timelines_hold_the_answers_the_labels_and_the_tracks(run, model, matche
 def test_a_full_report_keeps_the_worst_and_says_so(evaluate, model, tmp_path, monkeypatch):
     write_matches(tmp_path / "matches", ["a", "b", "c"])
     pages = []
-    for cells in report.MAX_CELLS, 600:
+    for cells in report.MAX_CELLS, 800:
         monkeypatch.setattr(report, "MAX_CELLS", cells)
         evaluate(tmp_path / "matches", "--model", model)
         pages.append((tmp_path / "out" / "report.html").read_text())

@@ -7,7 +7,12 @@ from group_models.activity.model import ActivityModel, load_activity_model
 from group_perception.errors import RecordingError, SettingsError
 from group_training.activity.dataset import read_activity_dataset
 from group_training.activity.labelling import check_columns, label_match
-from group_training.commands.kinds import SKELETON_SETTINGS, expecting_match, refuse_options
+from group_training.commands.kinds import (
+    SKELETON_SETTINGS,
+    expecting_match,
+    is_activity_model,
+    refuse_options,
+)
 from group_training.commands.options import progress_bar
 from group_training.evaluation.activity import ActivityEvaluation, as_text
 from group_training.learning.settings import CONSTANT
@@ -18,6 +23,10 @@ def evaluate(args: argparse.Namespace) -> tuple[dict[str, Any], str, str]:
     refuse_options(args, ["labels", "recorded", *SKELETON_SETTINGS], "an activity")
     models: dict[str, ActivityModel] = {}
     for request in dict.fromkeys(args.model):
+        if not is_activity_model(request):
+            raise SettingsError(
+                f"{request} is no activity model's file; compare one kind at a time."
+            )
         model = load_activity_model(request, args.device)
         taken = model.name in (*models, CONSTANT)
         models[f"{model.name} ({request})" if taken else model.name] = model

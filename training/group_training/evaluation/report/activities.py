@@ -123,7 +123,7 @@ class ActivityReport:
 
     def _worst(self, model: str) -> list[dict[str, Any]]:
         matches = sorted(self._matches[model], key=lambda match: match["right"] or 0.0)
-        cells = np.cumsum([len(match["agents"]) * match["columns"] for match in matches])
+        cells = np.cumsum([len(match["agents"]) * self._columns for match in matches])
         return matches[: max(1, int(np.sum(cells <= MAX_CELLS / len(self._models))))]
 
 

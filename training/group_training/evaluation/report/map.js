@@ -1,12 +1,13 @@
 // Draws a match from above, with each track in the colour of the activity.
 
 const PALETTE = ["#2563d9", "#e8820c", "#0c9577", "#d63031", "#8e5bd0", "#d9b806", "#22b3d4", "#e46bb0", "#8a5a3b", "#7fb800"];
-const TRAIL = 25;
+const [TRAIL_COLUMNS, TRAIL_SECONDS] = [25, 40];
 
 function colorOf(level, code) {
   if (data.classes[level][code].toLowerCase() === "nothing") return "#c9d0d9";
   const place = code - (data.classes[level].slice(0, code).includes("Nothing") ? 1 : 0);
-  return PALETTE[place] ?? `hsl(${place * 137.5} 50% 40%)`;
+  if (place >= PALETTE.length) return `hsl(${place * 137.5} 50% 40%)`;
+  return PALETTE[(place + (level === "group" ? 3 : 0)) % PALETTE.length];
 }
 
 const valueAt = (agent, key, column) => agent[key]?.[column - agent.first] ?? -1;
@@ -45,7 +46,8 @@ function drawMap(canvas, match, level, column, isDown) {
     }
   };
   stroke(0, match.columns, 0.25, 1);
-  stroke(column - TRAIL, column, 1, 2.5);
+  stroke(column - Math.ceil(Math.min(TRAIL_COLUMNS, TRAIL_SECONDS / match.width)), column, 1, 2.5);
+  const names = [];
   for (const [agent, track] of tracks) {
     if (!track[column - agent.first]) continue;
     const [x, y] = screen(track[column - agent.first]);
@@ -54,7 +56,15 @@ function drawMap(canvas, match, level, column, isDown) {
     pen.arc(x, y, 6, 0, 2 * Math.PI);
     pen.fill();
     pen.stroke();
-    pen.fillStyle = "#1d2733";
-    pen.fillText(agent.name, x, y - 10, 120);
+    // Names of agents who stand together are stacked, downwards near the top edge.
+    const name = { text: agent.name, x, y: y < 80 ? y + 19 : y - 10, half: Math.min(60, pen.measureText(agent.name).width / 2) };
+    const hits = (other) => Math.abs(other.x - x) < other.half + name.half + 2 && Math.abs(other.y - name.y) < 12;
+    while (names.some(hits)) name.y += y < 80 ? 3 : -3;
+    names.push(name);
+  }
+  Object.assign(pen, { fillStyle: "#1d2733", strokeStyle: "#fafbfc", lineWidth: 3, lineJoin: "round" });
+  for (const { text, x, y } of names) {
+    pen.strokeText(text, x, y, 120);
+    pen.fillText(text, x, y, 120);
   }
 }
