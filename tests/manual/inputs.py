@@ -4,10 +4,12 @@ import csv
 import re
 import shutil
 
+from activities import write_random_model
 from captures import named_points, write_c3d
 from manual.pages import ROOT
 from match_files import json_lines, mining_events, mining_labels, parser_log
 from networks import random_checkpoint
+from played import write_matches
 from scenes import approach, edit
 
 from group_models.inference import find_model_file
@@ -57,6 +59,8 @@ INPUTS = {
     "events.json": lambda path: path.write_text(json_lines(mining_events())),
     "labels.json": lambda path: path.write_text(json_lines(mining_labels())),
     "match.jsonl": lambda path: path.write_text(json_lines(parser_log())),
+    "matches": write_matches,
+    "activity.npz": write_random_model,
     "lab": dataset,
     "lab.npz": lambda path: shutil.copy(find_model_file("ag-gcn"), path),
     "agnet.npz": lambda path: write_model_file(path, random_checkpoint("agnet", layout="coco17")),

@@ -4,6 +4,7 @@ import subprocess
 from contextlib import ExitStack, suppress
 
 import pytest
+from activities import write_random_model
 from rclpy.parameter import parameter_value_to_python
 from rclpy.parameter_client import AsyncParameterClient
 
@@ -93,6 +94,13 @@ def test_only_given_arguments_replace_the_files_values(launch, probe, tmp_path, 
     node = f"{namespace}/recognition_node"
     values = parameters_of(probe, node, "model", "device", "use_sim_time")
     assert values == ["geometric", "cpu", True]
+
+
+def test_the_activity_node_takes_its_arguments(launch, probe, tmp_path):
+    model = str(write_random_model(tmp_path / "model.npz"))
+    launch("activity.launch.py", f"model:={model}", "device:=cpu", "namespace:=lab")
+    values = parameters_of(probe, "lab/activity_node", "model", "device", "use_sim_time")
+    assert values == [model, "cpu", False]
 
 
 def test_a_numeric_model_name_stays_text(launch):
