@@ -108,6 +108,13 @@ def test_an_item_that_a_match_never_shows_counts_as_zero(run, tmp_path):
     assert rows_of(read_matches(tmp_path / "axe.json", numeric=["items.map"])["axe"]) == expected
 
 
+def test_a_list_with_many_names_keeps_the_commonest(run):
+    records = [event(items=["wand", f"rare{index}"]) for index in range(100)]
+    columns = run("json", {"e.json": json.dumps(records)}).events["e"].numbers
+    assert len(columns) == 1 + 48
+    assert (columns["items.wand"] == 1).all()
+
+
 @pytest.mark.parametrize(
     ("files", "message"),
     [

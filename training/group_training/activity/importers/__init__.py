@@ -16,7 +16,7 @@ from group_training.activity.importers.dem import read_dem
 from group_training.activity.importers.json_records import json_records
 from group_training.activity.importers.match import Imported
 from group_training.activity.importers.opendota import read_opendota
-from group_training.activity.importers.stratmapper import count_absent_items, read_stratmapper
+from group_training.activity.importers.stratmapper import read_stratmapper, with_items
 
 
 class Format(NamedTuple):
@@ -52,8 +52,7 @@ def read_matches(
     if not matches:
         raise RecordingError(f"{path} holds labels but no events.")
     return {
-        match: count_absent_items(events, {*events.numbers, *numeric})
-        for match, events in matches.items()
+        match: with_items(events, (*events.numbers, *numeric)) for match, events in matches.items()
     }
 
 

@@ -7,7 +7,7 @@ from group_perception.activity.events import Events
 from group_perception.errors import RecordingError
 from group_training.activity.dataset import ActivityDataset
 from group_training.activity.importers.match import Imported
-from group_training.activity.importers.stratmapper import count_absent_items
+from group_training.activity.importers.stratmapper import commonest_items, with_items
 from group_training.activity.labels import GROUP, INDIVIDUAL, ActivityLabel, Place, check_labels
 from group_training.activity.presets import PRESETS, LabelSet
 
@@ -39,8 +39,8 @@ def merge(
         if not files[path].names_its_matches:  # As with events.json beside labels.json.
             matches, origins = {name: matches[match]}, {name: path}
 
-    columns = dict.fromkeys(name for events in matches.values() for name in events.numbers)
-    matches = {match: count_absent_items(events, columns) for match, events in matches.items()}
+    items = commonest_items(matches.values())
+    matches = {match: with_items(events, items) for match, events in matches.items()}
     split_groups = {match: files[path].split_group or match for match, path in origins.items()}
     labels = check_labels(_with_levels(placed, preset), matches)
     return ActivityDataset(matches, labels, split_groups, description)

@@ -1,8 +1,8 @@
 """Events and labels as JSON, as the StratMapper labelling tool holds them."""
 
 import re
-from collections import Counter
-from collections.abc import Collection, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -22,6 +22,9 @@ from group_training.activity.importers.json_records import (
 )
 from group_training.activity.importers.match import EventLog, Imported, Value, match_name
 from group_training.activity.labels import ActivityLabel, Place
+
+MAX_ITEMS = 48
+"""Of one list. DotA 2 has hundreds, which would be more features than a model may have."""
 
 _RENAMED = {"posx": "x", "posy": "y", "pos_x": "x", "pos_y": "y", "match_id": "match"}
 _NOT_FEATURES = frozenset({"timestamp", "unit", "match", "id", "v", "node_id", "linked_node_id"})
@@ -53,15 +56,27 @@ def read_stratmapper(path: Path) -> Imported:
     return imported
 
 
-def count_absent_items(events: Events, columns: Collection[str]) -> Events:
-    """An event that gives the list `items` has 0 of each `items.NAME` that it does not list."""
-    numbers = dict(events.numbers)
-    for column in columns:
-        owner, dot, _ = column.partition(".")
-        if dot and owner in numbers:
-            counts = np.nan_to_num(numbers.get(column, 0.0))
-            numbers[column] = np.where(np.isnan(numbers[owner]), np.nan, counts)
+def commonest_items(matches: Iterable[Events]) -> list[str]:
+    """The `LIST.NAME` columns that most events fill, at most MAX_ITEMS for each list."""
+    held: dict[str, Counter[str]] = defaultdict(Counter)
+    for events in matches:
+        for column in filter(_is_item, sorted(events.numbers)):
+            held[column.partition(".")[0]][column] += int((events.numbers[column] > 0).sum())
+    return [column for items in held.values() for column, _ in items.most_common(MAX_ITEMS)]
+
+
+def with_items(events: Events, columns: Iterable[str]) -> Events:
+    """Keep only these `LIST.NAME` columns. An event that gives a list has 0 of all it omits."""
+    numbers = {name: values for name, values in events.numbers.items() if not _is_item(name)}
+    for column in filter(_is_item, columns):
+        if (length := numbers.get(column.partition(".")[0])) is not None:
+            counts = np.nan_to_num(events.numbers.get(column, 0.0))
+            numbers[column] = np.where(np.isnan(length), np.nan, counts)
     return replace(events, numbers=numbers)
+
+
+def _is_item(column: str) -> bool:
+    return "." in column
 
 
 def _records(path: Path) -> Iterator[tuple[Record, Place]]:
