@@ -86,7 +86,7 @@ def _damage_field(message, random):
 def _absurd(name, value, random):
     if isinstance(value, str):
         return random.choice(NAMES)
-    if isinstance(value, list) and name != "keypoints":  # Those have a fixed length.
+    if isinstance(value, list) and name not in ("keypoints", "corners"):  # Of fixed length.
         return random.choice(([], value[1:], value * 2, value[:1] * 201))
     if isinstance(value, np.ndarray):
         if name in ("positions", "yaw") and not random.randrange(3):

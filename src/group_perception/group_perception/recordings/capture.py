@@ -141,7 +141,7 @@ def _upright_people(track: Track, settings: InputSettings) -> list[Person | None
         whole = Frame(0, (Person(name, layout, points.reshape(-1, 3)),))
         moved = to_metres_z_up(whole, settings).people[0].points.reshape(points.shape)
         upright = tuple(Person(name, layout, own) for own in moved)
-    visible = np.isfinite(points[..., 0]).any(axis=1).tolist()
+    visible = np.isfinite(points[..., 0]).sum(axis=1).tolist()
     return [person if is_seen else None for person, is_seen in zip(upright, visible, strict=True)]
 
 

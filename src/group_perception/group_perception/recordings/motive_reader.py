@@ -206,5 +206,5 @@ def _rotated(quaternions: Array, vectors: Array) -> Array:
 
 
 def _unit(rows: Array) -> Array:
-    with np.errstate(invalid="ignore"):
+    with np.errstate(invalid="ignore", divide="ignore"):
         return rows / np.linalg.norm(rows, axis=1, keepdims=True)
