@@ -10,6 +10,7 @@ from group_models.model_file import ActivityInfo, ModelFile, write_model_file
 from group_models.networks.activity import ActivityNetwork
 from group_perception.activity.events import Coded, Events
 from group_perception.frames import SECOND
+from group_training.activity.matches import some_events as some_events
 from group_training.activity.survey import survey
 from group_training.learning.export import export
 from group_training.learning.settings import ActivitySettings
@@ -37,15 +38,6 @@ def random_match(seed=0, agents=4, seconds=30.0, rate=3.0):
         Coded(codes, tuple(f"p{agent}" for agent in range(agents))),
         {"x": paths[:, 0], "y": paths[:, 1], "gold": gold},
         {"action": Coded(actions, ("dig", "move", "shoot"))},
-    )
-
-
-def some_events(events, rows):
-    return Events(
-        events.stamps[rows],
-        events.agents._replace(codes=events.agents.codes[rows]),
-        {name: values[rows] for name, values in events.numbers.items()},
-        {name: c._replace(codes=c.codes[rows]) for name, c in events.categories.items()},
     )
 
 

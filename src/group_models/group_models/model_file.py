@@ -4,7 +4,8 @@ import json
 import tokenize
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar, overload
@@ -148,14 +149,26 @@ def read_model_file(path: Path, wanted: Any = ModelInfo) -> ModelFile[Any]:
 
 
 def read_any_model_file(path: Path) -> ModelFile[Any]:
+    with _opened(path) as archive:
+        info = _parse_info(archive)
+        graphs = {name: blob.tobytes() for name, blob in _folder(archive, "graphs/").items()}
+        return ModelFile(info, _folder(archive, "weights/"), graphs)
+
+
+def read_model_info(path: Path) -> ModelInfo | ActivityInfo:
+    """Quick, as it leaves the weights packed."""
+    with _opened(path) as archive:
+        return _parse_info(archive)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Mapping[str, Any]]:
     try:
         with path.open("rb") as stream, np.lib.npyio.NpzFile(stream, allow_pickle=False) as archive:
             assert archive.zip is not None
             if sum(entry.file_size for entry in archive.zip.infolist()) > MAX_BYTES:
                 raise _UnsupportedError(f"it unpacks to more than {MAX_BYTES >> 20} MB")
-            info = _parse_info(json.loads(archive["info"].tobytes()))
-            graphs = {name: blob.tobytes() for name, blob in _folder(archive, "graphs/").items()}
-            return ModelFile(info, _folder(archive, "weights/"), graphs)
+            yield archive
     except _UnsupportedError as error:
         raise ModelError(f"Cannot load the model {path}: {error}.") from error
     except OSError as error:
@@ -167,7 +180,8 @@ def read_any_model_file(path: Path) -> ModelFile[Any]:
         ) from error
 
 
-def _parse_info(data: Mapping[str, Any]) -> ModelInfo | ActivityInfo:
+def _parse_info(archive: Mapping[str, Any]) -> ModelInfo | ActivityInfo:
+    data = json.loads(archive["info"].tobytes())
     if data["format_version"] == FORMAT_VERSION:
         return ModelInfo.from_mapping(data)
     if data["format_version"] == ACTIVITY_FORMAT_VERSION:

@@ -21,8 +21,10 @@ from group_training.learning.schedule import PERSON, Phase
 from group_training.learning.settings import TrainingSettings
 
 LABEL_SMOOTHING = 0.05
-SHIFTS = {POSITION: 1.0, LEVEL: 0.5, CHANGE: 0.15, AMOUNT: 0.15}
+SHIFTS = {LEVEL: 1.0, CHANGE: 0.15, AMOUNT: 0.15}
 """Deviations by which a feature of each kind is moved for a whole sequence."""
+POSITION_GAINS, POSITION_SHIFTS = (0.0, 0.1, 0.3), (4.0, 1.0, 0.1)
+"""The more that a position tells in other matches than its own, the less it is moved."""
 NOISE, HIDDEN, CARRIED = 0.15, 0.1, 0.5
 STANDARDISING_SEQUENCES, STANDARDISING_BATCHES = 32, 24
 FACING_ROWS, FACING_RIDGE = 50_000, 0.01
@@ -40,10 +42,13 @@ class ActivityLearner(Descent):
     ) -> None:
         """The first `rows` of `data` set the class weights and the features' scales."""
         torch.manual_seed(settings.seed)
-        self._info, self._data, self._window = info, data, window
+        self._info, self.data, self._window = info, data, window
         self.sizes = [*map(len, info.classes.values())]
         self.network = ActivityNetwork(info.architecture, info.schema, self.sizes)
         self._standardise(rows, np.random.default_rng(settings.seed))
+        self._shifts, self._noise = (
+            part.to(team.device) for part in self._make_room_for_noise(rows)
+        )
         super().__init__(self.network, settings, team)
         self._synchronised = team.synchronised(self.network)
         # On a GPU these small networks wait for launches, not for arithmetic.
@@ -55,15 +60,13 @@ class ActivityLearner(Descent):
             for truth, size in zip(data.truth[:rows].T, self.sizes, strict=True)
         ]
         self._weights = [weights.to(team.device) for weights in self.class_weights]
-        spreads = [SHIFTS.get(feature.kind, 0.0) for feature in info.schema.features]
-        self._offsets = torch.tensor(spreads, device=team.device)
         self._last_states: Tensor | None = None
 
     def epoch(self, rows: int, phase: Phase, epoch: int, key: int) -> Iterator[Tensor]:
         """Draws from the first `rows`. Yields each step's loss."""
         person_only = phase.name == PERSON
         together = self._info.architecture.is_hierarchical and not person_only
-        draw = self._data.together if together else self._data.alone
+        draw = self.data.together if together else self.data.alone
         self._last_states = None
         return self._descend(
             lambda random: self._loss(draw(rows, phase.batch, self._window, random), person_only),
@@ -113,14 +116,24 @@ class ActivityLearner(Descent):
 
     def _varied(self, features: Tensor) -> Tensor:
         """Shift or hide features for a whole sequence, so that none can give its match away."""
-        scale = self.network.standardiser
-        shifts = torch.randn_like(features[0]) * self._offsets
-        noise = (shifts + NOISE * torch.randn_like(features)) / scale.gain
-        return torch.where(torch.rand_like(shifts) < HIDDEN, scale.mean, features + noise)
+        shifts = torch.randn_like(features[0]) * self._shifts
+        varied = features + shifts + torch.randn_like(features) * self._noise
+        return torch.where(torch.rand_like(shifts) < HIDDEN, self.network.standardiser.mean, varied)
+
+    def _make_room_for_noise(self, rows: int) -> tuple[Tensor, Tensor]:
+        """Each feature's shift and noise. Its gain falls, so that it stays standardised with them."""
+        features, shifts = self._info.schema.features, dict(SHIFTS)
+        if columns := [at for at, feature in enumerate(features) if feature.kind == POSITION]:
+            gain = self.data.transfer(columns, rows)
+            shifts[POSITION] = float(np.interp(gain, POSITION_GAINS, POSITION_SHIFTS))
+        spreads = torch.tensor([shifts.get(feature.kind, 0.0) for feature in features])
+        deviations = 1 / self.network.standardiser.gain
+        self.network.standardiser.gain /= (1 + spreads**2).sqrt()
+        return spreads * deviations, NOISE * deviations
 
     @torch.no_grad()
     def _standardise(self, rows: int, random: np.random.Generator) -> None:
-        network, data = self.network, self._data
+        network, data = self.network, self.data
         sample = random.choice(rows, min(rows, FACING_ROWS), replace=False)
         features, places = (torch.from_numpy(a[sample]) for a in (data.features, data.places))
         network.standardiser.fit(features)

@@ -40,20 +40,22 @@ class Match:
         return order[np.concatenate([[True], differs])]
 
     def part(self, rows: slice) -> "Match":
-        events = self.events
-        part = Events(
-            events.stamps[rows],
-            events.agents._replace(codes=events.agents.codes[rows]),
-            {name: values[rows] for name, values in events.numbers.items()},
-            {name: c._replace(codes=c.codes[rows]) for name, c in events.categories.items()},
-        )
-        return replace(self, events=part, truth=self.truth[rows])
+        return replace(self, events=some_events(self.events, rows), truth=self.truth[rows])
 
 
 class MatchSplit(NamedTuple):
     training: list[Match]
     validation: list[Match]
     unit: str = "matches"
+
+
+def some_events(events: Events, rows: slice | Indices) -> Events:
+    return Events(
+        events.stamps[rows],
+        events.agents._replace(codes=events.agents.codes[rows]),
+        {name: values[rows] for name, values in events.numbers.items()},
+        {name: c._replace(codes=c.codes[rows]) for name, c in events.categories.items()},
+    )
 
 
 def labelled_matches(dataset: ActivityDataset) -> tuple[list[Match], Classes]:

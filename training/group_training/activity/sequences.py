@@ -16,6 +16,7 @@ from group_perception.activity.stepping import joined_agents, rows_of_events, wh
 from group_training.activity.matches import Match
 
 UNKNOWN = -1
+CELLS_ACROSS, PARTS = 6, 5
 
 
 class Stepped(NamedTuple):
@@ -90,6 +91,31 @@ class Sequences:
     def rows(self, matches: int) -> int:
         """How many rows the first `matches` have."""
         return int(self._ends[matches - 1])
+
+    def transfer(self, columns: list[int], rows: int) -> float:
+        """The share of the labels' entropy that `columns` explain in matches that were left out.
+
+        It is high for places on a game's map, and zero for pixels of unrelated cameras.
+        """
+        known = np.flatnonzero(self.truth[:rows, 0] != UNKNOWN)
+        cells = np.zeros(len(known), np.int64)
+        for values in self.features[known[:, None], columns].T:
+            edges = np.quantile(values, np.arange(1, CELLS_ACROSS) / CELLS_ACROSS)
+            cells = cells * CELLS_ACROSS + np.searchsorted(edges, values)
+        parts = np.searchsorted(self._ends, known, "right") % PARTS
+        if not parts.any():
+            parts = np.arange(len(known)) * PARTS // len(known)
+        gains = [0.0]
+        for truth in self.truth[known].T:
+            counts = np.zeros((PARTS, cells.max() + 1, truth.max() + 1))
+            np.add.at(counts, (parts, cells, truth), 1)
+            others = counts.sum(axis=0) - counts
+            overall = others.sum(axis=1, keepdims=True) + 1
+            overall /= overall.sum(axis=2, keepdims=True)
+            local = (others + overall) / (others.sum(axis=2, keepdims=True) + 1)
+            if (entropy := -(counts * np.log(overall)).sum()) > 0:
+                gains.append(1 + (counts * np.log(0.8 * local + 0.2 * overall)).sum() / entropy)
+        return max(gains)
 
     def alone(self, rows: int, count: int, window: int, random: np.random.Generator) -> Batch:
         """`count` sequences of agents who need not meet, from the first `rows`."""

@@ -19,6 +19,7 @@ from group_training.learning.errors import TrainingError
 from group_training.learning.loop import TrainingLoop, Validation
 from group_training.learning.prediction import calibrate
 from group_training.learning.processes import Processes
+from group_training.learning.run_folder import Row
 from group_training.learning.schedule import FEW_GROUPS, PERSON, REFIT, WHOLE, Phase
 from group_training.learning.settings import ActivitySettings, TrainingSettings
 
@@ -27,6 +28,8 @@ PASSES = 2
 MIN_STEPS, MAX_STEPS = 30, 200
 MIN_BATCH, MAX_BATCH = 24, 32
 VALIDATION_ROWS = 60_000
+DOUBT = 0.3
+"""By how much, as a share, the loss on one match may mislead about which epoch is better."""
 
 
 class ActivityTrainer(TrainingLoop[ActivityInfo]):
@@ -52,11 +55,11 @@ class ActivityTrainer(TrainingLoop[ActivityInfo]):
         architecture = architecture.seated(data.most_agents)
         super().__init__(architecture, settings, activity, team)
         temperatures = dict.fromkeys(classes, 1.0)
-        self._blank = ActivityInfo(
+        self.untrained = ActivityInfo(
             settings.model, architecture, schema, classes, temperatures, "", {}
         )
         self.learner = ActivityLearner(
-            self._blank, data, self._training_rows, settings, activity.window, team
+            self.untrained, data, self._training_rows, settings, activity.window, team
         )
         self._held_out = split.unit
         self._phases = self._plan(activity.window, len({match.split_group for match in matches}))
@@ -69,7 +72,7 @@ class ActivityTrainer(TrainingLoop[ActivityInfo]):
         steps = min(steps, max(sequences // PASSES, 1))
         whole = Phase(WHOLE, settings.epochs, steps, batch, 0, settings.learning_rate)
         half = -(-settings.epochs // 2)
-        if self._blank.architecture.is_hierarchical:
+        if self.untrained.architecture.is_hierarchical:
             result = [whole._replace(name=PERSON, epochs=half), whole]
         else:
             result = [whole._replace(epochs=half + whole.epochs)]
@@ -83,7 +86,7 @@ class ActivityTrainer(TrainingLoop[ActivityInfo]):
 
     def _validation(self, phase: Phase) -> Validation:
         """Matches are streamed from their start, as they will be in use."""
-        model, matches = self.learner.model(self._blank), self._validation_data
+        model, matches = self.learner.model(self.untrained), self._validation_data
         logits = np.concatenate([ActivityStream(model).advance(m.inputs).logits for m in matches])
         truth = np.concatenate([match.truth for match in matches])
         known = truth[:, 0] != UNKNOWN
@@ -98,9 +101,14 @@ class ActivityTrainer(TrainingLoop[ActivityInfo]):
             losses[0] if phase.name == PERSON else sum(losses), accuracy, temperatures
         )
 
+    def _loss_to_beat(self, best: Row) -> float:
+        """Later epochs have had a gentler rate, so an earlier one must be clearly better."""
+        losses = [row["validation_loss"] for row in self._progress.curve if row["phase"] == WHOLE]
+        return min(losses) * (1 + DOUBT / len(self._validation_data) ** 0.5)
+
     def _describe(self, data: str, temperature: Any, scores: dict[str, Any]) -> ActivityInfo:
-        temperatures = dict(zip(self._blank.classes, temperature, strict=True))
-        return replace(self._blank, temperatures=temperatures, trained_on=data, scores=scores)
+        temperatures = dict(zip(self.untrained.classes, temperature, strict=True))
+        return replace(self.untrained, temperatures=temperatures, trained_on=data, scores=scores)
 
 
 def check_activity_model(model: str, settings: TrainingSettings) -> None:

@@ -35,8 +35,8 @@ if TYPE_CHECKING:
 
 SECTIONS = CrossvalSettings, TrainingSettings, AugmentationSettings, InputSettings, ActivitySettings
 NETWORKS = tuple(PRESETS | ACTIVITY_PRESETS)
-METRICS, PREDICTIONS = "metrics.json", "predictions.csv"
-OUTPUTS = METRICS, PREDICTIONS, *(f"*/fold*/{name}" for name in RUN_FILES)
+METRICS, PREDICTIONS, REPORT = "metrics.json", "predictions.csv", "report.html"
+OUTPUTS = METRICS, PREDICTIONS, REPORT, *(f"*/fold*/{name}" for name in RUN_FILES)
 Summary = dict[str, Any]
 
 
@@ -67,6 +67,7 @@ def run(args: argparse.Namespace) -> None:
     replaced = training_options.earlier_outputs(args, OUTPUTS)
 
     # Imported here and below, so that --help needs no torch.
+    from group_training.evaluation.activity import level_rows
     from group_training.evaluation.summary import plain
     from group_training.learning.processes import processes
 
@@ -76,7 +77,7 @@ def run(args: argparse.Namespace) -> None:
     if summary:
         with atomic_path(args.out / METRICS) as path:
             path.write_text(json.dumps(plain(summary), indent=1) + "\n", encoding="utf-8")
-        print(_as_text(summary, _level_rows(summary) if is_activity else _label_rows(summary)))
+        print(_as_text(summary, level_rows(summary) if is_activity else _label_rows(summary)))
 
 
 def _on_skeletons(
@@ -132,6 +133,8 @@ def _on_matches(
 ) -> Summary | None:
     """The same for an activity dataset. The constant answer is always scored too."""
     from group_training.activity.crossval import ActivityCrossValidation
+    from group_training.activity.crossval_report import crossval_report
+    from group_training.activity.survey import position_columns
 
     activity, dataset = settings_from(args, ActivitySettings), read_activity_dataset(args.dataset)
     study = ActivityCrossValidation(dataset, protocol.folds, settings, activity, team, args.out)
@@ -147,7 +150,7 @@ def _on_matches(
     models = {name: study.score(answers) for name, answers in results.items()}
     constant = study.score(study.run(CONSTANT))
     level, counts = [*study.classes][-1], [*map(sum, constant["confusion"])]
-    return {
+    summary = {
         "model": names[0],
         "level": level,
         **models[names[0]],
@@ -160,6 +163,11 @@ def _on_matches(
         "folds": study.folds,
         "models": models,
     }
+    position = position_columns([*dataset.events.values()], activity)
+    page = crossval_report(dataset, study.classes, position, results, summary)
+    with atomic_path(args.out / REPORT) as path:
+        path.write_text(page, encoding="utf-8")
+    return summary
 
 
 def _write_answers(
@@ -193,15 +201,6 @@ def _write_predictions(
                 write_row([name, fold, *row, format_time(stamp), *answer])
 
 
-def _level_rows(summary: Summary) -> list[list[str]]:
-    rows = [["Model", "Level", "Accuracy", "Macro-F1"]]
-    for level in summary["levels"]:
-        for name, model in (summary["models"] | {CONSTANT: summary[CONSTANT]}).items():
-            scores = model["levels"][level]
-            rows.append([name, level, f"{scores['accuracy']:.3f}", f"{scores['macro_f1']:.3f}"])
-    return rows
-
-
 def _label_rows(summary: Summary) -> list[list[str]]:
     binary = "accommodate_f1" in summary
     rows = [["Model", "Accuracy", "Macro-F1", "ECE"]]
@@ -215,13 +214,14 @@ def _label_rows(summary: Summary) -> list[list[str]]:
 
 
 def _as_text(summary: Summary, rows: list[list[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    from group_training.evaluation.summary import aligned
+
     return "\n".join(
         [
             f"Cross-validation on {summary['dataset'].rstrip('.')}.",
             f"{len(summary['folds'])} folds, {summary['predictions']} {summary['protocol']}s."
             f" Always answering the commonest class scores {summary['commonest_class_share']:.3f}.",
             "",
-            *("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows),
+            *aligned(rows),
         ]
     )

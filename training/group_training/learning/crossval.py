@@ -15,7 +15,7 @@ from tqdm import tqdm
 from group_models.geometric import GeometricRule
 from group_models.inference import ACCOMMODATE, DEFAULT_MODEL
 from group_perception.resampling import TICK
-from group_training.evaluation import metrics
+from group_training.evaluation.answers import answer_scores
 from group_training.labels import Label
 from group_training.learning.batches import histories
 from group_training.learning.blueprint import LIVE_CLASSES, Blueprint, plan
@@ -151,21 +151,8 @@ def score_answers(
     groups: NDArray[Any],
     classes: tuple[str, ...],
 ) -> dict[str, Any]:
-    """Over all folds' answers together. Intervals come from resampling split groups."""
-    right, confusion = answers == truth, metrics.confusion_matrix(truth, answers, len(classes))
-    names, group_of, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    hits = np.bincount(group_of, right)
-    interval = metrics.bootstrap(lambda drawn: {"": drawn @ hits / (drawn @ sizes)}, [*names])[""]
-    f1 = dict(zip(classes, metrics.f1_scores(confusion).tolist(), strict=True))
-    return {
-        "accuracy": float(metrics.accuracy(confusion)),
-        "macro_f1": float(metrics.macro_f1(confusion)),
-        **({"accommodate_f1": f1[ACCOMMODATE]} if classes == LIVE_CLASSES else {}),
-        "accuracy_interval": [interval.low, interval.high],
-        "fold_accuracy": [float(right[folds == fold].mean()) for fold in np.unique(folds)],
-        "calibration_error": float(
-            metrics.calibration_error(metrics.reliability(confidence, right))
-        ),
-        "f1": f1,
-        "confusion": confusion.tolist(),
-    }
+    """Over all folds' answers together."""
+    scores, right = answer_scores(truth, answers, confidence, groups, classes), answers == truth
+    if classes == LIVE_CLASSES:
+        scores["accommodate_f1"] = scores["f1"][ACCOMMODATE]
+    return scores | {"fold_accuracy": [float(right[folds == n].mean()) for n in np.unique(folds)]}

@@ -79,6 +79,9 @@ class TrainingLoop(ABC, Generic[Info]):
     def _begin(self, phase: Phase) -> None:
         """Called before a phase's first epoch."""
 
+    def _loss_to_beat(self, best: Row) -> float:
+        return best["validation_loss"]
+
     @abstractmethod
     def _losses(self, phase: Phase, epoch: int, key: int) -> Iterator[Tensor]:
         """Run one epoch. A refit also learns from the validation data."""
@@ -120,7 +123,7 @@ class TrainingLoop(ABC, Generic[Info]):
         progress, (loss, accuracy, temperature) = self._progress, self._validation(phase)
         row |= {"validation_loss": round(loss, 4), "validation_accuracy": round(accuracy, 4)}
         progress.curve.append(row)
-        if phase.chooses and (not progress.best or loss < progress.best["validation_loss"]):
+        if phase.chooses and (not progress.best or loss < self._loss_to_beat(progress.best)):
             progress.best, self._best = row | {"temperature": temperature}, self.learner.weights()
 
     def _info(self, data: str) -> Info:

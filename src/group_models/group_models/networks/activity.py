@@ -124,10 +124,10 @@ class GroupStage(nn.Module):
     ) -> tuple[Tensor, Tensor]:
         """Without `seating`, all sequences are agents of one match who are there throughout."""
         if seating is None:
-            others = self._others(own, places, torch.ones_like(own[..., 0]))
+            others = self.others(own, places, torch.ones_like(own[..., 0]))
         else:
             seated = (_take(tensor, seating.rows) for tensor in (own, places))
-            others = _take(self._others(*seated, seating.present), seating.cells)
+            others = _take(self.others(*seated, seating.present), seating.cells)
         hidden, state = self.lstm(self.dropout(torch.cat([own, others], dim=-1)), state)
         return self.head(hidden), state
 
@@ -135,7 +135,8 @@ class GroupStage(nn.Module):
         """Places, with the facing as two more channels."""
         return torch.cat([places, (features @ self.facing).clamp(-1.0, 1.0)], dim=-1)
 
-    def _others(self, own: Tensor, places: Tensor, present: Tensor) -> Tensor:
+    def others(self, own: Tensor, places: Tensor, present: Tensor) -> Tensor:
+        """(moments, agents, size), from `own` and located `places` of the same shape."""
         if self.seats:
             row = functional.pad(own * present[..., None], (0, 0, 0, self.seats))[:, : self.seats]
             return row.flatten(1)[:, None].expand(-1, own.shape[1], -1)

@@ -44,8 +44,8 @@ class Rows:
     """Steps since its last event."""
     counts: Indices
     """Its events in this step."""
-    given: NDArray[np.bool_]
-    """(numeric columns, rows): whether they gave the value."""
+    totals: Values
+    """(numeric columns, rows): the sum of the values that they gave; NaN if they gave none."""
     shares: Floats
     """(words of all vocabularies, rows): the share of its latest step's events with that word."""
 
@@ -77,7 +77,9 @@ def describe(schema: Schema, rows: Rows) -> Described:
         yield "events", AMOUNT, rows.counts.astype(np.float64)
     for index, column in enumerate(schema.numbers):
         if column.sparse:
-            yield f"{column.name} given", FLAG, rows.given[index].astype(np.float64)
+            yield f"{column.name} given", FLAG, np.isfinite(rows.totals[index]).astype(np.float64)
+            if column.name not in schema.position:  # It may be an amount, such as damage.
+                yield f"{column.name} in the step", AMOUNT, rows.totals[index]
         if column.period:
             yield from _angle(rows, index, column)
         else:

@@ -54,9 +54,9 @@ class ActivityRecognizer:
         """Start another match."""
         self._stepper, self._stream = Stepper(self._schema), ActivityStream(self._model)
 
-    def push(self, events: Events) -> Activities:
-        """The steps before the one that holds the newest event. Raises InputError."""
-        return self._answer(self._stepper.push(events))
+    def push(self, events: Events, *, complete: bool = False) -> Activities:
+        """The steps before that of the newest event, and it too if `complete`. Raises InputError."""
+        return self._answer(self._stepper.push(events, complete=complete))
 
     def flush(self) -> Activities:
         """The newest step, when input has stopped."""
@@ -70,12 +70,12 @@ class ActivityRecognizer:
                 f"The events lack {', '.join(missing)}, which {self._model.name} was trained on."
             )
         self.reset()
-        return self._answer(self._stepper.push(events), self._stepper.flush())
+        return self.push(events, complete=True)
 
-    def _answer(self, *sources: Iterable[Steps]) -> Activities:
+    def _answer(self, pieces: Iterable[Steps]) -> Activities:
         none = np.zeros(0, np.int64)
         columns, agents, outputs = [(none, none, none > 0)], [], [_no_outputs(self._model.info)]
-        for steps in (steps for source in sources for steps in source):
+        for steps in pieces:
             outputs.append(self._stream.advance(model_inputs(self._schema, steps)))
             columns.append((steps.numbers, steps.stamps, steps.rows.idle == 0))
             agents.append(steps.agents)

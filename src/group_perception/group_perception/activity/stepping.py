@@ -50,7 +50,7 @@ class _Records(NamedTuple):
     steps: Indices
     agents: Indices
     values: Values
-    given: NDArray[np.bool_]
+    totals: Values
     counts: Indices
     shares: NDArray[np.float32]
 
@@ -81,8 +81,10 @@ class Stepper:
         self._waiting = _Waiting(none, none, np.zeros((0, len(schema.numbers))), words)
         self._records = self._gather(self._waiting, none)
 
-    def push(self, events: Events) -> Iterator[Steps]:
+    def push(self, events: Events, *, complete: bool = False) -> Iterator[Steps]:
         """The steps that `events` complete. A step is complete once a later one has an event.
+
+        `complete` says that no more will come in the newest step, as `flush` does.
 
         Raises InputError for an event in a completed step, or past a limit. The piece of
         EVENTS_AT_ONCE events that holds it then changes nothing.
@@ -96,7 +98,10 @@ class Stepper:
             piece = slice(start, start + EVENTS_AT_ONCE)
             used, agents = np.unique(events.agents.codes[piece], return_inverse=True)
             names = [events.agents.names[code] for code in used.tolist()]
-            yield from self._advance(self._encode(events, piece, agents), names, last=False)
+            last = complete and piece.stop >= len(events.stamps)
+            yield from self._advance(self._encode(events, piece, agents), names, last=last)
+        if complete:
+            yield from self.flush()
 
     def flush(self) -> Iterator[Steps]:
         """Complete the newest step. Later steps may follow."""
@@ -173,7 +178,7 @@ class Stepper:
             ages=np.minimum(at - arrivals[record], REACH),
             idle=idle[at],
             counts=records.counts[record] * fresh,
-            given=records.given[record].T & fresh,
+            totals=np.where(fresh, records.totals[record].T, np.nan),
             shares=records.shares[record].T,
         )
         numbers = numbers[at]
@@ -194,17 +199,19 @@ class Stepper:
         return names, old_codes, new_codes
 
     def _gather(self, events: _Waiting, steps: Indices) -> _Records:
-        """An agent's last value of each number in each step, and the share of each word."""
+        """For each agent and step, each number's last value and sum, and each word's share."""
         order = np.lexsort((steps, events.agents))
         steps, agents, words = steps[order], events.agents[order], events.words[order]
         starts = (np.diff(steps, prepend=-1) != 0) | (np.diff(agents, prepend=-1) != 0)
         firsts, record = np.flatnonzero(starts), np.cumsum(starts) - 1
         counts = np.diff(firsts, append=len(steps))
         values = _carried_forward(events.values[order], starts)[firsts + counts - 1]
+        totals = np.add.reduceat(np.nan_to_num(events.values[order]), firsts)
+        totals[np.isnan(values)] = np.nan
         cells = (record[:, None] * self._words + words)[words >= 0]
         tally = np.bincount(cells, minlength=len(firsts) * self._words)
         shares = (tally.reshape(len(firsts), self._words) / counts[:, None]).astype(np.float32)
-        return _Records(steps[firsts], agents[firsts], values, ~np.isnan(values), counts, shares)
+        return _Records(steps[firsts], agents[firsts], values, totals, counts, shares)
 
 
 def step_numbers(schema: Schema, origin: int, stamps: Indices) -> Indices:
@@ -212,9 +219,7 @@ def step_numbers(schema: Schema, origin: int, stamps: Indices) -> Indices:
 
 
 def whole_match(schema: Schema, events: Events) -> Iterator[Steps]:
-    stepper = Stepper(schema)
-    yield from stepper.push(events)
-    yield from stepper.flush()
+    return Stepper(schema).push(events, complete=True)
 
 
 def rows_of_events(schema: Schema, events: Events, steps: Indices, agents: Coded) -> Indices:
