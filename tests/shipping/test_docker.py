@@ -58,7 +58,8 @@ def test_the_image_installs_each_released_message_package_that_the_ros_tests_nam
         ("pytestmark = pytest.mark.skip('zed_msgs is installed')", 0),
     ],
 )
-def test_the_test_stage_fails_on_a_skip_for_want_of_ros(tmp_path, line, status):
+def test_the_test_stage_fails_on_a_skip_for_want_of_ros(tmp_path, monkeypatch, line, status):
+    monkeypatch.delenv("PYTEST_ADDOPTS", raising=False)
     (tmp_path / "tests/ros").mkdir(parents=True)
     (tmp_path / "tests/conftest.py").write_text((ROOT / "tests/conftest.py").read_text())
     (tmp_path / "tests/test_other.py").write_text("def test(): pass")
