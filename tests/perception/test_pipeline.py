@@ -181,6 +181,15 @@ def test_standing_near_a_closed_group_is_not_joining_it(model):
     assert {d.group.member_ids for d in decisions} == {("m0", "m1", "m2")}
 
 
+@pytest.mark.parametrize(("newcomers", "joins"), [((), True), (("new",), False)])
+def test_staying_at_the_edge_of_a_group_that_made_room_is_joining_it(newcomers, joins):
+    frames = approach(welcome=True, stop=0.6, seconds=18, rate=5.0, figure=pose)
+    decisions = run(load_model("geometric"), frames, newcomers=newcomers)
+    assert verdicts(decisions)[-1] is ACCOMMODATE
+    assert decisions[-1].stamp > START + 13 * SECOND
+    assert (decisions[-1].reason is Reason.NEWCOMER_JOINED) == joins
+
+
 def test_a_welcome_lasts_while_the_room_does(model):
     decisions = run(model, approach(welcome=True, seconds=40, rate=10.0))
     since = [d for d in decisions[:-1] if d.stamp > START + 5 * SECOND]

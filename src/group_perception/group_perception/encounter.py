@@ -51,6 +51,8 @@ class Encounter:
         self.closest = math.inf
         self.parting: tuple[Reason, int] | None = None
         """How the encounter seems to be ending, and since when."""
+        self.mingled = 0
+        """Nanoseconds spent at the edge of the group, as one of it, since it first made room."""
         self.behavior = Behavior.UNKNOWN
         self._settings = settings
         self._smoother = Smoother(settings)

@@ -7,6 +7,7 @@ from group_perception.encounter import RETREAT, Encounter
 from group_perception.frames import SECOND
 from group_perception.grouping import ring
 from group_perception.results import Behavior, Reason
+from group_perception.scene import GROUPING_PERIOD
 from group_perception.settings import PipelineSettings
 from group_perception.tracking import MIN_SPEED, WALKING_SPEED, Track
 
@@ -17,6 +18,8 @@ STRAY, WALKED_OFF = 2.2, 1.3
 PARTING_TIME = 3 * SECOND // 2
 TAKING_IN_TIME = 6 * SECOND
 """In its place when the ring has widened to reach someone, who may still want to step in."""
+LOOSE_RING, MINGLING_TIME = 0.75, 10 * SECOND
+"""Someone who was welcomed and then stays this near for this long has joined a loose group."""
 ESTABLISHED = 2 * SECOND
 """How long someone must have been tracked to be added to a running encounter."""
 
@@ -65,6 +68,12 @@ def newcomer_ending(
     others = company.get(newcomer.id, frozenset())
     counted_in = not others.isdisjoint(encounter.group.member_ids)
     welcomed = encounter.behavior is Behavior.ACCOMMODATE
+    # A robot, or anyone named as a newcomer, is waiting to be told that it may step in.
+    is_waiting = newcomer.sighting.person.is_robot or newcomer.id in settings.newcomers
+    if counted_in and distance < LOOSE_RING and (welcomed or encounter.mingled) and not is_waiting:
+        encounter.mingled += GROUPING_PERIOD
+        if encounter.mingled >= MINGLING_TIME:
+            return Reason.NEWCOMER_JOINED
     on_ring = distance < (ON_RING_WELCOMED if welcomed else ON_RING_UNWELCOMED)
     turned_away = facing < -0.3 and closing < MIN_SPEED and distance > RETREAT
     seems = Reason.NONE
