@@ -14,7 +14,7 @@ from group_perception.recordings.bag_writer import write_bag
 
 SECONDS, RATE = 10, 40
 CASES = [("party", people) for people in (10, 20, 40, 100)] + [
-    (kind, people) for kind in ("churn", "blob", "walking") for people in (40, 100)
+    (kind, people) for kind in ("churn", "blob", "audience", "walking") for people in (40, 100)
 ]
 
 

@@ -65,6 +65,12 @@ def blob(people, time):
     ]
 
 
+def audience(people, time):
+    """Everyone crowds round one point and looks at it."""
+    places = (cmath.rect(0.4 * math.sqrt(n + 2), 2.4 * n) for n in range(people))
+    return [_place(f"p{n}", place, cmath.phase(-place)) for n, place in enumerate(places)]
+
+
 def walking(people, time):
     """Pairs walk in circles that cross each other."""
     places = []
@@ -76,7 +82,7 @@ def walking(people, time):
     return places
 
 
-KINDS = {"party": party, "churn": churn, "blob": blob, "walking": walking}
+KINDS = {"party": party, "churn": churn, "blob": blob, "audience": audience, "walking": walking}
 visitors = partial(party, stay=LAP / 2)
 
 

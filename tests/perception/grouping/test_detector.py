@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from group_perception.frames import nanoseconds
 from group_perception.grouping import GroupDetector, ring
+from group_perception.grouping.partition import MAX_SIZE
 
 RINGS = [(2, 0.4), (2, 0.7), (3, 0.5), (3, 0.9), (4, 0.6), (4, 1.0), (6, 0.8), (8, 1.2)]
 
@@ -220,6 +221,12 @@ def test_a_crowd_of_200_is_divided_into_its_rings():
 
 def test_people_in_one_spot_are_tolerated():
     assert_always({0: call(GroupDetector(), 0, {"a": (1j, 0), "b": (1j, 0)})}, "ab")
+
+
+def test_an_audience_is_cut_into_groups_of_bounded_size():
+    places = [cmath.rect(0.4 * math.sqrt(k + 2), 2.4 * k) for k in range(60)]
+    groups = call(GroupDetector(), 0, {str(k): (p, -p / abs(p)) for k, p in enumerate(places)})
+    assert max(len(group.member_ids) for group in groups) == MAX_SIZE
 
 
 def test_memory_stays_flat_as_people_come_and_go():

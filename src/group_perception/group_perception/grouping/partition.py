@@ -12,6 +12,8 @@ NEIGHBOURS = 5
 """Only people within `REACH` metres, and only this many of the nearest, are tried as company."""
 SEED_COST = 1.5
 """What a pair may cost on trial, because no two people of a wide ring make a group alone."""
+MAX_SIZE = 16
+"""The search costs the fourth power of a group's size, which an audience would drive up."""
 _TOLERANCE = 1e-9
 
 Members = frozenset[int]
@@ -65,6 +67,8 @@ class _Search:
 
         def offer(group: Members) -> None:
             for source, target, movers in self._steps(group, current, refine):
+                if len(target) + len(movers) > MAX_SIZE:
+                    continue
                 change = costs[source - movers] + costs[target | movers]
                 change -= costs[source] + costs[target]
                 seed = not refine and len(source) == len(target) == 1
