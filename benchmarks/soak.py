@@ -16,7 +16,7 @@ from group_perception.sources.wire import stamp_of
 from tests.scenes import START
 
 PEOPLE = 22
-AHEAD = SECOND
+AHEAD = 2 * SECOND // 5
 """By how much the input's stamps may lead the output's."""
 GAP_EVERY = 45 * SECOND
 GAPS = tuple(round(seconds * SECOND) for seconds in (0.6, 1.0, 2.5, 4.0, 8.0))
@@ -52,7 +52,7 @@ def main(minutes: float) -> None:
     with running_node() as rig:
         rig.on_groups, rig.on_decision = on_groups, on_decision
         print(f"Simulated: {PEOPLE} people at a time. First diagnostics: {rig.start_up:.2f} s.")
-        print(f"{'minute':>6}{'ids':>8}{'MB':>8}")
+        print(f"{'minute':>6}{'ids':>8}{'MB':>8}{'of it heap':>12}")
         for number, frame in enumerate(crowds.crowd(crowds.visitors, PEOPLE, 60 * minutes), 1):
             if since_gap(frame.stamp) >= 0:
                 ids.update(person.id for person in frame.people)
@@ -60,7 +60,8 @@ def main(minutes: float) -> None:
                 sent += 1
                 rig.probe.spin_until(lambda s=frame.stamp: s - answered < AHEAD, "the node")
             if number % round(minutes * 240) == 0:
-                print(f"{number / 2400:>6.1f}{len(ids):>8}{rig.megabytes():>8.1f}", flush=True)
+                memory = f"{rig.megabytes():>8.1f}{rig.megabytes('RssAnon'):>12.1f}"
+                print(f"{number / 2400:>6.1f}{len(ids):>8}{memory}", flush=True)
         dropped, peak = rig.facts()["dropped"], rig.megabytes("VmHWM")
     print(f"Frames: {sent}, dropped: {dropped}. Peak: {peak:.0f} MB.")
     print(f"Verdicts within {WARM_UP / SECOND} s of a gap's end: {counts['early']}.")

@@ -14,6 +14,7 @@ def serve(arrivals, cost):
     coming = [Item(arrival, topic, print, None) for arrival, topic in sorted(arrivals)][::-1]
     while coming or backlog:
         if not backlog:
+            backlog.rest(coming[-1].arrival - now)
             now = max(now, coming[-1].arrival)
         while coming and coming[-1].arrival <= now:
             backlog.add(coming.pop())
@@ -40,6 +41,11 @@ def test_overload_drops_the_oldest_leaves_no_long_gap_and_ends_at_once(excess):
     assert max(when - item.arrival for when, item in handled if when > 3.2) == 0
     assert all(0 < b.arrival - a.arrival < 0.1 for (_, a), (_, b) in pairwise(handled))
     assert max(item.arrival for item in dropped) < 3
+
+
+def test_bursts_lose_nothing_again_after_an_overload():
+    _, dropped = serve(steady(5000, 0, 1) + steady(4, 1.25, 4) * 40, cost=0.003)
+    assert max(item.arrival for item in dropped) < 1
 
 
 def test_a_flood_on_one_topic_does_not_starve_another():

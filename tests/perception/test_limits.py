@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import sensors
 from replay import Replay
-from scenes import COCO, START, approach, people_at, verdicts
+from scenes import COCO, START, approach, edit, people_at, verdicts
 
 from group_models.inference import load_model
 from group_models.layouts import Layout

@@ -114,9 +114,11 @@ class Classifier:
     def _join(self, batches: Sequence[Batch]) -> Batch:
         counts, widths = zip(*(batch.history.shape[:2] for batch in batches), strict=True)
         joined = self._blank(sum(counts), max(widths))
-        for batch, end in zip(batches, accumulate(counts), strict=True):
-            for whole, part in zip(joined, batch, strict=True):
-                whole[end - len(part) : end, : part.shape[1]] = part
+        for (history, present, embeddings), end in zip(batches, accumulate(counts), strict=True):
+            rows, people = slice(end - len(history), end), history.shape[1]
+            joined.history[rows, :people] = history
+            joined.present[rows, : people - 1] = present
+            joined.embeddings[rows, :people] = embeddings
         return joined
 
     def _encode(self, tick: Tick, members: frozenset[str]) -> None:

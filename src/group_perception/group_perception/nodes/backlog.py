@@ -52,6 +52,11 @@ class Backlog:
         self._last_kept[item.topic] = item.arrival
         return item
 
+    def rest(self, seconds: float) -> None:
+        """Note time without work. It ends overload, or bursts would keep each other in it."""
+        if seconds > OVERLOADED_WAIT:
+            self._last_drop = -math.inf
+
     def _pop(self) -> Item:
         item = self._items.popleft()
         self._bytes -= item.size

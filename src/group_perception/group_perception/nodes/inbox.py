@@ -70,7 +70,7 @@ class Inbox:
         self._wake = node.create_guard_condition(self._work)
         self._arrival: float | None = None
         """Of the item that is being handled."""
-        self._last_drop = -math.inf
+        self._last_drop = self._worked = -math.inf
         self.received = Counter[str]()
         self.too_old = Counter[str]()
         """By topic, what was dropped here."""
@@ -88,9 +88,11 @@ class Inbox:
         topic = _Topic(subscription)
 
         def on_message(data: bytes, info: Info) -> None:
-            is_idle = not (self._messages or self._deferred)
-            self._add(topic, data, info, time.monotonic())
+            now, is_idle = time.monotonic(), not (self._messages or self._deferred)
+            self._add(topic, data, info, now)
             if is_idle:
+                self._messages.rest(now - self._worked)
+                self._deferred.rest(now - self._worked)
                 self._work()
 
         subscription.callback = on_message
@@ -127,6 +129,7 @@ class Inbox:
             finally:
                 self._arrival = None
         self._collect()
+        self._worked = time.monotonic()
         if self._messages or self._deferred:
             self._wake.trigger()
 
