@@ -14,6 +14,7 @@ SPEED = (
     "commands",
     "attention",
     "training",
+    "activity_speed",
     "activity_serving",
 )
 

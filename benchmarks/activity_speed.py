@@ -57,7 +57,8 @@ def made_up_match(seconds: int) -> Match:
 
 def direct_logits(network: ActivityNetwork, features: Tensor, places: Tensor) -> Tensor:
     """A hierarchical attention network, as its equations read: step by step, agent by agent."""
-    assert network.group and network.feature_attention
+    assert network.group
+    assert network.feature_attention
     group, agents = network.group, range(features.shape[1])
     person_states, group_states, logits = [None for _ in agents], [None for _ in agents], []
     for step, located in zip(features, group.locate(features, places), strict=True):
@@ -79,7 +80,7 @@ def direct_logits(network: ActivityNetwork, features: Tensor, places: Tensor) ->
 def direct_step(network: ActivityNetwork, optimiser: torch.optim.Optimizer, batch: Batch) -> None:
     features, places, truth = map(torch.from_numpy, batch[:3])
     # oneDNN would repack the weights at every call, and flatter the comparison.
-    with torch.backends.mkldnn.flags(enabled=False):
+    with torch.backends.mkldnn.flags(enabled=False, allow_tf32=None):
         logits = direct_logits(network, features, places).flatten(0, 1)
         levels = logits.split([*map(len, CLASSES.values())], dim=1)
         optimiser.zero_grad()

@@ -89,11 +89,12 @@ class ActivityCrossValidation:
         confidence = np.concatenate([result.confidence for result in results])
         folds = np.repeat([result.fold for result in results], sizes)
         _, groups = np.unique([match.split_group for match, *_ in results], return_inverse=True)
+        groups = np.repeat(groups, sizes)
         levels = {
-            level: score_answers(*columns, folds, np.repeat(groups, sizes), classes)
-            for (level, classes), *columns in zip(
-                self.classes.items(), truth.T, answers.T, confidence.T, strict=True
+            level: score_answers(
+                truth[:, at], answers[:, at], confidence[:, at], folds, groups, classes
             )
+            for at, (level, classes) in enumerate(self.classes.items())
         }
         return levels[[*levels][-1]] | {"levels": levels}
 

@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from group_models.activity.model import ActivityModel
-from group_models.activity.schema import AMOUNT, CHANGE, LEVEL, PLACE_CHANNELS, POSITION, STATE
+from group_models.activity.schema import AMOUNT, CHANGE, LEVEL, POSITION, STATE
 from group_models.model_file import ActivityInfo
 from group_models.networks.activity import ActivityNetwork, Seating
 from group_models.networks.neighbours import pair_geometry
@@ -21,11 +21,13 @@ from group_training.learning.schedule import PERSON, Phase
 from group_training.learning.settings import TrainingSettings
 
 LABEL_SMOOTHING = 0.05
-SHIFTS = {LEVEL: 1.0, CHANGE: 0.15, AMOUNT: 0.15}
+SHIFTS = {CHANGE: 0.15, AMOUNT: 0.15}
 """Deviations by which a feature of each kind is moved for a whole sequence."""
-POSITION_GAINS, POSITION_SHIFTS = (0.0, 0.1, 0.3), (4.0, 1.0, 0.1)
-"""The more that a position tells in other matches than its own, the less it is moved."""
-NOISE, HIDDEN, CARRIED = 0.15, 0.1, 0.5
+TRANSFERS, TRANSFER_SHIFTS = (0.0, 0.1, 0.3), {POSITION: (4.0, 1.0, 0.1), LEVEL: (2.0, 0.5, 0.05)}
+"""The more that a position or a level tells in other matches than its own, the less it moves."""
+NOISE, HIDDEN = 0.15, 0.1
+"""Deviations of noise at each step, and the share of features that a sequence lacks."""
+CARRIED = 0.5
 STANDARDISING_SEQUENCES, STANDARDISING_BATCHES = 32, 24
 FACING_ROWS, FACING_RIDGE = 50_000, 0.01
 
@@ -100,7 +102,7 @@ class ActivityLearner(Descent):
         # The paper's first step learns the individual labels, which come first if there are any.
         return losses[0] if person_only else torch.stack(losses).sum()
 
-    def _upload(self, array: NDArray[Any]) -> Tensor:
+    def _upload(self, array: Any) -> Tensor:
         return torch.from_numpy(array).to(self._team.device, non_blocking=True)
 
     def _start(self, arrives: Tensor) -> Tensor:
@@ -121,12 +123,17 @@ class ActivityLearner(Descent):
         return torch.where(torch.rand_like(shifts) < HIDDEN, self.network.standardiser.mean, varied)
 
     def _make_room_for_noise(self, rows: int) -> tuple[Tensor, Tensor]:
-        """Each feature's shift and noise. Its gain falls, so that it stays standardised with them."""
-        features, shifts = self._info.schema.features, dict(SHIFTS)
-        if columns := [at for at, feature in enumerate(features) if feature.kind == POSITION]:
-            gain = self.data.transfer(columns, rows)
-            shifts[POSITION] = float(np.interp(gain, POSITION_GAINS, POSITION_SHIFTS))
-        spreads = torch.tensor([shifts.get(feature.kind, 0.0) for feature in features])
+        """Each feature's shift and noise. Its gain falls, so that with them it is standardised."""
+        kinds = [feature.kind for feature in self._info.schema.features]
+        spreads = torch.tensor([SHIFTS.get(kind, 0.0) for kind in kinds])
+        position = [at for at, kind in enumerate(kinds) if kind == POSITION]
+        for columns in filter(
+            None, [position, *([at] for at, k in enumerate(kinds) if k == LEVEL)]
+        ):
+            shifts = TRANSFER_SHIFTS[kinds[columns[0]]]
+            spreads[columns] = np.interp(
+                self.data.transfer(columns, rows), TRANSFERS, shifts
+            ).item()
         deviations = 1 / self.network.standardiser.gain
         self.network.standardiser.gain /= (1 + spreads**2).sqrt()
         return spreads * deviations, NOISE * deviations
@@ -147,7 +154,7 @@ class ActivityLearner(Descent):
             assert batch.seating
             seated, present, _ = map(torch.from_numpy, batch.seating)
             located = network.group.locate(*map(torch.from_numpy, batch[:2])).flatten(0, 1)[seated]
-            summary = pair_geometry(*located.split(PLACE_CHANNELS, -1), present)[2]
+            summary = pair_geometry(located, present)[2]
             summaries.append(summary[present > 0])
         network.group.standardiser.fit(torch.cat(summaries))
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -147,7 +147,8 @@ def digest(matches: Sequence[Match], classes: Classes) -> str:
         coded = [events.agents, *events.categories.values()]
         names = match.name, match.split_group, [*events.numbers, *events.categories]
         hashed.update(repr((names, [column.names for column in coded])).encode())
-        for array in (match.truth, events.stamps, *events.numbers.values(), *(c[0] for c in coded)):
+        arrays: list[Any] = [match.truth, events.stamps, *events.numbers.values()]
+        for array in arrays + [column.codes for column in coded]:
             hashed.update(array.tobytes())
     return hashed.hexdigest()
 

@@ -16,7 +16,7 @@ from group_perception.activity.stepping import joined_agents, rows_of_events, wh
 from group_training.activity.matches import Match
 
 UNKNOWN = -1
-CELLS_ACROSS, PARTS = 6, 5
+CELLS_ACROSS, PARTS, TRANSFER_ROWS = 6, 5, 50_000
 
 
 class Stepped(NamedTuple):
@@ -98,6 +98,7 @@ class Sequences:
         It is high for places on a game's map, and zero for pixels of unrelated cameras.
         """
         known = np.flatnonzero(self.truth[:rows, 0] != UNKNOWN)
+        known = known[:: 1 + len(known) // TRANSFER_ROWS]
         cells = np.zeros(len(known), np.int64)
         for values in self.features[known[:, None], columns].T:
             edges = np.quantile(values, np.arange(1, CELLS_ACROSS) / CELLS_ACROSS)

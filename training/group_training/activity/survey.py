@@ -37,7 +37,7 @@ USUAL_STEP = 0.3
 """Seconds. Activities last far longer, and shorter steps only make a network's memory shorter."""
 STEPS_IN_A_LABEL = 8
 MAX_WORDS, MAX_CODES, MAX_FEATURES = 64, 12, 1024
-MAX_ROWS = 8_000_000
+MAX_ROWS, MAX_VALUES = 8_000_000, 250_000_000
 MANY_MATCHES = 8
 """Of this many, a word that only one match has would tell the match, not the activity."""
 SAMPLED_ROWS, SAMPLED_STEPS = 50_000, 20
@@ -159,16 +159,17 @@ def _measured(schema: Schema, matches: Sequence[Events]) -> Schema:
     share, random = SAMPLED_ROWS / sum(len(m.stamps) for m in matches), np.random.default_rng(0)
     samples, movements, spacings, rows = [], [], [], 0
     for steps in (steps for events in matches for steps in whole_match(schema, events)):
-        if (rows := rows + len(steps.numbers)) > MAX_ROWS:
-            raise TrainingError(
-                f"Steps of {schema.step / SECOND:g} s make more than {MAX_ROWS:,} agent-steps;"
-                " give a longer --step."
-            )
         taken = (steps.rows.idle == 0) & (random.random(len(steps.numbers)) < share)
         described = [(*what, values[taken]) for *what, values in describe(schema, steps.rows)]
         if len(described) > MAX_FEATURES:
             raise TrainingError(
                 f"The columns make {len(described)} features, and the limit is {MAX_FEATURES}."
+            )
+        most = min(MAX_ROWS, MAX_VALUES // len(described))
+        if (rows := rows + len(steps.numbers)) > most:
+            raise TrainingError(
+                f"Steps of {schema.step / SECOND:g} s make more than {most:,} agent-steps, the"
+                f" limit with {len(described)} features; give a longer --step."
             )
         samples.append(described)
         if schema.position:

@@ -123,7 +123,7 @@ def check_activity_model(model: str, settings: TrainingSettings) -> None:
 
 def _start_of(match: Stepped, rows: int) -> Stepped:
     """Whole steps, up to the one that holds row number `rows`."""
-    steps, agents, names, *rest = match.inputs
+    steps, agents, names, arrives, features, places = match.inputs
     end = np.searchsorted(steps, steps[min(rows, len(steps) - 1)], "right")
-    inputs = Inputs(steps[:end], agents[:end], names, *(array[:end] for array in rest))
+    inputs = Inputs(steps[:end], agents[:end], names, arrives[:end], features[:end], places[:end])
     return match._replace(inputs=inputs, truth=match.truth[:end])

@@ -126,7 +126,7 @@ class GroupStage(nn.Module):
         if seating is None:
             others = self.others(own, places, torch.ones_like(own[..., 0]))
         else:
-            seated = (_take(tensor, seating.rows) for tensor in (own, places))
+            seated = _take(own, seating.rows), _take(places, seating.rows)
             others = _take(self.others(*seated, seating.present), seating.cells)
         hidden, state = self.lstm(self.dropout(torch.cat([own, others], dim=-1)), state)
         return self.head(hidden), state
@@ -142,7 +142,7 @@ class GroupStage(nn.Module):
             return row.flatten(1)[:, None].expand(-1, own.shape[1], -1)
         if not self.has_geometry:
             return self.pooling(own, present)
-        pairs, log_distance, summary = pair_geometry(*places.split(PLACE_CHANNELS, -1), present)
+        pairs, log_distance, summary = pair_geometry(places, present)
         pooled = self.pooling(own, present, pairs, 1 - 2 * log_distance)
         return torch.cat([pooled, self.standardiser(summary)], dim=-1)
 

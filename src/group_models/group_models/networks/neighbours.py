@@ -11,16 +11,16 @@ RADII = (0.35, 1.0, 3.0)
 SURROUNDINGS = (1 + len(RADII)) * (1 + PAIR_FEATURES)
 
 
-def pair_geometry(places: Tensor, facing: Tensor, present: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+def pair_geometry(places: Tensor, present: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """Pair features, each pair's log distance, and a summary of each agent's surroundings.
 
-    `places` is (moments, agents, PLACE_CHANNELS), `facing` (moments, agents, 2) and `present`
+    `places` is (moments, agents, PLACE_CHANNELS + 2), ending with the facing, and `present` is
     (moments, agents). The pair features are (moments, agents, others, PAIR_FEATURES). The summary
     averages them over the nearest other and within each of `RADII`.
     """
-    (x, y, forward_x, forward_y, size, placed), (face_x, face_y) = (
-        [(channel[:, :, None], channel[:, None]) for channel in tensor.unbind(-1)]
-        for tensor in (places, facing)
+    # Each is a pair: the agent's own value, and the other's.
+    x, y, forward_x, forward_y, size, placed, face_x, face_y = (
+        (channel[:, :, None], channel[:, None]) for channel in places.unbind(-1)
     )
     known = others_mask(present) * placed[0] * placed[1]
     across, down = x[1] - x[0], y[1] - y[0]

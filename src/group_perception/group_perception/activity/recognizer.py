@@ -55,7 +55,7 @@ class ActivityRecognizer:
         self._stepper, self._stream = Stepper(self._schema), ActivityStream(self._model)
 
     def push(self, events: Events, *, complete: bool = False) -> Activities:
-        """The steps before that of the newest event, and it too if `complete`. Raises InputError."""
+        """The steps before the newest event's, and it too if `complete`. Raises InputError."""
         return self._answer(self._stepper.push(events, complete=complete))
 
     def flush(self) -> Activities:

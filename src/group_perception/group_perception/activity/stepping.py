@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,6 +53,19 @@ class _Records(NamedTuple):
     totals: Values
     counts: Indices
     shares: NDArray[np.float32]
+
+
+Table = TypeVar("Table", _Waiting, _Records)
+
+
+def _take(table: Table, rows: Any) -> Table:
+    columns: list[Any] = [column[rows] for column in table]
+    return type(table)(*columns)
+
+
+def _join(first: Table, second: Table) -> Table:
+    pairs: Iterator[Any] = zip(first, second, strict=True)
+    return type(first)(*(np.concatenate(pair) for pair in pairs))
 
 
 class Stepper:
@@ -106,7 +119,7 @@ class Stepper:
     def flush(self) -> Iterator[Steps]:
         """Complete the newest step. Later steps may follow."""
         if len(self._waiting.stamps):
-            yield from self._advance(_Waiting(*(part[:0] for part in self._waiting)), [], last=True)
+            yield from self._advance(_take(self._waiting, slice(0)), [], last=True)
 
     def _encode(self, events: Events, piece: slice, agents: Indices) -> _Waiting:
         values = np.full((len(agents), len(self._schema.numbers)), np.nan)
@@ -128,9 +141,8 @@ class Stepper:
         names, old_codes, new_codes = self._merge_names(new_names)
         waiting = self._waiting._replace(agents=old_codes[self._waiting.agents])
         new = new._replace(agents=new_codes[new.agents])
-        parts = [*map(np.concatenate, zip(waiting, new, strict=True))]
-        order = np.argsort(parts[0], kind="stable")
-        events = _Waiting(*(part[order] for part in parts))
+        events = _join(waiting, new)
+        events = _take(events, np.argsort(events.stamps, kind="stable"))
         origin = int(events.stamps[0]) if self._origin is None else self._origin
         steps = step_numbers(schema, origin, events.stamps)
         if steps[0] < self._open:
@@ -142,9 +154,8 @@ class Stepper:
             raise InputError(f"A step holds more than {MAX_STEP_EVENTS:,} events; check the times.")
 
         earlier = self._records._replace(agents=old_codes[self._records.agents])
-        parts = [*map(np.concatenate, zip(earlier, self._gather(events, steps), strict=True))]
-        order = np.lexsort((parts[0], parts[1]))
-        records = _Records(*(part[order] for part in parts))
+        records = _join(earlier, self._gather(events, steps))
+        records = _take(records, np.lexsort((records.steps, records.agents)))
         gaps = np.diff(records.steps)
         goes_on = (np.diff(records.agents) == 0) & (gaps <= hold + 1)
         arrives = np.concatenate([[True], ~goes_on])
@@ -164,8 +175,8 @@ class Stepper:
         at = np.flatnonzero((numbers >= self._open) & (numbers < end))
         at = at[np.argsort(numbers[at], kind="stable")]
         kept = (records.steps < end) & (records.steps >= end - REACH - hold - 1)
-        self._records = _Records(*(part[kept] for part in records))
-        self._waiting = _Waiting(*(part[steps >= end] for part in events))
+        self._records = _take(records, kept)
+        self._waiting = _take(events, steps >= end)
         self._origin, self._open, self._names = origin, end, names
         if not len(at):
             return
