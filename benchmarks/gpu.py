@@ -17,13 +17,12 @@ import torch
 
 from group_models.architecture import PRESETS
 from group_models.backends.onnx_runtime import OnnxBackend
-from group_models.backends.pytorch import TorchBackend, restore_network
+from group_models.backends.pytorch import in_each_precision
 from group_models.inference import ACCOMMODATE, DEFAULT_MODEL, IGNORE, NetworkModel, find_model_file
 from group_models.layouts import POSE, builtin_layout
 from group_models.model_file import ModelFile, ModelInfo, read_model_file
 from group_models.networks import build_network
 from group_models.relations import SCALES
-from group_models.streaming import GROUP_GRAPH
 from group_perception.frames import Frame
 from group_perception.pipeline import Pipeline
 from group_perception.results import Behavior
@@ -33,7 +32,7 @@ from group_training.simulation import training_scene
 UNTRAINED = ("ag-gcn-paper", "agnet", "ag-transformer", "hierarchical-attention-lstm")
 CROWDS = {4: 1, 100: 20}
 """People, and the encounters that they make up."""
-PRECISIONS = {"fp32": torch.float32, "fp16": torch.float16, "bf16": torch.bfloat16}
+DEVICES = "cpu", "cuda fp32", "cuda fp16", "cuda bf16"
 SECONDS, UNSEEN_SEEDS = 0.3, 7_000_000
 
 
@@ -47,11 +46,8 @@ def untrained(name: str) -> ModelFile:
 
 
 def contenders(file: ModelFile) -> dict[str, NetworkModel]:
-    backends = {"cpu": OnnxBackend(file.graphs)}
-    for name, dtype in PRECISIONS.items():
-        graphs = restore_network(file).graphs()
-        encoders = dict.fromkeys(set(graphs) - {GROUP_GRAPH}, dtype)
-        backends[f"cuda {name}"] = TorchBackend(graphs, "cuda", encoders)
+    on_gpu = in_each_precision(file, "cuda", (torch.float16, torch.bfloat16))
+    backends = dict(zip(DEVICES, (OnnxBackend(file.graphs), *on_gpu), strict=True))
     return {name: NetworkModel(file.info, backend, name) for name, backend in backends.items()}
 
 

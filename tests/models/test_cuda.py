@@ -5,7 +5,8 @@ import pytest
 import torch
 from networks import random_checkpoint, random_network
 
-from group_models.backends import devices, lane
+from group_models import loading
+from group_models.backends import lane
 from group_models.backends.pytorch import TorchBackend, restore_network
 from group_models.inference import load_model
 from group_models.streaming import GROUP_GRAPH, open_stream
@@ -45,6 +46,6 @@ def test_memory_stays_flat_as_streams_and_crowds_come_and_go():
 
 
 def test_auto_times_both_devices_and_says_which_it_took(monkeypatch):
-    monkeypatch.setattr(devices, "GPU_FLOOR", 0.0)
+    monkeypatch.setattr(loading, "QUICK_STEP", 0.0)
     assert load_model(device="auto").device in ("cpu", "cuda")
     assert load_model(device="cuda").device == "cuda"

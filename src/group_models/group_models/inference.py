@@ -1,7 +1,6 @@
 """Loads a model by name or path, on the device that suits it."""
 
-from collections.abc import Callable
-from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import Protocol
 
@@ -10,11 +9,12 @@ import numpy as np
 from group_models.architecture import PRESETS
 from group_models.backends import Backend
 from group_models.backends.devices import DEVICES as DEVICES
-from group_models.backends.devices import check_device, load_on
+from group_models.backends.devices import check_device
 from group_models.errors import ModelError
 from group_models.geometric import GeometricRule
 from group_models.layouts import Layout
-from group_models.model_file import ModelFile, ModelInfo, read_model_file
+from group_models.loading import Rehearsal, no_weights, start_model
+from group_models.model_file import ModelInfo, read_model_file
 from group_models.relations import FEATURE_SETS, SCALES, Floats, History
 from group_models.streaming import GROUP_GRAPH, EncoderStream, open_stream
 
@@ -89,15 +89,7 @@ def load_model(model: str | Path = DEFAULT_MODEL, device: str = "auto") -> Model
             f"The model {path} tells {', '.join(map(str, file.info.classes))} apart,"
             f" not {ACCOMMODATE} and {IGNORE}."
         )
-    if not file.graphs:
-        raise ModelError(
-            f"{path} is a checkpoint; make a model of it with `group-behavior export`."
-        )
-    try:
-        return load_on(device, partial(_load, file), _rehearsal)
-    except Exception as error:  # ONNX Runtime's errors share no narrower base.
-        cause = " ".join(str(error).split()).rstrip(".")
-        raise ModelError(f"Cannot run the model {path} on {device}: {cause}.") from error
+    return start_model(path, file, device, NetworkModel, _rehearse)
 
 
 def find_model_file(model: str | Path) -> Path:
@@ -106,41 +98,22 @@ def find_model_file(model: str | Path) -> Path:
     if path.is_file():
         return path
     if model in PRESETS:
-        raise ModelError(
-            f"No weights ship for {model}; train them with `group-behavior train --model {model}`"
-            " and give the exported file's path."
-        )
+        raise no_weights(model)
     names = ", ".join([*sorted(shipped), GeometricRule.name])
     raise ModelError(f"The model {str(model)!r} is neither a file nor one of {names}.")
 
 
-def _load(file: ModelFile, device: str) -> NetworkModel:
-    if device == "cpu":
-        from group_models.backends.onnx_runtime import OnnxBackend
-
-        return NetworkModel(file.info, OnnxBackend(file.graphs), device)
-    from group_models.backends.pytorch import TorchBackend, restore_network
-
-    return NetworkModel(file.info, TorchBackend(restore_network(file).graphs(), device), device)
-
-
-def _rehearsal(model: NetworkModel) -> Callable[[], int]:
-    """Runs a period of ticks for a newcomer and three members."""
+def _rehearse(model: NetworkModel) -> Rehearsal:
+    """A newcomer and three members."""
     streams, random = model.encoders(), np.random.default_rng(0)
     shape = 4, len(model.layout.joints), streams[0].architecture.body_channels
-    bodies = random.uniform(-1, 1, shape).astype(np.float32)
     casts = [slice(1, None), slice(1)] if len(streams) > 1 else [slice(None)]
     for stream, cast in zip(streams, casts, strict=True):
         stream.set_people("abcd"[cast])
     history, present = np.ones((1, 4, 3, SCALES), np.complex128), np.ones((1, 3), np.float32)
-
-    def rehearse() -> int:
-        for tick in range(streams[0].period):
-            for stream, cast in zip(streams, casts, strict=True):
-                stream.step(tick, bodies[cast])
-            embeddings = np.concatenate([stream.embeddings for stream in streams[::-1]])
-            if not np.isfinite(model.classify(history, present, embeddings[None])[0]).all():
-                raise ValueError("its output is not a number")
-        return streams[0].period
-
-    return rehearse
+    for tick in count():
+        bodies = random.uniform(-1, 1, shape).astype(np.float32)
+        for stream, cast in zip(streams, casts, strict=True):
+            stream.step(tick, bodies[cast])
+        embeddings = np.concatenate([stream.embeddings for stream in streams[::-1]])
+        yield embeddings, *model.classify(history, present, embeddings[None])

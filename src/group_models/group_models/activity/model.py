@@ -1,7 +1,6 @@
 """Loads an activity model, and runs it over agents who come and go."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -12,9 +11,9 @@ from numpy.typing import NDArray
 from group_models.activity.architecture import ACTIVITY_PRESETS
 from group_models.activity.schema import PLACE_CHANNELS
 from group_models.backends import Backend
-from group_models.backends.devices import check_device, load_on
-from group_models.errors import ModelError
-from group_models.model_file import ActivityInfo, ModelFile, read_model_file
+from group_models.backends.devices import check_device
+from group_models.loading import Rehearsal, no_weights, start_model
+from group_models.model_file import ActivityInfo, read_model_file
 from group_models.relations import Floats
 
 STEPS_GRAPH, DECODER_GRAPH = "steps", "decoder"
@@ -111,44 +110,16 @@ def load_activity_model(model: str | Path, device: str = "auto") -> ActivityMode
     check_device(device)
     path = Path(model).expanduser()
     if model in ACTIVITY_PRESETS and not path.is_file():
-        raise ModelError(
-            f"No weights ship for {model}; train them with `group-behavior train --model {model}`"
-            " and give the exported file's path."
-        )
-    file = read_model_file(path, ActivityInfo)
-    if not file.graphs:
-        raise ModelError(
-            f"{path} is a checkpoint; make a model of it with `group-behavior export`."
-        )
-    try:
-        return load_on(device, partial(_load, file), _rehearsal)
-    except Exception as error:  # ONNX Runtime's errors share no narrower base.
-        cause = " ".join(str(error).split()).rstrip(".")
-        raise ModelError(f"Cannot run the model {path} on {device}: {cause}.") from error
+        raise no_weights(model)
+    return start_model(path, read_model_file(path, ActivityInfo), device, ActivityModel, _rehearse)
 
 
-def _load(file: ModelFile[ActivityInfo], device: str) -> ActivityModel:
-    if device == "cpu":
-        from group_models.backends.onnx_runtime import OnnxBackend
-
-        return ActivityModel(file.info, OnnxBackend(file.graphs), device)
-    from group_models.backends.pytorch import TorchBackend
-    from group_models.networks.activity import restore_activity_network
-
-    graphs = restore_activity_network(file).graphs()
-    return ActivityModel(file.info, TorchBackend(graphs, device), device)
-
-
-def _rehearsal(model: ActivityModel) -> Callable[[], int]:
-    """Runs one step, as a node does."""
-    agents = 4
-    features = np.ones((1, agents, len(model.info.schema.features)), np.float32)
-    places = np.ones((1, agents, PLACE_CHANNELS), np.float32)
+def _rehearse(model: ActivityModel) -> Rehearsal:
+    """Four agents, a step at a time, as in a node."""
+    agents, random = 4, np.random.default_rng(0)
+    widths = len(model.info.schema.features), PLACE_CHANNELS
     state = np.zeros((agents, model.state_size), np.float32)
-
-    def rehearse() -> int:
-        if not np.isfinite(model.run(features, places, state)[0][0]).all():
-            raise ValueError("its output is not a number")
-        return 1
-
-    return rehearse
+    while True:
+        features, places = (random.random((1, agents, width), np.float32) for width in widths)
+        outputs, state = model.run(features, places, state)
+        yield outputs

@@ -1,16 +1,19 @@
 """The CUDA back end: the torch modules themselves."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from group_models.backends.lane import Arrays, Lane
-from group_models.model_file import ModelFile
+from group_models.model_file import ActivityInfo, ModelFile
 from group_models.networks import Network, build_network
+from group_models.networks.activity import restore_activity_network
 from group_models.networks.encoder import Graph
+from group_models.streaming.base import GROUP_GRAPH
 
 
 def restore_network(file: ModelFile) -> Network:
@@ -52,6 +55,21 @@ class TorchBackend:
     def _call(self, graph: str, *inputs: Tensor) -> Sequence[Tensor]:
         outputs = self.modules[graph](*_cast(inputs, self.dtypes[graph]))
         return _cast(outputs, torch.float32)
+
+
+def in_each_precision(
+    file: ModelFile[Any], device: str, reduced: Sequence[torch.dtype] = (torch.float16,)
+) -> Iterator[TorchBackend]:
+    """Full precision, then the encoders in each of `reduced`. They do nearly all the work.
+
+    An activity model is never reduced: its state would gather rounding errors all match long.
+    """
+    if isinstance(file.info, ActivityInfo):
+        yield TorchBackend(restore_activity_network(file).graphs(), device)
+        return
+    for dtype in (torch.float32, *reduced):
+        graphs = restore_network(file).graphs()
+        yield TorchBackend(graphs, device, dict.fromkeys(graphs.keys() - {GROUP_GRAPH}, dtype))
 
 
 def _cast(tensors: Sequence[Tensor], dtype: torch.dtype) -> list[Tensor]:
