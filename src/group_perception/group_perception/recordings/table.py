@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from group_perception.errors import RecordingError
+from group_perception.frames import SECOND
 from group_perception.recordings.cells import unprotect
 from group_perception.recordings.text import MAX_TITLE_LINES, MISSING, TextFile, open_text
 
@@ -21,6 +22,8 @@ BLOCK_CHARACTERS = 1 << 20
 SHORT_BLOCK_CHARACTERS = 1 << 16
 WORTH_PANDAS = 4 << 20
 """Importing pandas takes longer than reading fewer characters than this without it."""
+_EXACT_SECONDS = 2**20
+"""Below this, a float is within a fifth of a nanosecond of the time that was written."""
 
 
 def column_name(heading: str) -> str:
@@ -69,7 +72,14 @@ class Block:
 
     def stamps(self, name: str) -> NDArray[np.int64]:
         """A column of seconds, as nanoseconds."""
-        return self.convert(name, self.table.stamp, np.int64)
+        values, codes = self.cells[name]
+        seconds = self.table.plain_numbers(values)
+        if seconds is None or not (np.abs(seconds) < _EXACT_SECONDS).all():
+            return self.convert(name, self.table.stamp, np.int64)
+        stamps = np.rint(seconds * SECOND).astype(np.int64)
+        for code in np.flatnonzero(np.abs(seconds * SECOND - stamps) > 0.3):  # Near a tie.
+            stamps[code] = self.table.stamp(values[code].strip())
+        return stamps[codes]
 
     def numbers(self, name: str) -> NDArray[np.float64]:
         """A column of finite numbers, NaN where missing."""
