@@ -40,16 +40,8 @@ def check_columns(model: ActivityModel, matches: Mapping[str, Events], path: Pat
 
 def label_match(model: ActivityModel, match: str, events: Events) -> Activities:
     """Columns that `events` lacks count as not known."""
-    schema, empty = model.info.schema, np.full(len(events.stamps), np.nan)
-    nobody = events.agents._replace(codes=np.full(len(empty), -1, np.int32))
-    numbers = {name: empty for name in schema.numeric if name not in events.categories}
-    categories = {name: nobody for name in schema.categorical if name not in events.numbers}
-    numbers |= events.numbers
-    categories |= events.categories
     try:
-        return ActivityRecognizer(model).run(
-            Events(events.stamps, events.agents, numbers, categories)
-        )
+        return ActivityRecognizer(model).push(events, complete=True)
     except GroupBehaviorError as error:
         raise RecordingError(f"Match {match}: {error}") from error
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from group_models.activity.architecture import ACTIVITY_PRESETS
 from group_models.geometric import GeometricRule
 from group_models.inference import DEFAULT_MODEL
-from group_models.model_file import ActivityInfo, read_any_model_file
+from group_models.model_file import ActivityInfo, read_model_info
 from group_perception.errors import RecordingError, SettingsError
 from group_perception.intake import InputSettings
 from group_perception.recordings import read_recording
@@ -22,7 +22,7 @@ SKELETON_SETTINGS = [spec.name for cls in (InputSettings, PipelineSettings) for 
 def is_activity_model(request: str) -> bool:
     path = Path(request).expanduser()
     if path.is_file() and request not in (DEFAULT_MODEL, GeometricRule.name):
-        return isinstance(read_any_model_file(path).info, ActivityInfo)
+        return isinstance(read_model_info(path), ActivityInfo)
     return request in ACTIVITY_PRESETS
 
 

@@ -160,7 +160,7 @@ class LiveMatch:
         self._open = self._step(ready[-1].stamp) + 1
         self._columns.update(*(each.columns for each in ready))
         try:
-            pieces = self._recognizer.push(events), self._recognizer.flush()
+            activities = self._recognizer.push(events, complete=True)
         except GroupBehaviorError as error:
             # The model's state has missed a step, so the match starts again.
             for _ in waiting:
@@ -169,8 +169,7 @@ class LiveMatch:
             self._forget()
             return
         needed = self.lacking.needed
-        for activities in filter(len, pieces):
-            self._say(activities, f"input lacks {', '.join(needed)}" if needed else "")
+        self._say(activities, f"input lacks {', '.join(needed)}" if needed else "")
 
     def _say(self, activities: Activities | None, reason: str) -> None:
         assert self.newest
