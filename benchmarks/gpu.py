@@ -9,7 +9,6 @@ import multiprocessing
 import statistics
 import time
 from concurrent.futures import ProcessPoolExecutor
-from itertools import count, islice
 from pathlib import Path
 
 import numpy as np
@@ -19,21 +18,18 @@ from group_models.architecture import PRESETS
 from group_models.backends.onnx_runtime import OnnxBackend
 from group_models.backends.pytorch import in_each_precision
 from group_models.inference import ACCOMMODATE, DEFAULT_MODEL, IGNORE, NetworkModel, find_model_file
-from group_models.layouts import POSE, builtin_layout
+from group_models.layouts import builtin_layout
 from group_models.model_file import ModelFile, ModelInfo, read_model_file
 from group_models.networks import build_network
 from group_models.relations import SCALES
-from group_perception.frames import Frame
-from group_perception.pipeline import Pipeline
-from group_perception.results import Behavior
+from group_training.learning.agreement import agreement, decide, scenes_with_joints
 from group_training.learning.export import export
-from group_training.simulation import training_scene
 
 UNTRAINED = ("ag-gcn-paper", "agnet", "ag-transformer", "hierarchical-attention-lstm")
 CROWDS = {4: 1, 100: 20}
 """People, and the encounters that they make up."""
 DEVICES = "cpu", "cuda fp32", "cuda fp16", "cuda bf16"
-SECONDS, UNSEEN_SEEDS = 0.3, 7_000_000
+SECONDS = 0.3
 
 
 def untrained(name: str) -> ModelFile:
@@ -74,30 +70,17 @@ def step_seconds(model: NetworkModel, people: int, encounters: int) -> list[floa
     return [statistics.median(seconds[warm_up + place :: period]) for place in range(period)]
 
 
-def decisions(model: NetworkModel, scenes: list[list[Frame]]) -> tuple[np.ndarray, np.ndarray]:
-    made = [decision for frames in scenes for decision in Pipeline(model).run(frames)]
-    return np.array([d.behavior for d in made]), np.array([d.p_accommodate for d in made])
-
-
-def _has_joints(frames: list[Frame]) -> bool:
-    return any(person.layout is not POSE for person in frames[0].people)
-
-
 def measure(file: ModelFile, scene_count: int) -> None:
-    drawn = (training_scene(seed, layout=file.info.layout.name) for seed in count(UNSEEN_SEEDS))
-    with_joints = (scene.frames for scene in drawn if _has_joints(scene.frames))
-    scenes = list(islice(with_joints, scene_count))
-    expected = None
+    scenes, on_cpu = scenes_with_joints(file.info.architecture.layout, scene_count), None
     for name, model in contenders(file).items():
         row = f"{file.info.name:<28}{name:<10}"
         for people, encounters in CROWDS.items():
             steps = step_seconds(model, people, encounters)
             row += f"{1e3 * statistics.mean(steps):>9.2f}{1e3 * max(steps):>9.2f}"
-        behaviors, chances = decisions(model, scenes)
-        expected = expected or (behaviors, chances)
-        verdicts = (expected[0] != Behavior.UNKNOWN).sum()
-        row += f"{len(behaviors):>10}{verdicts:>9}{(behaviors != expected[0]).sum():>7}"
-        print(f"{row}{np.abs(chances - expected[1]).max():>9.1e}", flush=True)
+        decisions = decide(model, scenes)
+        on_cpu = on_cpu or decisions
+        verdicts, changed, _, error = agreement(decisions, on_cpu)
+        print(f"{row}{verdicts:>9}{changed:>8}{error:>9.1e}", flush=True)
 
 
 def main() -> None:
@@ -114,8 +97,7 @@ def main() -> None:
             files += pool.map(untrained, UNTRAINED)
     print(f"{torch.cuda.get_device_name()}, torch {torch.__version__}. Steps in ms.")
     crowds = "".join(f"{f'{people} mean':>9}{'slowest':>9}" for people in CROWDS)
-    agreement = f"{'decisions':>10}{'verdicts':>9}{'differ':>7}{'max dp':>9}"
-    print(f"{'model':<28}{'device':<10}{crowds}{agreement}")
+    print(f"{'model':<28}{'device':<10}{crowds}{'verdicts':>9}{'changed':>8}{'max dp':>9}")
     for file in files:
         measure(file, args.scenes)
 

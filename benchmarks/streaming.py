@@ -12,6 +12,7 @@ from group_models.model_file import ModelInfo
 from group_models.networks import Network, build_network
 from group_models.relations import FEATURE_SETS, SCALES
 from group_training.learning.export import onnx_graphs, streaming_error
+from group_training.learning.int8 import int8_graphs
 
 WINDOW, PEOPLE = 60, 4
 
@@ -51,19 +52,21 @@ def measure(network: Network, model: NetworkModel) -> tuple[float, float]:
 def main() -> None:
     torch.set_num_threads(1)
     torch.manual_seed(0)
-    print(f"{'preset':<14}{'window, ms':>12}{'frame, ms':>12}{'ratio':>8}{'stream error':>14}")
+    print(f"{'preset':<20}{'window, ms':>12}{'frame, ms':>12}{'ratio':>8}{'stream error':>14}")
     for name in ("ag-gcn", "ag-gcn-paper"):
         architecture = PRESETS[name]
         layout = builtin_layout(architecture.layout)
         network = build_network(architecture, layout, 2).eval()
         info = ModelInfo(name, architecture, layout, (ACCOMMODATE, IGNORE), 1.0, "nothing", {})
-        backend = OnnxBackend(onnx_graphs(network))
-        window, frame = measure(network, NetworkModel(info, backend, "cpu"))
-        error = streaming_error(network, backend, architecture.history_ticks + WINDOW)
-        print(
-            f"{name:<14}{1e3 * window:>12.1f}{1e3 * frame:>12.2f}{window / frame:>7.1f}x"
-            f"{error:>14.1e}"
-        )
+        exact = onnx_graphs(network)
+        for precision, graphs in (("fp32", exact), ("int8", int8_graphs(exact))):
+            backend = OnnxBackend(graphs)
+            window, frame = measure(network, NetworkModel(info, backend, "cpu"))
+            error = streaming_error(network, backend, architecture.history_ticks + WINDOW)
+            print(
+                f"{f'{name}, {precision}':<20}{1e3 * window:>12.1f}{1e3 * frame:>12.2f}"
+                f"{window / frame:>7.1f}x{error:>14.1e}"
+            )
 
 
 if __name__ == "__main__":

@@ -93,7 +93,7 @@ def choose(
         if device == "cuda" and chosen is on_cpu:
             raise
     if device == "cuda" and chosen is on_cpu:
-        raise ValueError("its outputs differ from the CPU's")
+        raise ValueError("its outputs differ from the CPU's, as they do after `export --int8`")
     return chosen
 
 

@@ -6,6 +6,7 @@ import sys
 from dataclasses import fields
 from pathlib import Path
 
+from group_models.architecture import TABLE_1
 from group_perception.errors import RecordingError, SettingsError
 from group_training.commands import crossval, training_options
 from group_training.commands.options import add_settings, progress_bar
@@ -17,10 +18,6 @@ from group_training.learning.settings import (
     TrainingSettings,
 )
 
-TABLE_1 = (
-    *("agnet", "ag-transformer", "st-gcn-attention", "st-gcn-group-gcn"),
-    *("mst-gcn-attention", "mst-gcn-group-gcn", "ag-gcn-paper"),
-)
 _FIXED = ("model", "models", "protocol", "initial")
 
 
@@ -36,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--model",
         dest="models",
         action="append",
-        choices=TABLE_1,
+        choices=tuple(TABLE_1),
         help="Only this row of the table; may be repeated. Default: all seven.",
     )
     training_options.add_run_options(parser)
