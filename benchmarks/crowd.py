@@ -62,7 +62,7 @@ def main() -> None:
         row += f"{bag * per_frame:>7.1f}{table * per_frame:>7.1f}"
         if has_ros and (kind == "party" or people == 100):
             seconds, dropped, megabytes = through_node(frames)
-            row += f"{seconds * per_frame:>7.1f}{dropped:>9}{megabytes:>9.0f}"
+            row += f"{1e3 * seconds / (len(frames) - dropped):>7.1f}{dropped:>9}{megabytes:>9.0f}"
         print(row, flush=True)
 
 
