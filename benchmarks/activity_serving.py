@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.replay import CHILD
+from benchmarks.commands import measure
 from group_models.activity.architecture import DEFAULT_ACTIVITY_MODEL
 from group_models.model_file import write_model_file
 from group_perception.activity.events import Coded, Events
@@ -49,31 +49,31 @@ def write_paper_model(path: Path, preset: str) -> None:
     write_model_file(path, export(replace(file, info=replace(file.info, schema=schema))))
 
 
-def time_command(*words: object) -> tuple[float, float]:
-    """Wall seconds from start to exit, and peak megabytes."""
-    start = time.perf_counter()
-    run = subprocess.run(
-        [sys.executable, "-c", CHILD, *map(str, words)], capture_output=True, text=True, check=True
-    )
-    return time.perf_counter() - start, int(run.stdout.split()[-1]) / 1024
-
-
 def time_recognize(folder: Path, models: dict[str, Path]) -> None:
     matches = {
         "1 Hz": regular_match(SECONDS, 1),
         "10 Hz": regular_match(SECONDS, 10),
+        "irregular, 0.3 a second": random_match(0, AGENTS, SECONDS, 0.3),
         "irregular, 3 a second": random_match(0, AGENTS, SECONDS, 3),
         "irregular, 30 a second": random_match(0, AGENTS, SECONDS, 30),
     }
-    print(f"{AGENTS} agents, {SECONDS} s, steps of {STEP} s; start-up included\n")
+    print(f"{AGENTS} agents, {SECONDS} s, steps of {STEP} s; CPU time, start-up included\n")
     print("| Rate | Events | Model | Real time | With `--report` | Peak MB | Report MB |")
     print("|---|---|---|---|---|---|---|")
     events, page = folder / "events.csv", folder / "report.html"
     for title, match in matches.items():
         write_events(events, {"match": match})
         for name, model in models.items():
-            words = "recognize", events, "--model", model, "--out", folder / "out.csv"
-            (bare, _), (full, peak) = time_command(*words), time_command(*words, "--report", page)
+            words = (
+                "group-behavior",
+                "recognize",
+                events,
+                "--model",
+                model,
+                "--out",
+                folder / "out.csv",
+            )
+            (bare, _), (full, peak) = measure(*words), measure(*words, "--report", page)
             print(
                 f"| {title} | {len(match.stamps):,} | `{name}` | {SECONDS / bare:.0f} |"
                 f" {SECONDS / full:.0f} | {peak:.0f} | {page.stat().st_size / 1e6:.2f} |",
