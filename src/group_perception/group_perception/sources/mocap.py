@@ -21,7 +21,6 @@ from group_perception.sources.cdr import Cursor
 from group_perception.sources.marker_lists import MarkerLists, Named
 from group_perception.sources.wire import rigid_matrix, rigid_person, stamp_of, xyz, xyzw
 
-_INSTALL = "build mocap4r2_msgs from github.com/MOCAP4ROS2-Project/mocap4r2_msgs"
 _MISSING = (np.nan,) * 3
 
 Joints = dict[str, Sequence[float]]
@@ -56,16 +55,19 @@ class _NamedJoints:
         return Person(subject, layout, points)
 
 
-class MocapMarkers(Adapter):
-    types = ("mocap4r2_msgs/msg/Markers",)
-    default_topic = "markers"
-    install = _INSTALL
+class _Mocap(Adapter):
+    install = "build mocap4r2_msgs from github.com/MOCAP4ROS2-Project/mocap4r2_msgs"
     reads_bytes = True
 
     def __init__(self, context: Context, topic: str) -> None:
         super().__init__(context, topic)
         self._joints = _NamedJoints(context.layouts.values())
         self._markers = MarkerLists()
+
+
+class MocapMarkers(_Mocap):
+    types = ("mocap4r2_msgs/msg/Markers",)
+    default_topic = "markers"
 
     def decode(self, message: Any) -> Frame:
         markers = [(marker.marker_name, xyz(marker.translation)) for marker in message.markers]
@@ -103,18 +105,14 @@ class MocapMarkers(Adapter):
         return Frame(stamp, people, frame_id)
 
 
-class MocapBodies(Adapter):
+class MocapBodies(_Mocap):
     """Bodies named `Subject.Segment` make up a skeleton; a lone body is a position and heading."""
 
     types = ("mocap4r2_msgs/msg/RigidBodies",)
     default_topic = "rigid_bodies"
-    install = _INSTALL
-    reads_bytes = True
 
     def __init__(self, context: Context, topic: str) -> None:
         super().__init__(context, topic)
-        self._joints = _NamedJoints(context.layouts.values())
-        self._markers = MarkerLists()
         self._people = context.settings.people_by_rigid_body
 
     def decode(self, message: Any) -> Frame:
