@@ -3,8 +3,8 @@
 The inputs are the published facts and no more: each person's true low-level activity, whether the
 two are within 24, 25, 30 or 34 pixels, and whether they face the same way. One more column says
 whether they have been that close before. A pair is a match, whose two agents are its two orders.
-Inside each fold, the training pairs are split again. Each inner part chooses one network's
-checkpoint, all of them choose the threshold, and the networks are averaged.
+Inside each fold, the training pairs are split again. One network is trained without each
+inner part. Their answers on those parts choose the threshold, and the test gets their average.
 """
 
 import argparse
@@ -23,7 +23,7 @@ from group_training.activity.dataset import ActivityDataset
 from group_training.activity.importers.caviar import FRAME
 from group_training.activity.importers.match import EventLog
 from group_training.activity.labels import GROUP, ActivityLabel
-from group_training.activity.matches import labelled_matches, match_folds
+from group_training.activity.matches import MatchSplit, labelled_matches, match_folds
 from group_training.learning.settings import ActivitySettings, TrainingSettings
 
 DATA = detectors.SHARED_DATA / "caviar" / "mln_fragment"
@@ -107,7 +107,9 @@ def run_fold(
     matches, classes = labelled_matches(as_dataset(known))
     scores = defaultdict(list)
     for held in match_folds(matches, classes, parts, settings.seed):
-        model = detectors.train(matches, held, classes, settings, activity)
+        # Four or five pairs are too few to choose a checkpoint, so the best fit is taken.
+        training = [match for match in matches if match.name not in held]
+        model = detectors.train(MatchSplit(training, training), classes, settings, activity)
         for name in (*held, *(pairs.keys() - known)):
             pair = pairs[name]
             either_order = detectors.chances(model, pair.events).reshape(-1, 2).mean(axis=1)
@@ -124,11 +126,11 @@ def run_fold(
 
 def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    detectors.add_options(parser, DATA, width=0.25, epochs=8)
+    detectors.add_options(parser, DATA, width=0.125, epochs=4)
     parser.add_argument("--tasks", nargs="+", choices=BEST_PUBLISHED, default=[*BEST_PUBLISHED])
     parser.add_argument("--model", default="deep-lstm")
-    parser.add_argument("--step", type=float, default=0.32)
-    parser.add_argument("--window", type=int, default=48)
+    parser.add_argument("--step", type=float, default=0.16)
+    parser.add_argument("--window", type=int, default=24)
     parser.add_argument("--parts", type=int, default=4, help="Inner splits of each fold.")
     parser.add_argument("--folds", type=int, default=10, help="Run only the first so many.")
     args = parser.parse_args(argv or [])

@@ -14,7 +14,7 @@ from group_perception.activity.events import Events
 from group_perception.activity.recognizer import ActivityRecognizer
 from group_perception.activity.stepping import rows_of_events
 from group_training.activity.labels import GROUP
-from group_training.activity.matches import Classes, Match, MatchSplit
+from group_training.activity.matches import Classes, MatchSplit
 from group_training.activity.trainer import ActivityTrainer
 from group_training.evaluation.metrics import confusion_matrix, f1_scores
 from group_training.learning.processes import processes
@@ -52,17 +52,8 @@ def in_parallel(job: Callable, cases: Sequence[tuple], jobs: int) -> list:
 
 
 def train(
-    matches: Sequence[Match],
-    held: Sequence[str],
-    classes: Classes,
-    settings: TrainingSettings,
-    activity: ActivitySettings,
+    split: MatchSplit, classes: Classes, settings: TrainingSettings, activity: ActivitySettings
 ) -> ActivityModel:
-    """The matches named in `held` choose the checkpoint."""
-    split = MatchSplit(
-        [match for match in matches if match.name not in held],
-        [match for match in matches if match.name in held],
-    )
     with processes(settings) as team, tempfile.TemporaryDirectory() as scratch:
         trainer = ActivityTrainer(split, classes, settings, activity, team)
         return trainer.learner.model(trainer.run(Path(scratch), "a benchmark", ""))

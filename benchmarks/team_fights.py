@@ -18,7 +18,7 @@ from group_perception.frames import SECOND
 from group_perception.recordings.text import open_text
 from group_training.activity.dataset import ActivityDataset
 from group_training.activity.importers import read_matches
-from group_training.activity.matches import labelled_matches
+from group_training.activity.matches import MatchSplit, labelled_matches
 from group_training.activity.team_fights import MIN_DEATHS, label_team_fights
 from group_training.learning.settings import ActivitySettings, TrainingSettings
 
@@ -84,7 +84,11 @@ def learnt_scores(
     ]
     groups = {name: name for name in known}
     matches, classes = labelled_matches(ActivityDataset(known, labels, groups, ""))
-    model = detectors.train(matches, held, classes, settings, activity)
+    split = MatchSplit(
+        [match for match in matches if match.name not in held],
+        [match for match in matches if match.name in held],
+    )
+    model = detectors.train(split, classes, settings, activity)
     scores = []
     for events in scored:
         heroes = np.sort(by_hero(events, detectors.chances(model, events), 0.0), axis=1)
