@@ -63,7 +63,7 @@ def run_fold(data: Path, model: str, seed: int, fold: int, device: str) -> Resul
 def table(results: Results, models: list[str], seeds: int) -> str:
     """Folds are pooled. Each cell is the mean and deviation over the seeds that are complete."""
     heads = [f"{level} {s}" for level in ("Individual", "Group") for s in ("accuracy", "macro-F1")]
-    lines = [" | ".join(["Model", *heads, "Seeds", "CPU s a fold"]), "|".join(["---"] * 7)]
+    lines = [" | ".join(["Model", *heads, "Seeds", "CPU s a fold"]), " | ".join(["---"] * 7)]
     for model in models:
         runs = [
             [results.get(f"{model} {seed} {fold + 1}", {}) for fold in range(FOLDS)]

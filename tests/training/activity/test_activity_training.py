@@ -208,3 +208,14 @@ def test_what_a_model_reads_is_free_of_units_origin_and_column_names(names):
             np.hstack(stepped(survey([own], 10.0, ActivitySettings()), match).inputs[-2:])
         )
     np.testing.assert_allclose(*inputs, atol=1e-3)
+
+
+@pytest.mark.parametrize(("shared_map", "low", "high"), [(True, 0.5, 1.0), (False, 0.0, 0.05)])
+def test_positions_count_only_where_matches_share_a_map(shared_map, low, high):
+    played = [random_match(seed, agents=8) for seed in range(10)]
+    schema, grids = survey(played, 10.0, ActivitySettings()), []
+    for index, events in enumerate(played):
+        east = (events.numbers["x"] > 0) ^ (not shared_map and index % 2 == 1)
+        grids.append(stepped(schema, Match("m", "m", events, east[:, None].astype(np.int64))))
+    data, columns = Sequences(grids), [*map(schema.feature_names.index, "xy")]
+    assert low <= data.transfer(columns, len(data.truth)) <= high

@@ -23,9 +23,8 @@ from group_training.learning.run_folder import Row
 from group_training.learning.schedule import FEW_GROUPS, PERSON, REFIT, WHOLE, Phase
 from group_training.learning.settings import ActivitySettings, TrainingSettings
 
-PASSES = 2
-"""Over the data, in an epoch."""
 MIN_STEPS, MAX_STEPS = 30, 200
+"""In an epoch, which is otherwise one pass over the data."""
 MIN_BATCH, MAX_BATCH = 24, 32
 VALIDATION_ROWS = 60_000
 DOUBT = 0.3
@@ -65,11 +64,11 @@ class ActivityTrainer(TrainingLoop[ActivityInfo]):
         self._phases = self._plan(activity.window, len({match.split_group for match in matches}))
 
     def _plan(self, window: int, groups: int) -> list[Phase]:
-        settings, sequences = self._settings, PASSES * self._training_rows // window
+        settings, sequences = self._settings, self._training_rows // window
         batch = min(max(sequences // MIN_STEPS, MIN_BATCH), MAX_BATCH, settings.batch_size)
         steps = min(max(sequences // (batch * self._team.count), MIN_STEPS), MAX_STEPS)
         # With a handful of sequences, more steps would only repeat them.
-        steps = min(steps, max(sequences // PASSES, 1))
+        steps = min(steps, max(sequences, 1))
         whole = Phase(WHOLE, settings.epochs, steps, batch, 0, settings.learning_rate)
         half = -(-settings.epochs // 2)
         if self.untrained.architecture.is_hierarchical:
