@@ -29,7 +29,9 @@ class TrainingSettings(Settings):
     geometry_epochs: int = setting(
         40, "Quick first passes that leave out the encoder.", between=(0, 10_000)
     )
-    epochs: int = setting(8, "Passes with the encoder.", between=(1, 10_000))
+    epochs: int = setting(
+        8, "Passes with the encoder, or with a whole activity model.", between=(1, 10_000)
+    )
     patience: int = setting(
         10, "Stop after this many of those without a better validation loss.", between=(1, 10_000)
     )
