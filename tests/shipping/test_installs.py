@@ -117,7 +117,8 @@ def test_the_wheel_recognizes_without_torch_and_says_how_to_train(wheel, tmp_pat
     python, *words = shlex.split(command)
     assert sentence.endswith("install the train extra with")
     assert (Path(python).parent, words[:3]) == (programs, ["-m", "pip", "install"])
-    assert {"torch", "onnx", "onnxscript"} <= {word.partition(">")[0] for word in words}
+    packages = {word.partition(">")[0] for word in words}
+    assert {"torch", "onnx", "onnxscript", "scikit-learn"} <= packages
 
 
 def test_the_sdist_works_with_the_lowest_declared_versions(wheel, tmp_path):

@@ -1,5 +1,6 @@
 import csv
 import json
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -167,6 +168,15 @@ def test_what_cannot_be_trained_is_refused_before_anything_is_written(
     for command in ("train", "crossval"):
         assert main([command, str(tmp_path / "d"), "--out", str(tmp_path / "out"), *options]) == 1
         assert message in capsys.readouterr().err
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_missing_scikit_learn_names_the_extra_before_any_training(tmp_path, monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "sklearn", None)
+    write_activity_dataset(tmp_path / "data", streets(2))
+    folders = str(tmp_path / "data"), "--out", str(tmp_path / "out")
+    assert main(["crossval", *folders, *BRIEF, *models("deep-lstm", "svm")]) == 1
+    assert "needs sklearn; install the train extra" in capsys.readouterr().err
     assert not (tmp_path / "out").exists()
 
 

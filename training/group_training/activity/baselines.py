@@ -5,6 +5,14 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from sklearn.dummy import DummyClassifier
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.kernel_approximation import Nystroem
+from sklearn.linear_model import LogisticRegression
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import LinearSVC
 
 from group_models.relations import Floats
 from group_perception.activity.features import Indices
@@ -26,8 +34,6 @@ class Baseline:
         settings: TrainingSettings,
         activity: ActivitySettings,
     ) -> None:
-        from sklearn.exceptions import ConvergenceWarning
-
         events = [match.events for match in matches]
         self._schema = survey(events, label_seconds(matches, classes), activity)
         grids = [stepped(self._schema, match) for match in matches]
@@ -53,14 +59,6 @@ class Baseline:
 
 
 def _estimator(name: str, truth: Indices, settings: TrainingSettings) -> Any:
-    from sklearn.dummy import DummyClassifier
-    from sklearn.kernel_approximation import Nystroem
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.neural_network import MLPClassifier
-    from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import StandardScaler
-    from sklearn.svm import LinearSVC
-
     present, seed = np.unique(truth).tolist(), settings.seed
     if len(present) < 2:
         return DummyClassifier()

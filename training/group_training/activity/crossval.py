@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,7 +14,6 @@ from group_models.activity.model import ActivityModel
 from group_perception.activity.features import Indices, Values
 from group_perception.activity.recognizer import ActivityRecognizer
 from group_perception.activity.stepping import rows_of_events
-from group_training.activity.baselines import Baseline
 from group_training.activity.dataset import ActivityDataset
 from group_training.activity.matches import (
     Match,
@@ -63,6 +63,8 @@ class ActivityCrossValidation:
         for model in models:
             if model not in BASELINES:
                 check_activity_model(model, self._settings)
+            elif model != CONSTANT:
+                import_module("sklearn")
         position_columns([match.events for match in self.matches], self._activity)
 
     def run(self, model: str) -> list[MatchAnswers]:
@@ -107,6 +109,8 @@ class ActivityCrossValidation:
             commonest = np.array([np.bincount(level).argmax() for level in truth.T])
             return lambda match: _unsure(np.tile(commonest, (len(match.samples), 1)))
         if model in BASELINES:
+            from group_training.activity.baselines import Baseline  # Slow to import.
+
             baseline = Baseline(model, known, classes, settings, self._activity)
             return lambda match: _unsure(baseline.answers(match)[match.samples])
         split = hold_out_matches(known, classes, settings.validation_share, settings.seed)
