@@ -16,7 +16,7 @@ from group_perception.resampling import TICK
 FLOOD, CALM = 5.0, 2.5
 BURSTS, BURST_FRAMES = 10, 20
 RECOVERED = 0.05
-"""Seconds of delay below which the node has caught up."""
+"""Seconds of delay below which the node has caught up. Seen on `groups`, so up to 0.2 s late."""
 
 
 class Sender:
@@ -81,13 +81,13 @@ def measure(people: int, kind: str) -> str:
 
     delays = [delay for when, delay in sender.delays if when > began]
     settled = [delay for when, delay in sender.delays if began + 1 < when < ended]
-    slow = [when - ended for when, delay in sender.delays if delay > RECOVERED]
+    prompt = [when - ended for when, delay in sender.delays if delay < min(RECOVERED, when - ended)]
     verdicts = {stamp_in(d) for d in decisions if deserialize_message(d, GroupBehavior).behavior}
     uncounted = len(sender.sent) - int(facts["received"]) - int(facts["lost in transport"])
     return (
         f"{people:>6}{kind:>8}{capacity:>10.0f}{rate:>8.0f}"
         f"{1e3 * statistics.median(settled):>10.0f}{1e3 * max(delays):>9.0f}"
-        f"{1e3 * max([0.0, *slow]):>11.0f}{len(verdicts) / FLOOD:>10.0f}"
+        f"{1e3 * min(prompt, default=math.inf):>11.0f}{len(verdicts) / FLOOD:>10.0f}"
         f"{facts['dropped']:>9}{uncounted:>11}{megabytes:>9.0f}"
     )
 

@@ -20,7 +20,13 @@ class Diagnostics:
         self._frames = 0
         self._processing: deque[float] = deque(maxlen=256)
         self._age = 0.0
+        self._was_heard = False
         self._logged: set[str] = set()
+
+    @property
+    def is_awaited(self) -> bool:
+        """Whether the first listener has come since the last message."""
+        return not self._was_heard and self._publisher.get_subscription_count() > 0
 
     @contextmanager
     def timing(self, stamp: int) -> Iterator[None]:
@@ -50,6 +56,7 @@ class Diagnostics:
         )
         message = DiagnosticArray(status=[status])
         message.header.stamp = self._node.get_clock().now().to_msg()
+        self._was_heard = self._publisher.get_subscription_count() > 0
         self._publisher.publish(message)
 
         if fresh := [problem for problem in problems if problem not in self._logged]:

@@ -27,7 +27,7 @@ class ManagedNode(LifecycleNode, ABC):
         self.add_on_set_parameters_callback(self._on_parameters)
         # Steady time, since sim time stops with the bag just when a planner must be told.
         steady = Clock(clock_type=ClockType.STEADY_TIME)
-        self.create_timer(WATCH_PERIOD, self._watch, clock=steady)
+        self.create_timer(WATCH_PERIOD, self._on_watch, clock=steady)
         self.create_timer(DIAGNOSTICS_PERIOD, self._report, clock=steady)
 
     def start(self) -> None:
@@ -98,6 +98,11 @@ class ManagedNode(LifecycleNode, ABC):
             return SetParametersResult(successful=False, reason=str(error))
         self._values = values
         return SetParametersResult(successful=True)
+
+    def _on_watch(self) -> None:
+        self._watch()
+        if self._diagnostics.is_awaited:  # Discovery often outlasts the first report.
+            self._report()
 
     def _report(self) -> None:
         state, problems, facts = self._status()

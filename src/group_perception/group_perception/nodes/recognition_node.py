@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from importlib import import_module
+from threading import Thread
 from typing import Any
 
 from rclpy.parameter import Parameter
@@ -38,7 +39,8 @@ class RecognitionNode(ManagedNode):
 
     def start(self) -> None:
         super().start()
-        import_module("scipy.optimize")  # The tracker would otherwise stall on it amid live input.
+        # The tracker would otherwise stall on this import amid live input.
+        Thread(target=import_module, args=["scipy.optimize"]).start()
 
     def stop(self) -> None:
         """Stop listening, and leave no planner holding a verdict."""
