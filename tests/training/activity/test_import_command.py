@@ -1,5 +1,6 @@
 import gzip
 import json
+import os
 
 import pytest
 from hypothesis import given
@@ -189,12 +190,13 @@ def test_a_dataset_is_replaced_only_when_asked_and_only_if_nothing_else_is_there
     assert {path.name for path in tmp_path.iterdir()} == {"a.xml", "b.xml", "out"}
 
 
-def test_a_failed_write_leaves_the_old_dataset(run, tmp_path, monkeypatch):
+@pytest.mark.parametrize("step", [(dataset_module, "write_activity_labels"), (os, "fsync")])
+def test_a_failed_write_leaves_the_old_dataset(run, tmp_path, monkeypatch, step):
     def fill_the_disk(*_):
         raise OSError(28, "No space left on device")
 
     run("caviar", {"a.xml": caviar_clip()})
-    monkeypatch.setattr(dataset_module, "write_activity_labels", fill_the_disk)
+    monkeypatch.setattr(*step, fill_the_disk)
     assert "No space" in run("caviar", {"b.xml": caviar_clip()}, "--overwrite")
     assert list(read_activity_dataset(tmp_path / "out").events) == ["a"]
 

@@ -65,10 +65,8 @@ def check_destination(folder: Path, overwrite: bool) -> None:
 def write_activity_dataset(folder: Path, dataset: ActivityDataset, overwrite: bool = False) -> None:
     """Write the folder whole or not at all."""
     check_destination(folder, overwrite)
-    with atomic_path(folder) as partial:
+    with atomic_path(folder, replace_folder=overwrite) as partial:
         partial.mkdir()
         write_events(partial / EVENTS, dataset.events)
         write_activity_labels(partial / LABELS, dataset.labels, dataset.split_groups)
         (partial / SOURCE).write_text(f"{dataset.description}\n", encoding="utf-8")
-        if folder.exists():
-            folder.resolve().rename(f"{partial}.old")  # Removed with the scratch folder.
