@@ -10,18 +10,21 @@ from group_perception.frames import SECOND
 from group_training.activity.crossval import MatchAnswers
 from group_training.activity.dataset import ActivityDataset
 from group_training.activity.matches import Classes
+from group_training.activity.survey import box_columns, position_columns
 from group_training.evaluation.report.activities import ActivityReport
 from group_training.evaluation.report.timelines import Course
+from group_training.learning.settings import ActivitySettings
 
 
 def crossval_report(
     dataset: ActivityDataset,
     classes: Classes,
-    position: tuple[str, ...],
+    activity: ActivitySettings,
     results: Mapping[str, Sequence[MatchAnswers]],
     summary: Mapping[str, Any],
 ) -> str:
-    report = ActivityReport(dataset, list(results))
+    report, played = ActivityReport(dataset, list(results)), [*dataset.events.values()]
+    position, box = position_columns(played, activity), box_columns([*played[0].numbers])
     for model, matches in results.items():
         for match, _, answers, _ in matches:
             stamps, agents = match.events.stamps[match.samples], match.events.agents
@@ -37,6 +40,7 @@ def crossval_report(
                     for (level, names), own in zip(classes.items(), answers.T, strict=True)
                 },
                 position,
+                y_down=bool(box),
             )
             right = np.mean(answers[:, -1] == match.truth[match.samples, -1])
             report.add(model, match.name, course, float(right))

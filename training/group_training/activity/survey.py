@@ -59,7 +59,7 @@ def survey(matches: Sequence[Events], label_seconds: float, settings: ActivitySe
     """`label_seconds` is how long a label typically lasts."""
     position = position_columns(matches, settings)
     numbers = tuple(_columns(matches, position))
-    box = _box([column.name for column in numbers]) if position else ()
+    box = box_columns([column.name for column in numbers]) if position else ()
     numbers = tuple(
         Column(column.name, sparse=column.sparse) if column.name in position + box else column
         for column in numbers
@@ -132,7 +132,7 @@ def position_columns(matches: Sequence[Events], settings: ActivitySettings) -> t
     return next((pair for pair in (*pairs, *_OTHER_POSITIONS) if set(pair) <= set(numeric)), ())
 
 
-def _box(names: list[str]) -> tuple[str, ...]:
+def box_columns(names: list[str]) -> tuple[str, ...]:
     sides = [
         next((name for name in names if re.fullmatch(f"{_BOX}(?:{side})(?:_px)?", name)), "")
         for side in ("w|width", "h|height")

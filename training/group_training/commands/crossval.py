@@ -134,7 +134,6 @@ def _on_matches(
     """The same for an activity dataset. The constant answer is always scored too."""
     from group_training.activity.crossval import ActivityCrossValidation
     from group_training.activity.crossval_report import crossval_report
-    from group_training.activity.survey import position_columns
 
     activity, dataset = settings_from(args, ActivitySettings), read_activity_dataset(args.dataset)
     study = ActivityCrossValidation(dataset, protocol.folds, settings, activity, team, args.out)
@@ -163,8 +162,7 @@ def _on_matches(
         "folds": study.folds,
         "models": models,
     }
-    position = position_columns([*dataset.events.values()], activity)
-    page = crossval_report(dataset, study.classes, position, results, summary)
+    page = crossval_report(dataset, study.classes, activity, results, summary)
     with atomic_path(args.out / REPORT) as path:
         path.write_text(page, encoding="utf-8")
     return summary
