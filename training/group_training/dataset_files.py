@@ -7,6 +7,8 @@ from pathlib import Path
 from group_perception.errors import RecordingError
 from group_perception.recordings import bag_path
 
+LABELS_FILE, SOURCE_FILE = "labels.csv", "SOURCE.txt"
+
 
 def recording_path(folder: Path, name: str) -> Path:
     """Where a label's recording is, or should be. Its extension may be left out."""
@@ -26,6 +28,6 @@ def recording_path(folder: Path, name: str) -> Path:
 def source_note(folder: Path, recordings: Iterable[Path]) -> str:
     """The text of each SOURCE.txt beside the labels or a recording."""
     folders = dict.fromkeys([folder, *((bag_path(path) or path).parent for path in recordings)])
-    files = filter(Path.is_file, (each / "SOURCE.txt" for each in folders))
+    files = filter(Path.is_file, (each / SOURCE_FILE for each in folders))
     texts = (file.read_text(encoding="utf-8-sig", errors="replace").strip() for file in files)
     return "\n".join(dict.fromkeys(texts))

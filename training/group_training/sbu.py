@@ -11,6 +11,7 @@ from group_perception.errors import RecordingError
 from group_perception.frames import SECOND, Frame, Person
 from group_perception.recordings import write_recording
 from group_perception.recordings.text import open_text
+from group_training.dataset_files import LABELS_FILE, SOURCE_FILE
 from group_training.labels import Label, write_labels
 
 RATE = 15
@@ -59,8 +60,8 @@ def convert_sbu(source: Path, destination: Path) -> None:
             name, label = f"{pair}_{action}_{take}.csv", CLASSES[int(action) - 1]
             write_recording(folder / name, frames)
             labels.append(Label(name, 0, frames[-1].stamp, "first", ("second",), label, fold))
-        write_labels(folder / "labels.csv", labels)
-        (folder / "SOURCE.txt").write_text(SOURCE, encoding="utf-8")
+        write_labels(folder / LABELS_FILE, labels)
+        (folder / SOURCE_FILE).write_text(SOURCE, encoding="utf-8")
 
 
 def _read_take(path: Path) -> list[Frame]:

@@ -14,8 +14,9 @@ from group_training.activity.labels import (
     read_activity_labels,
     write_activity_labels,
 )
+from group_training.dataset_files import LABELS_FILE, SOURCE_FILE
 
-EVENTS, LABELS, SOURCE = FILES = ("events.csv", "labels.csv", "SOURCE.txt")
+EVENTS, LABELS, SOURCE = FILES = ("events.csv", LABELS_FILE, SOURCE_FILE)
 
 
 @dataclass(frozen=True)

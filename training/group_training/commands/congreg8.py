@@ -11,6 +11,7 @@ from group_perception.errors import RecordingError, SettingsError
 from group_training.commands import crossval, training_options
 from group_training.commands.options import add_settings, progress_bar
 from group_training.congreg8 import labelled_trials, majority, read_congreg8
+from group_training.dataset_files import LABELS_FILE
 from group_training.labels import read_labels, write_labels
 from group_training.learning.settings import (
     AugmentationSettings,
@@ -58,7 +59,7 @@ def run(args: argparse.Namespace) -> None:
             label._replace(recording=os.path.relpath(folder / label.recording, out))
             for label in read_congreg8(args.folder, args.accommodate, progress)
         ]
-    path = args.out / "labels.csv"
+    path = args.out / LABELS_FILE
     if path.exists() and not args.overwrite and read_labels(path) != labels:
         raise RecordingError(f"{path} holds other labels; choose another --out, or --overwrite.")
     write_labels(path, labels)

@@ -1,7 +1,6 @@
 """`group-behavior crossval`: how well models do on split groups that they have not seen."""
 
 import argparse
-import json
 import math
 from dataclasses import fields, replace
 from pathlib import Path
@@ -9,11 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from group_models.activity.architecture import ACTIVITY_PRESETS, DEFAULT_ACTIVITY_MODEL
 from group_models.architecture import PRESETS
-from group_models.atomic import atomic_path
 from group_models.geometric import GeometricRule
 from group_perception.intake import InputSettings
 from group_perception.recordings.cells import format_time, join_ids
-from group_perception.recordings.output import table_writer
+from group_perception.recordings.output import table_writer, text_writer
 from group_training.activity.dataset import read_activity_dataset
 from group_training.commands import training_options
 from group_training.commands.options import add_settings, settings_from
@@ -68,15 +66,15 @@ def run(args: argparse.Namespace) -> None:
 
     # Imported here and below, so that --help needs no torch.
     from group_training.evaluation.activity import level_rows
-    from group_training.evaluation.summary import plain
+    from group_training.evaluation.summary import as_json
     from group_training.learning.processes import processes
 
     study = _on_matches if is_activity else _on_skeletons
     with processes(settings) as team:
         summary = study(args, protocol, settings, team, replaced)
     if summary:
-        with atomic_path(args.out / METRICS) as path:
-            path.write_text(json.dumps(plain(summary), indent=1) + "\n", encoding="utf-8")
+        with text_writer(args.out / METRICS) as file:
+            file.write(as_json(summary))
         print(_as_text(summary, level_rows(summary) if is_activity else _label_rows(summary)))
 
 
@@ -162,9 +160,8 @@ def _on_matches(
         "folds": study.folds,
         "models": models,
     }
-    page = crossval_report(dataset, study.classes, activity, results, summary)
-    with atomic_path(args.out / REPORT) as path:
-        path.write_text(page, encoding="utf-8")
+    with text_writer(args.out / REPORT) as page:
+        page.write(crossval_report(dataset, study.classes, activity, results, summary))
     return summary
 
 

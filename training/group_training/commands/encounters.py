@@ -14,7 +14,8 @@ from group_perception.recordings.output import table_writer
 from group_perception.settings import PipelineSettings
 from group_training.commands.options import add_settings, progress_bar, settings_from
 from group_training.commands.replay import fail_on_problems, report
-from group_training.evaluation.dataset import CLASSES, LABELS_FILE, identity
+from group_training.dataset_files import LABELS_FILE
+from group_training.evaluation.dataset import CLASSES, identity
 from group_training.evaluation.listing import Finder
 from group_training.evaluation.picture import draw_encounter
 from group_training.labels import Label

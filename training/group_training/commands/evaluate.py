@@ -4,11 +4,11 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
-from group_models.atomic import atomic_path
 from group_models.geometric import GeometricRule
 from group_models.inference import DEFAULT_MODEL, Model, load_model
 from group_perception.errors import RecordingError
 from group_perception.intake import InputSettings
+from group_perception.recordings.output import text_writer
 from group_perception.settings import PipelineSettings
 from group_training.commands.kinds import expecting_recording, is_activity_model
 from group_training.commands.options import add_device, add_settings, progress_bar, settings_from
@@ -59,8 +59,8 @@ def run(args: argparse.Namespace) -> None:
             summary, page, text = _evaluate_encounters(args)
     outputs = {"metrics.json": as_json(summary), "report.html": page}
     for name, content in outputs.items():
-        with atomic_path(args.out / name) as partial:
-            partial.write_text(content, encoding="utf-8")
+        with text_writer(args.out / name) as file:
+            file.write(content)
     print(text, flush=True)
     report(f"Wrote {' and '.join(outputs)} to {args.out}.", first_warnings(summary))
 

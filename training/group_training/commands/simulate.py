@@ -8,6 +8,7 @@ from group_models.atomic import atomic_path
 from group_perception.recordings import write_recording
 from group_perception.recordings.bag_writer import write_bag
 from group_training.commands.options import add_motion, progress_bar
+from group_training.dataset_files import LABELS_FILE, SOURCE_FILE
 from group_training.labels import write_labels
 from group_training.simulation import STYLES, MotionLibrary, SimulationError, simulate
 
@@ -62,8 +63,8 @@ def run(args: argparse.Namespace) -> None:
             write(folder / name, trial.frames)
             labels += [label._replace(recording=name) for label in trial.labels]
             progress(done, len(seeds))
-        write_labels(folder / "labels.csv", labels)
-        (folder / "SOURCE.txt").write_text(_source(seeds, styles, motion), encoding="utf-8")
+        write_labels(folder / LABELS_FILE, labels)
+        (folder / SOURCE_FILE).write_text(_source(seeds, styles, motion), encoding="utf-8")
     print(f"Simulated scenes written to {args.out}: {len(seeds)}.", file=sys.stderr)
 
 

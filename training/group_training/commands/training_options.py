@@ -7,8 +7,8 @@ from dataclasses import asdict, fields
 from pathlib import Path
 
 from group_models.activity.architecture import DEFAULT_ACTIVITY_MODEL
-from group_models.atomic import atomic_path
 from group_perception.errors import SettingsError
+from group_perception.recordings.output import text_writer
 from group_perception.settings import Settings
 from group_training.activity.dataset import is_activity_dataset
 from group_training.learning.errors import TrainingError
@@ -78,5 +78,5 @@ def begin_run(folder: Path, replaced: Sequence[Path], sections: Sequence[Setting
         path.unlink(missing_ok=True)
     if not (folder / SETTINGS).exists():
         values = {name: value for section in sections for name, value in asdict(section).items()}
-        with atomic_path(folder / SETTINGS) as path:
-            path.write_text(json.dumps(values, indent=2) + "\n", encoding="utf-8")
+        with text_writer(folder / SETTINGS) as file:
+            file.write(json.dumps(values, indent=2) + "\n")

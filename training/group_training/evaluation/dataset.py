@@ -9,11 +9,10 @@ from group_perception.errors import RecordingError
 from group_perception.frames import SECOND
 from group_perception.recordings import bag_path
 from group_perception.recordings.cells import format_time
-from group_training.dataset_files import recording_path, source_note
+from group_training.dataset_files import LABELS_FILE, recording_path, source_note
 from group_training.labels import Label, read_labels
 
 CLASSES = (ACCOMMODATE, IGNORE)
-LABELS_FILE = "labels.csv"
 MAX_LABEL_HOURS = 24
 
 

@@ -16,7 +16,7 @@ from group_perception.errors import RecordingError
 from group_perception.frames import SECOND
 from group_perception.intake import InputSettings
 from group_perception.recordings import bag_path, read_recording
-from group_training.dataset_files import recording_path, source_note
+from group_training.dataset_files import LABELS_FILE, recording_path, source_note
 from group_training.labels import Label, read_labels
 from group_training.learning.blueprint import LIVE_CLASSES, Blueprint
 from group_training.learning.errors import TrainingError
@@ -53,11 +53,9 @@ class SimulatedScenes:
 class DatasetFolder:
     def __init__(self, folder: Path, settings: InputSettings) -> None:
         self._settings = settings
-        self.labels = read_labels(folder / "labels.csv")
+        self.labels = read_labels(folder / LABELS_FILE)
         if not self.labels:
-            raise RecordingError(
-                f"{folder / 'labels.csv'} has no labelled row; fill in its labels."
-            )
+            raise RecordingError(f"{folder / LABELS_FILE} has no labelled row; fill in its labels.")
         self.classes = tuple(sorted({label.label for label in self.labels}))
         self._recordings: dict[Path, list[Label]] = {}
         for label in self.labels:
@@ -84,7 +82,7 @@ def _find(folder: Path, name: str) -> Path:
     path = recording_path(folder, name)
     if not path.exists():
         raise RecordingError(
-            f"{folder / 'labels.csv'} names the recording {name!r}, which does not exist;"
+            f"{folder / LABELS_FILE} names the recording {name!r}, which does not exist;"
             " give its path from that file's folder."
         )
     return (bag_path(path) or path).absolute()
