@@ -24,7 +24,7 @@ from group_training.activity.matches import (
 )
 from group_training.activity.survey import position_columns
 from group_training.activity.trainer import ActivityTrainer, check_activity_model
-from group_training.learning.crossval import score_answers
+from group_training.evaluation.answers import answer_scores, fold_accuracy, with_levels
 from group_training.learning.processes import Processes
 from group_training.learning.settings import (
     BASELINES,
@@ -92,13 +92,11 @@ class ActivityCrossValidation:
         folds = np.repeat([result.fold for result in results], sizes)
         _, groups = np.unique([match.split_group for match, *_ in results], return_inverse=True)
         groups = np.repeat(groups, sizes)
-        levels = {
-            level: score_answers(
-                truth[:, at], answers[:, at], confidence[:, at], folds, groups, classes
-            )
-            for at, (level, classes) in enumerate(self.classes.items())
-        }
-        return levels[[*levels][-1]] | {"levels": levels}
+        levels = {}
+        for at, (level, classes) in enumerate(self.classes.items()):
+            scores = answer_scores(truth[:, at], answers[:, at], confidence[:, at], groups, classes)
+            levels[level] = scores | fold_accuracy(answers[:, at] == truth[:, at], folds)
+        return with_levels(levels)
 
     def _fit(
         self, model: str, known: list[Match], fold: int

@@ -33,11 +33,7 @@ class Match:
 
     @cached_property
     def samples(self) -> Indices:
-        """One event for each agent and time. These are what is scored."""
-        stamps, agents = self.events.stamps, self.events.agents.codes
-        order = np.lexsort((agents, stamps))
-        differs = (np.diff(stamps[order]) != 0) | (np.diff(agents[order]) != 0)
-        return order[np.concatenate([[True], differs])]
+        return scored_events(self.events)
 
     def part(self, rows: slice) -> "Match":
         return replace(self, events=some_events(self.events, rows), truth=self.truth[rows])
@@ -47,6 +43,14 @@ class MatchSplit(NamedTuple):
     training: list[Match]
     validation: list[Match]
     unit: str = "matches"
+
+
+def scored_events(events: Events) -> Indices:
+    """One event for each agent and time."""
+    stamps, agents = events.stamps, events.agents.codes
+    order = np.lexsort((agents, stamps))
+    differs = (np.diff(stamps[order]) != 0) | (np.diff(agents[order]) != 0)
+    return order[np.concatenate([[True], differs])]
 
 
 def some_events(events: Events, rows: slice | Indices) -> Events:

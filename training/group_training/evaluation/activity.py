@@ -13,8 +13,8 @@ from group_perception.activity.recognizer import Activities
 from group_perception.activity.stepping import rows_of_events
 from group_training.activity.dataset import ActivityDataset
 from group_training.activity.labels import LEVELS, NOTHING, labels_at
-from group_training.activity.matches import Match
-from group_training.evaluation.answers import answer_scores
+from group_training.activity.matches import scored_events
+from group_training.evaluation.answers import answer_scores, with_levels
 from group_training.evaluation.report.activities import ActivityReport
 from group_training.evaluation.report.timelines import ClassNames, Course
 from group_training.evaluation.summary import aligned
@@ -51,7 +51,7 @@ class ActivityEvaluation:
     def _judge(self, model: str, match: str, activities: Activities, levels: list[str]) -> float:
         """Keep the answers, and return the share that is right on the last level."""
         schema, events = self._models[model].schema, self._dataset.events[match]
-        samples = Match(match, "", events, np.zeros((0, 0), np.int64)).samples
+        samples = scored_events(events)
         rows = rows_of_events(schema, events, activities.steps, activities.agents)[samples]
         group = np.full(len(rows), self._groups[self._dataset.split_groups[match]], np.int32)
         for level in levels:
@@ -75,13 +75,13 @@ class ActivityEvaluation:
                 unsure = np.full(len(commonest), np.nan)
                 constant[level] = answer_scores(own.truth, commonest, unsure, own.groups, classes)
                 warnings = warnings + self._unlearnt(name, level, own.truth)
-            models[name] = _with_levels(levels) | {"trained_on": self._models[name].trained_on}
+            models[name] = with_levels(levels) | {"trained_on": self._models[name].trained_on}
         first = next(iter(models))
         return {
             "model": first,
             "level": next(reversed(models[first]["levels"]), None),
             **models[first],
-            CONSTANT: _with_levels(
+            CONSTANT: with_levels(
                 {level: constant[level] for level in LEVELS if level in constant}
             ),
             "dataset": self._dataset.description,
@@ -101,11 +101,6 @@ class ActivityEvaluation:
         return [
             f"{model} has no {level} class {', '.join(new)}{hint}; these count as errors."
         ] * bool(new)
-
-
-def _with_levels(levels: dict[str, dict[str, Any]]) -> dict[str, Any]:
-    """The last level's scores are the headline."""
-    return next(reversed(levels.values()), {}) | {"levels": levels}
 
 
 def level_rows(summary: Mapping[str, Any]) -> list[list[str]]:

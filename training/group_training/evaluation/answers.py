@@ -30,3 +30,12 @@ def answer_scores(
         "f1": dict(zip(classes, metrics.f1_scores(confusion).tolist(), strict=True)),
         "confusion": confusion.tolist(),
     }
+
+
+def fold_accuracy(right: NDArray[np.bool_], folds: NDArray[np.integer]) -> dict[str, list[float]]:
+    return {"fold_accuracy": [float(right[folds == fold].mean()) for fold in np.unique(folds)]}
+
+
+def with_levels(levels: dict[str, dict[str, Any]]) -> dict[str, Any]:
+    """The last level's scores are the headline."""
+    return next(reversed(levels.values()), {}) | {"levels": levels}

@@ -15,7 +15,7 @@ from tqdm import tqdm
 from group_models.geometric import GeometricRule
 from group_models.inference import ACCOMMODATE, DEFAULT_MODEL
 from group_perception.resampling import TICK
-from group_training.evaluation.answers import answer_scores
+from group_training.evaluation.answers import answer_scores, fold_accuracy
 from group_training.labels import Label
 from group_training.learning.batches import histories
 from group_training.learning.blueprint import LIVE_CLASSES, Blueprint, plan
@@ -136,23 +136,13 @@ def _predict_by_rule(draws: Sequence[Draw]) -> Values:
 
 
 def score(predictions: Sequence[Prediction], classes: tuple[str, ...]) -> dict[str, Any]:
+    """Over all folds' answers together."""
     truth = np.array([classes.index(item.label.label) for item in predictions])
     chances = np.array([item.probabilities for item in predictions])
     folds = np.array([item.fold for item in predictions])
     groups = np.array([item.label.split_group for item in predictions])
-    return score_answers(truth, chances.argmax(axis=1), chances.max(axis=1), folds, groups, classes)
-
-
-def score_answers(
-    truth: NDArray[np.int64],
-    answers: NDArray[np.int64],
-    confidence: Values,
-    folds: NDArray[np.int64],
-    groups: NDArray[Any],
-    classes: tuple[str, ...],
-) -> dict[str, Any]:
-    """Over all folds' answers together."""
-    scores, right = answer_scores(truth, answers, confidence, groups, classes), answers == truth
+    answers = chances.argmax(axis=1)
+    scores = answer_scores(truth, answers, chances.max(axis=1), groups, classes)
     if classes == LIVE_CLASSES:
         scores["accommodate_f1"] = scores["f1"][ACCOMMODATE]
-    return scores | {"fold_accuracy": [float(right[folds == n].mean()) for n in np.unique(folds)]}
+    return scores | fold_accuracy(answers == truth, folds)
