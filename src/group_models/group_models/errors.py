@@ -1,5 +1,7 @@
 """Faults in what a user supplied. Each message is one sentence that names the cause."""
 
+from collections.abc import Sequence
+
 
 class GroupBehaviorError(Exception):
     """Base of every error that a user can mend."""
@@ -11,3 +13,9 @@ class LayoutError(GroupBehaviorError):
 
 class ModelError(GroupBehaviorError):
     """A model cannot be found, read or run."""
+
+
+def some_of(names: Sequence[str], most: int = 12) -> str:
+    """A list that is short enough for a message."""
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest

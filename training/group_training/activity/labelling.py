@@ -6,13 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from group_models.activity.model import ActivityModel
-from group_models.errors import GroupBehaviorError
+from group_models.errors import GroupBehaviorError, some_of
 from group_perception.activity.answers import lacking_columns
 from group_perception.activity.events import Events
 from group_perception.activity.recognizer import Activities, ActivityRecognizer
 from group_perception.errors import RecordingError
-
-_SHOWN = 12
 
 
 def check_columns(model: ActivityModel, matches: Mapping[str, Events], path: Path) -> list[str]:
@@ -23,17 +21,18 @@ def check_columns(model: ActivityModel, matches: Mapping[str, Events], path: Pat
     lacking = lacking_columns(schema, given)
     if lacking.needed:
         raise RecordingError(
-            f"{path} has no values for {_some(lacking.needed)}, which {model.name} needs; it has"
-            f" {_some(sorted(given)) or 'no features'}. Add or rename columns, or train on these."
+            f"{path} has no values for {some_of(lacking.needed)}, which {model.name} needs; it"
+            f" has {some_of(sorted(given)) or 'no features'}. Add or rename columns, or train on"
+            " these."
         )
     warnings = [
-        f"{path} has no values for {_some(lacking.optional)}, which {model.name} reads; they count"
-        " as not known."
+        f"{path} has no values for {some_of(lacking.optional)}, which {model.name} reads; they"
+        " count as not known."
     ] * bool(lacking.optional)
     if poor := [match for match, own in filled.items() if lacking_columns(schema, own).needed]:
         warnings.append(
-            f"Distrust the activities of {_some(poor)}, where columns that {model.name} needs are"
-            f" empty, such as {lacking_columns(schema, filled[poor[0]]).needed[0]}."
+            f"Distrust the activities of {some_of(poor)}, where columns that {model.name} needs"
+            f" are empty, such as {lacking_columns(schema, filled[poor[0]]).needed[0]}."
         )
     return warnings
 
@@ -51,7 +50,3 @@ def _filled_columns(events: Events) -> set[str]:
         *(name for name, values in events.numbers.items() if np.isfinite(values).any()),
         *(name for name, column in events.categories.items() if column.codes.max() >= 0),
     }
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:_SHOWN]) + f" and {len(names) - _SHOWN} more" * (len(names) > _SHOWN)

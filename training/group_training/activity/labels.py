@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from group_models.errors import some_of
 from group_perception.activity.events import Coded, Events
 from group_perception.errors import RecordingError
 from group_perception.frames import SECOND
@@ -154,7 +155,7 @@ def _names(block: Block, column: str) -> Iterator[str]:
 
 def _defect(label: ActivityLabel, agents: Mapping[str, frozenset[str]]) -> str | None:
     if label.match not in agents:
-        return f"match {label.match!r} has no events; the matches are {_some(agents)}"
+        return f"match {label.match!r} has no events; the matches are {some_of(sorted(agents))}"
     if label.level not in LEVELS:
         return f"level {label.level!r} must be individual or group"
     if label.end < label.start:
@@ -166,14 +167,9 @@ def _defect(label: ActivityLabel, agents: Mapping[str, frozenset[str]]) -> str |
             hint = " (join several by |)" if set(",; ") & set(agent) else ""
             return (
                 f"unknown agent {agent!r}{hint}; match {label.match!r} has "
-                f"{_some(agents[label.match])}"
+                f"{some_of(sorted(agents[label.match]))}"
             )
     return None
-
-
-def _some(names: Iterable[str], shown: int = 10) -> str:
-    ordered = sorted(names)
-    return ", ".join(ordered[:shown]) + (" and others" if len(ordered) > shown else "")
 
 
 def _check_clock(places: Mapping[ActivityLabel, Place], matches: Mapping[str, Events]) -> None:
