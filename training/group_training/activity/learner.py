@@ -127,13 +127,10 @@ class ActivityLearner(Descent):
         kinds = [feature.kind for feature in self._info.schema.features]
         spreads = torch.tensor([SHIFTS.get(kind, 0.0) for kind in kinds])
         position = [at for at, kind in enumerate(kinds) if kind == POSITION]
-        for columns in filter(
-            None, [position, *([at] for at, k in enumerate(kinds) if k == LEVEL)]
-        ):
-            shifts = TRANSFER_SHIFTS[kinds[columns[0]]]
-            spreads[columns] = np.interp(
-                self.data.transfer(columns, rows), TRANSFERS, shifts
-            ).item()
+        levels = [[at] for at, kind in enumerate(kinds) if kind == LEVEL]
+        for columns in filter(None, [position, *levels]):
+            transfer, shifts = self.data.transfer(columns, rows), TRANSFER_SHIFTS[kinds[columns[0]]]
+            spreads[columns] = np.interp(transfer, TRANSFERS, shifts).item()
         deviations = 1 / self.network.standardiser.gain
         self.network.standardiser.gain /= (1 + spreads**2).sqrt()
         return spreads * deviations, NOISE * deviations

@@ -1,4 +1,4 @@
-"""What `recognize` and `groups` share: one recording in, one table out."""
+"""What the commands that replay recordings share: their input, and their closing report."""
 
 import argparse
 import sys

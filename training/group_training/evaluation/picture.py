@@ -49,9 +49,8 @@ def draw_encounter(path: Path, recording: str, found: Found) -> None:
                 seconds, moved, turned = _movement(rows, people[found.newcomer])
                 steps.plot(seconds, moved, color=colors[person])
                 turns.plot(seconds, turned, color=colors[person])
-        steps.set_ylim(
-            0.0, max(0.5, steps.get_ylim()[1])
-        )  # So that sway does not look like a step.
+        # So that sway does not look like a step.
+        steps.set_ylim(0.0, max(0.5, steps.get_ylim()[1]))
         figure.savefig(path, format="png")
 
 

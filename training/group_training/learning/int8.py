@@ -54,9 +54,8 @@ def _quantised(graph: bytes) -> bytes:
     from onnxruntime.quantization import quantize_dynamic  # After telemetry has been turned off.
 
     model = onnx.load_from_string(graph)
-    del model.graph.value_info[
-        :
-    ]  # The quantiser transposes weights, and trips on their old shapes.
+    # The quantiser transposes weights, and trips on their old shapes.
+    del model.graph.value_info[:]
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "graph.onnx")
         logging.disable(logging.WARNING)  # It advises on every graph, through the root logger.

@@ -42,7 +42,7 @@ class TrainingSettings(Settings):
     )
     learning_rate: float = setting(0.002, "AdamW's peak rate.", between=(1e-6, 1.0))
     weight_decay: float = setting(0.1, "AdamW's decay.", between=(0.0, 10.0))
-    class_weights: bool = setting(True, "Let each class count equally, however rare.")
+    class_weights: bool = setting(True, "Give rare classes more weight in the loss.")
     validation_share: float = setting(
         0.1, "Share of split groups that choose the checkpoint.", between=(0.01, 0.5)
     )

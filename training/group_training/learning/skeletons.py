@@ -33,9 +33,8 @@ def stand_in(joint: str, available: Collection[str]) -> str:
 def fit_layout(preset: Layout, seen: Collection[str]) -> Layout:
     """A marker set if the data has most of it; otherwise the COCO joints that the data has."""
     coco = builtin_layout("coco17")
-    if preset is not coco and 2 * sum(joint in seen for joint in preset.joints) > len(
-        preset.joints
-    ):
+    has_most = 2 * sum(joint in seen for joint in preset.joints) > len(preset.joints)
+    if preset is not coco and has_most:
         return preset
     names = {joint: stand_in(joint, seen) for joint in coco.joints}
     joints = tuple(name for name in names.values() if name in seen)

@@ -88,9 +88,8 @@ def choose_held_out(
     units, classes = has.shape
     least, coverable = max(round(share * units), 1), (has.sum(axis=0) > 1).sum()
     best, covered = None, 1
-    for count in range(
-        least, max(min(least + classes, math.ceil(min(most, 0.5) * units)), least) + 1
-    ):
+    greatest = min(least + classes, math.ceil(min(most, 0.5) * units))
+    for count in range(least, max(greatest, least) + 1):
         for _ in range(_ATTEMPTS):
             held = random.permutation(units) < count
             if has[~held].any(axis=0).all() and has[held].any(axis=0).sum() > covered:

@@ -62,9 +62,8 @@ class MotionLibrary:
         self._postures = frames[:, 3:]
         remaining = np.concatenate([np.arange(len(clip))[::-1] for clip in clips])
         self._starts = np.flatnonzero((remaining >= 2 * _PIECE) & (remaining % 3 == 0))
-        self._keys = np.hstack([frames[:, :3], 0.5 * self._postures[:, : _BONES // 2]])[
-            self._starts
-        ]
+        paces, legs = frames[self._starts, :3], self._postures[self._starts, : _BONES // 2]
+        self._keys = np.hstack([paces, 0.5 * legs])
 
     def play(self, rng: Generator, motion: Motion, times: Array) -> Posture:
         """Each piece suits the pace just before it and the legs' last pose, never what follows."""
