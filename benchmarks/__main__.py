@@ -14,6 +14,7 @@ SPEED = (
     "commands",
     "attention",
     "training",
+    "event_loading",
     "activity_speed",
     "activity_serving",
 )

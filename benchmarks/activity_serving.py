@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.commands import measure
+from benchmarks.child import COMMAND, cost_of
 from group_models.activity.architecture import DEFAULT_ACTIVITY_MODEL
 from group_models.model_file import write_model_file
 from group_perception.activity.events import Coded, Events
@@ -64,19 +64,12 @@ def time_recognize(folder: Path, models: dict[str, Path]) -> None:
     for title, match in matches.items():
         write_events(events, {"match": match})
         for name, model in models.items():
-            words = (
-                "group-behavior",
-                "recognize",
-                events,
-                "--model",
-                model,
-                "--out",
-                folder / "out.csv",
-            )
-            (bare, _), (full, peak) = measure(*words), measure(*words, "--report", page)
+            words = COMMAND, "recognize", events, "--model", model, "--out", folder / "out.csv"
+            bare, full = cost_of(*words), cost_of(*words, "--report", page)
             print(
-                f"| {title} | {len(match.stamps):,} | `{name}` | {SECONDS / bare:.0f} |"
-                f" {SECONDS / full:.0f} | {peak:.0f} | {page.stat().st_size / 1e6:.2f} |",
+                f"| {title} | {len(match.stamps):,} | `{name}` | {SECONDS / bare.cpu_seconds:.0f} |"
+                f" {SECONDS / full.cpu_seconds:.0f} | {full.megabytes:.0f} |"
+                f" {page.stat().st_size / 1e6:.2f} |",
                 flush=True,
             )
 

@@ -5,9 +5,6 @@ precision. Labelling is a whole process: its imports, loading the model, and the
 """
 
 import pickle
-import resource
-import subprocess
-import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -17,6 +14,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from benchmarks.child import cost_of
 from benchmarks.interleaved import median_seconds
 from group_models.activity.architecture import DEFAULT_ACTIVITY_MODEL
 from group_models.model_file import ModelFile, write_model_file
@@ -117,9 +115,7 @@ def labelling(model: str, folder: Path) -> None:
     trainer, paths = trainer_of(model), (folder / "model.npz", folder / "match")
     write_model_file(paths[0], export(ModelFile(trainer.untrained, trainer.learner.weights(), {})))
     paths[1].write_bytes(pickle.dumps(made_up_match(MATCH_SECONDS).events))
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    subprocess.run([sys.executable, "-c", LABEL, *paths], check=True)
-    seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+    seconds = cost_of(LABEL, *paths).cpu_seconds
     print(
         f"Labelling {AGENTS} agents for {MATCH_SECONDS // 60} minutes at {RATE} Hz with {model}:"
         f" {seconds:.1f} CPU s, {MATCH_SECONDS / seconds:.0f}x real time"

@@ -1,7 +1,5 @@
 """CPU time and peak memory of every reader and file command, each run as its own process."""
 
-import os
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -9,7 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.replay import RATE, Cost, write_take
+from benchmarks.child import COMMAND, Cost, cost_of
+from benchmarks.replay import RATE, write_take
 from group_models.inference import DEFAULT_MODEL, find_model_file
 from group_models.layouts import builtin_layout
 from group_perception.frames import SECOND, Frame, Person, pose_person
@@ -19,36 +18,12 @@ from group_training.simulation import Sensor, simulate
 from tests import captures
 
 SEED = 1_000_417
-ENTRY = {
-    "group-behavior": "from group_training.cli import main; sys.exit(main(sys.argv[1:]))",
-    "read": "for _ in read_recording(sys.argv[1], InputSettings()): pass",
-    "copy": "write_recording(sys.argv[2], read_recording(sys.argv[1], InputSettings()))",
-}
-# A child's ru_maxrss starts from its parent's, so the child reports its own high-water mark.
-PRELUDE = """
-import atexit, sys, time
-peak = lambda: open("/proc/self/status").read().split("VmHWM:")[1].split()[0]
-atexit.register(lambda: print(time.process_time(), peak()))
-"""
 IMPORTS = """
 from group_perception.intake import InputSettings
 from group_perception.recordings import read_recording, write_recording
 """
-
-
-def measure(entry: str, *words: object) -> Cost:
-    code = PRELUDE + ("" if entry == "group-behavior" else IMPORTS) + ENTRY[entry]
-    run = subprocess.run(
-        [sys.executable, "-c", code, *map(str, words)],
-        capture_output=True,
-        text=True,
-        check=False,
-        env=os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
-    )
-    if run.returncode:
-        raise RuntimeError(run.stderr)
-    seconds, kilobytes = run.stdout.split()[-2:]
-    return Cost(float(seconds), int(kilobytes) / 1024)
+READ = IMPORTS + "for _ in read_recording(sys.argv[1], InputSettings()): pass"
+COPY = IMPORTS + "write_recording(sys.argv[2], read_recording(sys.argv[1], InputSettings()))"
 
 
 def noise(people: int, layout: str, seconds: int, rate: int = RATE) -> Iterator[Frame]:
@@ -112,7 +87,7 @@ READERS = (
 
 def show(title: str, sizes: str, small: Cost, large: Cost | None = None) -> None:
     costs = [cost for cost in (small, large) if cost]
-    seconds = ", ".join(f"{cost.seconds:.2f}" for cost in costs)
+    seconds = ", ".join(f"{cost.cpu_seconds:.2f}" for cost in costs)
     megabytes = ", ".join(f"{cost.megabytes:.0f}" for cost in costs)
     print(f"| {title} | {sizes} | {seconds} | {megabytes} |", flush=True)
 
@@ -125,9 +100,9 @@ def time_readers() -> None:
             for path, length in zip(paths, lengths, strict=True):
                 write(path, noise(people, layout, length, rate))
             sizes = f"{people} `{layout}` at {rate} Hz, {lengths[0]} and {lengths[1]} s"
-            show(title, sizes, *(measure("read", path) for path in paths))
+            show(title, sizes, *(cost_of(READ, path) for path in paths))
             if number == 0:
-                copies = (measure("copy", path, Path(folder, "copy.csv")) for path in paths)
+                copies = (cost_of(COPY, path, Path(folder, "copy.csv")) for path in paths)
                 show("Skeleton CSV, read and written", sizes, *copies)
 
 
@@ -135,10 +110,10 @@ def time_commands(folder: Path) -> None:
     outputs = (folder / f"out{number}" for number in range(100))
 
     def run(*words: object) -> Cost:
-        return measure("group-behavior", *words, "--out", next(outputs))
+        return cost_of(COMMAND, *words, "--out", next(outputs))
 
     for words in ("--help", "recognize --help", "train --help", "info"):
-        show(f"`{words}`", "", measure("group-behavior", *words.split()))
+        show(f"`{words}`", "", cost_of(COMMAND, *words.split()))
     show("`export`", "the default model", run("export", find_model_file(DEFAULT_MODEL)))
 
     scene = {"label": "accommodate", "sensor": Sensor(), "layout": "motive37", "robot": False}
@@ -150,7 +125,7 @@ def time_commands(folder: Path) -> None:
 
     datasets = {scenes: folder / f"scenes{scenes}" for scenes in (4, 40)}
     costs = (
-        measure("group-behavior", "simulate", "--scenes", scenes, "--seed", SEED, "--out", path)
+        cost_of(COMMAND, "simulate", "--scenes", scenes, "--seed", SEED, "--out", path)
         for scenes, path in datasets.items()
     )
     show("`simulate`", "4 and 40 scenes", *costs)

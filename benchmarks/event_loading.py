@@ -4,13 +4,12 @@ The events are random: ten agents, irregular times, eight numeric and three cate
 fifth of whose cells are empty. Every agent has a label for each half minute.
 """
 
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.child import cost_of
 from group_perception.activity.events import Coded, Events
 from group_perception.frames import SECOND
 from group_training.activity.dataset import ActivityDataset, write_activity_dataset
@@ -19,12 +18,9 @@ from group_training.activity.labels import INDIVIDUAL, ActivityLabel
 MATCH_EVENTS, MATCH_SECONDS = 50_000, 2400
 SIZES = (250_000, 1_000_000, 2_000_000)
 AGENTS = tuple(map(str, range(10)))
-CHILD = """
-import sys, time
-start = time.process_time()
+LOAD = """
 from group_training.activity.dataset import read_activity_dataset
-dataset = read_activity_dataset(sys.argv[1])
-print(time.process_time() - start, open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+read_activity_dataset(sys.argv[1])
 """
 
 
@@ -59,9 +55,8 @@ def main() -> None:
             folder = Path(scratch, "dataset")
             write_activity_dataset(folder, ActivityDataset(matches, labels, {}, "Random."))
             megabytes = (folder / "events.csv").stat().st_size / 1e6
-            answer = subprocess.check_output([sys.executable, "-c", CHILD, folder], text=True)
-        seconds, kibibytes = map(float, answer.split())
-        cost = f"{seconds:>7.1f}{seconds / size * 1e6:>10.1f}{kibibytes * 1024 / 1e6:>9.0f}"
+            _, seconds, peak = cost_of(LOAD, folder)
+        cost = f"{seconds:>7.1f}{seconds / size * 1e6:>10.1f}{peak:>9.0f}"
         print(f"{size:>10,}{megabytes:>9.0f}{cost}", flush=True)
 
 

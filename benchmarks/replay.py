@@ -1,16 +1,13 @@
 """Replay speed and peak memory of `recognize` and `evaluate`, each run as its own process."""
 
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from itertools import cycle, islice
 from pathlib import Path
-from typing import NamedTuple
 
 from rosbags.rosbag2 import Reader, StoragePlugin, Writer
 
+from benchmarks.child import COMMAND, Cost, cost_of
 from group_perception.frames import SECOND, Frame
 from group_perception.recordings import write_recording
 from group_perception.recordings.bag_writer import write_bag
@@ -21,19 +18,6 @@ from group_training.simulation import Sensor, Trial, simulate
 RATE, SHORT, LONG = 40, 30, 300
 SEED = 1_000_002
 IMAGE_RATE, IMAGE_BYTES = 10, 640 * 480 * 3
-# A child's ru_maxrss starts from its parent's, so the child reports its own high-water mark.
-CHILD = """
-import sys
-from group_training.cli import main
-status = main(sys.argv[1:])
-print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
-sys.exit(status)
-"""
-
-
-class Cost(NamedTuple):
-    seconds: float
-    megabytes: float
 
 
 def looped(trial: Trial, seconds: int) -> Iterator[Frame]:
@@ -77,14 +61,9 @@ def with_images(bag: Path, storage: str) -> Path:
 
 
 def measure(command: str, recording: Path) -> Cost:
-    """Wall time from start to exit, with the default model and settings."""
+    """With the default model and settings, and as many threads as a user would have."""
     given = recording if command == "recognize" else recording.parent
-    words = [sys.executable, "-c", CHILD, command, given, "--out", f"{recording}.{command}"]
-    start = time.perf_counter()
-    run = subprocess.run(list(map(str, words)), capture_output=True, text=True, check=False)
-    if run.returncode:
-        raise RuntimeError(run.stderr)
-    return Cost(time.perf_counter() - start, int(run.stdout.split()[-1]) / 1024)
+    return cost_of(COMMAND, command, given, "--out", f"{recording}.{command}", one_thread=False)
 
 
 def decisions(recording: Path) -> list[str]:
@@ -104,8 +83,9 @@ def main() -> None:
             for command in ("recognize", "evaluate"):
                 short, long = (measure(command, take) for take in takes)
                 print(
-                    f"{storage:<9}{command:<11}{SHORT / short.seconds:>8.0f}"
-                    f"{LONG / long.seconds:>6.0f}{long.seconds / short.seconds:>14.1f}"
+                    f"{storage:<9}{command:<11}{SHORT / short.wall_seconds:>8.0f}"
+                    f"{LONG / long.wall_seconds:>6.0f}"
+                    f"{long.wall_seconds / short.wall_seconds:>14.1f}"
                     f"{short.megabytes:>8.0f}{long.megabytes:>6.0f}"
                 )
             if storage == "csv":
@@ -116,7 +96,7 @@ def main() -> None:
             cost, same = measure("recognize", camera), decisions(camera) == decisions(takes[0])
             notes.append(
                 f"{storage}, {SHORT} s with {SHORT * IMAGE_RATE * IMAGE_BYTES / 1e6:.0f} MB of"
-                f" undecodable images: {SHORT / cost.seconds:.0f}x, {cost.megabytes:.0f} MB,"
+                f" undecodable images: {SHORT / cost.wall_seconds:.0f}x, {cost.megabytes:.0f} MB,"
                 f" {'the same' if same else 'DIFFERENT'} decisions."
             )
     print(*notes, sep="\n")
