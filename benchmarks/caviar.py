@@ -19,6 +19,7 @@ from typing import Any
 
 import numpy as np
 
+from benchmarks import SHARED_DATA
 from group_models.activity.architecture import ACTIVITY_PRESETS
 from group_models.atomic import atomic_path
 from group_training.activity.crossval import ActivityCrossValidation
@@ -34,7 +35,7 @@ from group_training.evaluation import metrics
 from group_training.learning.processes import processes
 from group_training.learning.settings import BASELINES, ActivitySettings, TrainingSettings
 
-DATA = Path(__file__).parents[2] / "shared" / "data" / "caviar"
+DATA = SHARED_DATA / "caviar"
 MODELS = (*BASELINES, *ACTIVITY_PRESETS)
 FOLDS = 5
 RESULTS = "results.json"

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from benchmarks import SHARED_DATA
 from group_perception.frames import SECOND, Frame, nanoseconds
 from group_perception.grouping import GroupDetector, Weights
 from group_perception.intake import InputSettings
@@ -20,7 +21,6 @@ from group_perception.results import Group
 from group_perception.scene import Scene
 from group_perception.settings import PipelineSettings
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 TEST_FOLDS = (0, 2, 3, 4)
 LABEL_ROUNDING = SECOND // 100
 
@@ -35,13 +35,18 @@ class Dataset(NamedTuple):
     labels: dict[int, Groups]
 
 
-def load(folder: Path) -> Dataset:
-    labels: dict[int, Groups] = {}
-    with (folder / "groups.csv").open(newline="") as file:
-        for row in csv.DictReader(file):
-            groups = labels.setdefault(nanoseconds(float(row["time"])), set())
+def read_groups(path: Path) -> dict[int, list[frozenset[str]]]:
+    labels: dict[int, list[frozenset[str]]] = {}
+    with path.open(newline="", encoding="utf-8") as stream:
+        for row in csv.DictReader(stream):
+            groups = labels.setdefault(nanoseconds(float(row["time"])), [])
             if row["member_ids"]:
-                groups.add(frozenset(row["member_ids"].split("|")))
+                groups.append(frozenset(row["member_ids"].split("|")))
+    return labels
+
+
+def load(folder: Path) -> Dataset:
+    labels = {stamp: set(groups) for stamp, groups in read_groups(folder / "groups.csv").items()}
     return Dataset(list(read_recording(folder / "tracks.csv", InputSettings())), labels)
 
 
@@ -148,7 +153,7 @@ def print_cost(people: int, size: int) -> None:
     print(f"Group detection, {people} people in rings of {size}: {milliseconds:.2f} ms a call")
 
 
-def main(data: Path = DATA, *, cross_fit: bool = False) -> None:
+def main(data: Path = SHARED_DATA, *, cross_fit: bool = False) -> None:
     if not all((data / name).is_dir() for name in ("cocktail_party", "salsa")):
         print(f"Group detection is not scored: {data} lacks cocktail_party or salsa.")
         return
@@ -172,6 +177,8 @@ def main(data: Path = DATA, *, cross_fit: bool = False) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", nargs="?", type=Path, default=DATA, help="holds the two sets")
+    parser.add_argument(
+        "data", nargs="?", type=Path, default=SHARED_DATA, help="holds the two sets"
+    )
     parser.add_argument("--cross-fit", action="store_true", help="also fit each set on the other")
     main(**vars(parser.parse_args()))

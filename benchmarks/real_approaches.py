@@ -6,7 +6,6 @@ members. Joining is only a proxy for a welcome: people push in, and welcomed peo
 """
 
 import argparse
-import csv
 import sys
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -15,8 +14,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from benchmarks import SHARED_DATA
+from benchmarks.group_detection import read_groups
 from group_models.inference import DEFAULT_MODEL, Model, load_model
-from group_perception.frames import SECOND, Frame, nanoseconds
+from group_perception.frames import SECOND, Frame
 from group_perception.intake import InputSettings
 from group_perception.pipeline import Pipeline
 from group_perception.recordings import read_recording
@@ -24,7 +25,7 @@ from group_perception.results import Decision
 from group_perception.settings import PipelineSettings
 from group_training.evaluation.metrics import Estimate, bootstrap, ratio
 
-DATA = Path(__file__).parents[2] / "shared/data/cocktail_party"
+DATA = SHARED_DATA / "cocktail_party"
 NEAR = 1.5
 WINDOW = 3 * SECOND
 """From the start of a case, the time over which a score is averaged."""
@@ -90,16 +91,6 @@ class Party:
         known, *columns = self._tracks[person]
         x, y, ahead_x, ahead_y = (np.interp(stamps, known, column) for column in columns)
         return x + 1j * y, ahead_x - x + 1j * (ahead_y - y)
-
-
-def read_groups(path: Path) -> Labels:
-    labels: dict[int, list[frozenset[str]]] = {}
-    with path.open(newline="", encoding="utf-8") as stream:
-        for row in csv.DictReader(stream):
-            groups = labels.setdefault(nanoseconds(float(row["time"])), [])
-            if row["member_ids"]:
-                groups.append(frozenset(row["member_ids"].split("|")))
-    return labels
 
 
 def mean_probability(case: Case, decisions: Iterable[Decision]) -> float:

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from benchmarks import held_out, real_approaches
-from benchmarks.real_approaches import Case, Party, auc, read_groups
+from benchmarks.group_detection import read_groups
+from benchmarks.real_approaches import Case, Party, auc
 from group_models.inference import load_model
 from group_perception.frames import SECOND, Frame, pose_person
 from group_perception.intake import InputSettings
