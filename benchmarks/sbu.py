@@ -1,4 +1,4 @@
-"""Every architecture on SBU Kinect, over its standard five folds. About 30 minutes on one core.
+"""Every architecture on SBU Kinect, over its standard five folds. About 40 minutes on one core.
 
 Name presets to run only those. The data is not part of the repository.
 """
@@ -21,6 +21,7 @@ NARROW_GCN = f"--width 0.25 --learning-rate 0.004 {BRIEFLY}"
 ROWS = (
     ("ag-gcn", ""),
     ("ag-gcn", "--no-contact"),
+    ("hierarchical-attention-lstm", ""),
     ("ag-gcn-paper", NARROW_GCN),
     ("mst-gcn-group-gcn", NARROW_GCN),
     ("mst-gcn-attention", NARROW_GCN),
@@ -39,7 +40,7 @@ def main(argv: list[str] | None = None) -> None:
     if not args.data.is_dir():
         print(f"Skipped: SBU Kinect is not in {args.data}.")
         return
-    print(f"{'model':<19}{'accuracy':>9}{'macro-F1':>9}{'s':>5}  {'by fold':<31}options")
+    print(f"{'model':<29}{'accuracy':>9}{'macro-F1':>9}{'s':>5}  {'by fold':<31}options")
     with tempfile.TemporaryDirectory() as scratch:
         dataset, out = Path(scratch, "sbu"), Path(scratch, "out")
         convert_sbu(args.data, dataset)
@@ -55,7 +56,7 @@ def main(argv: list[str] | None = None) -> None:
             folds = " ".join(f"{accuracy:.3f}" for accuracy in scores["fold_accuracy"])
             figures = f"{scores['accuracy']:>9.3f}{scores['macro_f1']:>9.3f}"
             seconds = time.process_time() - start
-            print(f"{model:<19}{figures}{seconds:>5.0f}  {folds:<31}{options}", flush=True)
+            print(f"{model:<29}{figures}{seconds:>5.0f}  {folds:<31}{options}", flush=True)
 
 
 if __name__ == "__main__":
