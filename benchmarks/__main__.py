@@ -17,6 +17,7 @@ SPEED = (
     "event_loading",
     "activity_speed",
     "activity_serving",
+    "event_loading",
 )
 
 failed = False
