@@ -17,7 +17,6 @@ SPEED = (
     "event_loading",
     "activity_speed",
     "activity_serving",
-    "event_loading",
 )
 
 failed = False
