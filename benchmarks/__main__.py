@@ -2,7 +2,8 @@
 
 import subprocess
 import sys
-from importlib.util import find_spec
+
+from benchmarks import HAS_ROS
 
 SPEED = (
     "latency",
@@ -22,7 +23,7 @@ SPEED = (
 failed = False
 for name in SPEED:
     print(f"\n== {name} ==", flush=True)
-    if name in ("latency", "overload") and not (find_spec("rclpy") and find_spec("group_msgs")):
+    if name in ("latency", "overload") and not HAS_ROS:
         print("Not run: it needs ROS 2 and the built workspace.")
         continue
     failed |= (

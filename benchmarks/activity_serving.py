@@ -10,12 +10,12 @@ import tempfile
 import time
 from contextlib import ExitStack
 from dataclasses import replace
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from benchmarks import HAS_ROS
 from benchmarks.child import COMMAND, cost_of
 from group_models.activity.architecture import DEFAULT_ACTIVITY_MODEL
 from group_models.model_file import write_model_file
@@ -120,7 +120,7 @@ def main(parts: list[str]) -> None:
             write_paper_model(models[name], name)
         if "recognize" in parts:
             time_recognize(Path(folder), models)
-        if "node" in parts and find_spec("rclpy") and find_spec("group_msgs"):
+        if "node" in parts and HAS_ROS:
             time_node(models[DEFAULT_ACTIVITY_MODEL])
         elif "node" in parts:
             print("The node is not run: it needs ROS 2 and the built workspace.")

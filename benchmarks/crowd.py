@@ -1,12 +1,10 @@
 """CPU time per 40 Hz frame of a crowd, through `recognize` and through the node."""
 
-import resource
 import tempfile
 import time
-from importlib.util import find_spec
 from pathlib import Path
 
-from benchmarks import crowds
+from benchmarks import HAS_ROS, crowds
 from benchmarks.replay import decisions, measure
 from group_perception.frames import Frame
 from group_perception.recordings import write_recording
@@ -18,22 +16,14 @@ CASES = [("party", people) for people in (10, 20, 40, 100)] + [
 ]
 
 
-def command_seconds(recording: Path) -> float:
-    def used() -> float:
-        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
-    before = used()
-    measure("recognize", recording)
-    return used() - before
-
-
 def through_recognize(frames: list[Frame]) -> tuple[float, float, int]:
     """CPU seconds from a bag and from CSV, start-up included, and the number of decisions."""
     with tempfile.TemporaryDirectory() as folder:
         bag, table = Path(folder, "take"), Path(folder, "take.csv")
         write_bag(bag, frames)
         write_recording(table, frames)
-        return command_seconds(bag), command_seconds(table), len(decisions(bag))
+        from_bag, from_table = (measure("recognize", path).cpu_seconds for path in (bag, table))
+        return from_bag, from_table, len(decisions(bag))
 
 
 def through_node(frames: list[Frame]) -> tuple[float, int, float]:
@@ -50,17 +40,16 @@ def through_node(frames: list[Frame]) -> tuple[float, int, float]:
 
 
 def main() -> None:
-    has_ros = find_spec("rclpy") and find_spec("group_msgs")
     print(f"Simulated: coco17, {RATE} Hz, {SECONDS} s. CPU ms per frame; half a core is 12.5.")
     print(f"{'crowd':<9}{'people':>7}{'encounters':>12}{'bag':>7}{'CSV':>7}", end="")
-    print(f"{'node':>7}{'dropped':>9}{'peak MB':>9}" if has_ros else "  (the node needs ROS 2)")
+    print(f"{'node':>7}{'dropped':>9}{'peak MB':>9}" if HAS_ROS else "  (the node needs ROS 2)")
     for kind, people in CASES:
         frames = list(crowds.crowd(crowds.KINDS[kind], people, SECONDS, rate=RATE))
         bag, table, count = through_recognize(frames)
         per_frame = 1e3 / len(frames)
         row = f"{kind:<9}{people:>7}{count / len(frames):>12.1f}"
         row += f"{bag * per_frame:>7.1f}{table * per_frame:>7.1f}"
-        if has_ros and (kind == "party" or people == 100):
+        if HAS_ROS and (kind == "party" or people == 100):
             seconds, dropped, megabytes = through_node(frames)
             row += f"{1e3 * seconds / (len(frames) - dropped):>7.1f}{dropped:>9}{megabytes:>9.0f}"
         print(row, flush=True)
