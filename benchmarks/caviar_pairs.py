@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks import detectors
+from benchmarks import SHARED_DATA, detectors
 from group_perception.activity.events import Events
 from group_perception.recordings.text import open_text
 from group_training.activity.dataset import ActivityDataset
@@ -26,7 +26,7 @@ from group_training.activity.labels import GROUP, ActivityLabel
 from group_training.activity.matches import MatchSplit, labelled_matches, match_folds
 from group_training.learning.settings import ActivitySettings, TrainingSettings
 
-DATA = detectors.SHARED_DATA / "caviar" / "mln_fragment"
+DATA = SHARED_DATA / "caviar" / "mln_fragment"
 BEST_PUBLISHED = {"move": 0.890, "meet": 0.863}
 DISTANCES = (24, 25, 30, 34)
 THRESHOLDS = (0.5, 0.4, 0.6, 0.3, 0.7)

@@ -20,8 +20,6 @@ from group_training.evaluation.metrics import confusion_matrix, f1_scores
 from group_training.learning.processes import processes
 from group_training.learning.settings import ActivitySettings, TrainingSettings
 
-SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
-
 
 def add_options(parser: argparse.ArgumentParser, data: Path, width: float, epochs: int) -> None:
     parser.add_argument("--data", type=Path, default=data)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import detectors
+from benchmarks import SHARED_DATA, detectors
 from group_perception.activity.events import Events
 from group_perception.frames import SECOND
 from group_perception.recordings.text import open_text
@@ -22,7 +22,7 @@ from group_training.activity.matches import MatchSplit, labelled_matches
 from group_training.activity.team_fights import MIN_DEATHS, label_team_fights
 from group_training.learning.settings import ActivitySettings, TrainingSettings
 
-DATA = detectors.SHARED_DATA / "dota2_pro_positions"
+DATA = SHARED_DATA / "dota2_pro_positions"
 TEST_MATCH, HORN = "4080856812", 952
 VALIDATION_MATCHES = 6
 MODELS = ("deep-lstm", "hierarchical-attention-lstm")
