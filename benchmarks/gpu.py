@@ -22,6 +22,7 @@ from group_models.layouts import builtin_layout
 from group_models.model_file import ModelFile, ModelInfo, read_model_file
 from group_models.networks import build_network
 from group_models.relations import SCALES
+from group_models.streaming.cast import FixedCast
 from group_training.learning.agreement import agreement, decide, scenes_with_joints
 from group_training.learning.export import export
 
@@ -49,22 +50,17 @@ def contenders(file: ModelFile) -> dict[str, NetworkModel]:
 
 def step_seconds(model: NetworkModel, people: int, encounters: int) -> list[float]:
     """The median step at each place in the period, since slower stages skip ticks."""
-    streams, random = model.encoders(), np.random.default_rng(0)
-    period, size = streams[0].period, people // encounters
-    shape = 8, people, len(model.layout.joints), streams[0].architecture.body_channels
+    cast, random = FixedCast(model.encoders(), people, encounters), np.random.default_rng(0)
+    period, size = cast.architecture.period, people // encounters
+    shape = 8, people, len(model.layout.joints), cast.architecture.body_channels
     bodies = random.uniform(-1, 1, shape).astype(np.float32)
     history = random.normal(size=(encounters, size, 3, SCALES)).astype(np.complex128)
     present = np.ones((encounters, size - 1), np.float32)
-    casts = [slice(encounters, None), slice(encounters)] if len(streams) > 1 else [slice(None)]
-    for stream, cast in zip(streams, casts, strict=True):
-        stream.set_people([str(person) for person in range(people)][cast])
     seconds: list[float] = []
     warm_up = 3 * period
     while len(seconds) % period or len(seconds) < 2 * warm_up or sum(seconds[warm_up:]) < SECONDS:
         tick, start = len(seconds), time.perf_counter()
-        for stream, cast in zip(streams, casts, strict=True):
-            stream.step(tick, bodies[tick % len(bodies), cast])
-        embeddings = np.concatenate([stream.embeddings for stream in streams[::-1]])
+        embeddings = cast.step(tick, bodies[tick % len(bodies)])
         model.classify(history, present, embeddings.reshape(size, encounters, -1).swapaxes(0, 1))
         seconds.append(time.perf_counter() - start)
     return [statistics.median(seconds[warm_up + place :: period]) for place in range(period)]

@@ -12,10 +12,11 @@ from contextlib import redirect_stdout
 from io import StringIO
 from pathlib import Path
 
+from benchmarks import SHARED_DATA
 from group_training import cli
 from group_training.sbu import convert_sbu
 
-DATA = Path(__file__).parents[2] / "shared" / "data" / "sbu_kinect"
+DATA = SHARED_DATA / "sbu_kinect"
 BRIEFLY = "--bodies-per-batch 4 --weight-decay 0.01 --no-refit"
 NARROW_GCN = f"--width 0.25 --learning-rate 0.004 {BRIEFLY}"
 ROWS = (

@@ -11,6 +11,7 @@ from group_models.layouts import builtin_layout
 from group_models.model_file import ModelInfo
 from group_models.networks import Network, build_network
 from group_models.relations import FEATURE_SETS, SCALES
+from group_models.streaming.cast import FixedCast
 from group_training.learning.export import onnx_graphs, streaming_error
 from group_training.learning.int8 import int8_graphs
 
@@ -29,10 +30,7 @@ def measure(network: Network, model: NetworkModel) -> tuple[float, float]:
     clips = torch.from_numpy(bodies).transpose(0, 1).contiguous()
     last = torch.full((PEOPLE, 1), WINDOW - 1)
     places = torch.tensor([(0, slot) for slot in range(PEOPLE)])
-    casts = [slice(1, None), slice(1)] if len(network.encoders) == 2 else [slice(None)]
-    streams = model.encoders()
-    for stream, cast in zip(streams, casts, strict=True):
-        stream.set_people("abcd"[cast])
+    cast = FixedCast(model.encoders(), PEOPLE)
 
     def whole_window() -> None:
         relations = torch.from_numpy(features(history, present))[None]
@@ -40,10 +38,7 @@ def measure(network: Network, model: NetworkModel) -> tuple[float, float]:
 
     def frame_by_frame() -> None:
         for tick in range(WINDOW):
-            for stream, cast in zip(streams, casts, strict=True):
-                stream.step(tick, bodies[tick, cast])
-            embeddings = np.concatenate([stream.embeddings for stream in streams[::-1]])
-            model.classify(history, present, embeddings[None])
+            model.classify(history, present, cast.step(tick, bodies[tick])[None])
 
     window, frames = median_seconds(whole_window, frame_by_frame)
     return window, frames / WINDOW

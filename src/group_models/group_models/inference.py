@@ -17,6 +17,7 @@ from group_models.loading import Rehearsal, no_weights, start_model
 from group_models.model_file import ModelInfo, read_model_file
 from group_models.relations import FEATURE_SETS, SCALES, Floats, History
 from group_models.streaming import GROUP_GRAPH, EncoderStream, open_stream
+from group_models.streaming.cast import FixedCast
 
 DEFAULT_MODEL = "ag-gcn"
 ACCOMMODATE, IGNORE = "accommodate", "ignore"
@@ -105,15 +106,9 @@ def find_model_file(model: str | Path) -> Path:
 
 def _rehearse(model: NetworkModel) -> Rehearsal:
     """A newcomer and three members."""
-    streams, random = model.encoders(), np.random.default_rng(0)
-    shape = 4, len(model.layout.joints), streams[0].architecture.body_channels
-    casts = [slice(1, None), slice(1)] if len(streams) > 1 else [slice(None)]
-    for stream, cast in zip(streams, casts, strict=True):
-        stream.set_people("abcd"[cast])
+    cast, random = FixedCast(model.encoders(), 4), np.random.default_rng(0)
+    shape = 4, len(model.layout.joints), cast.architecture.body_channels
     history, present = np.ones((1, 4, 3, SCALES), np.complex128), np.ones((1, 3), np.float32)
     for tick in count():
-        bodies = random.uniform(-1, 1, shape).astype(np.float32)
-        for stream, cast in zip(streams, casts, strict=True):
-            stream.step(tick, bodies[cast])
-        embeddings = np.concatenate([stream.embeddings for stream in streams[::-1]])
+        embeddings = cast.step(tick, random.uniform(-1, 1, shape).astype(np.float32))
         yield embeddings, *model.classify(history, present, embeddings[None])
