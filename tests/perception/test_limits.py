@@ -12,7 +12,7 @@ from scenes import COCO, START, approach, edit, people_at, verdicts
 from group_models.inference import load_model
 from group_models.layouts import Layout
 from group_perception.frames import MAX_JOINTS, MAX_RATE, SECOND, Frame, Person
-from group_perception.intake.transforms import SWEEP_EVERY
+from group_perception.intake.transforms import BODIES_KEPT, SWEEP_EVERY
 from group_perception.overview import OpenEncounters
 from group_perception.pipeline import Pipeline
 from group_perception.results import Behavior
@@ -89,3 +89,28 @@ def test_tf_forgets_the_frames_of_people_who_left():
     tree = Replay(wires, topics=("/skeletons",)).intake.tree
     assert len(tree.parents) < 2 * SWEEP_EVERY
     assert tree.lookup("map", f"body_{second}", second * SECOND)[0, 3] == 1.0
+
+
+def visit(second, body):
+    yield sensors.tf(0, (f"body_{body}", f"head_{body}", sensors.placement(2.0)), static=True)
+    yield sensors.tf(second * SECOND, ("camera", f"body_{body}", np.eye(4)))
+
+
+def test_tf_forgets_the_static_frames_of_people_who_left_but_not_the_robots():
+    base = ("odom", "base_link", np.eye(4))
+    mount = ("base_link", "camera", sensors.placement(1.0))
+    end = 4 * SWEEP_EVERY
+    wires = [sensors.tf(0, base), sensors.tf(0, mount, static=True)]
+    wires += [wire for second in range(end + 1) for wire in visit(second, second)]
+    tree = Replay([*wires, sensors.tf(end * SECOND, base)], topics=("/skeletons",)).intake.tree
+    assert sum(name.startswith("head_") for name in tree.parents) < 2 * SWEEP_EVERY + BODIES_KEPT
+    assert tree.lookup("odom", f"head_{end}", end * SECOND)[0, 3] == 3.0
+
+
+def test_a_body_id_that_comes_back_still_has_its_static_frames():
+    end = 4 * SWEEP_EVERY
+    wires = list(visit(0, "default"))
+    wires += [sensors.tf(n * SECOND, ("camera", f"face_{n}", np.eye(4))) for n in range(end)]
+    wires.append(sensors.tf(end * SECOND, ("camera", "body_default", np.eye(4))))
+    tree = Replay(wires, topics=("/skeletons",)).intake.tree
+    assert tree.lookup("camera", "head_default", end * SECOND)[0, 3] == 2.0

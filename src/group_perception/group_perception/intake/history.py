@@ -80,6 +80,7 @@ class History:
     def forget(self, frames: Collection[str], stamp: int) -> None:
         for frame in frames:
             self._moving.pop(frame, None)
+            self._static.pop(frame, None)
             self._parents.pop(frame, None)
 
     def lookup(self, target: str, source: str, stamp: int) -> Array | None:

@@ -17,6 +17,8 @@ KEPT = 10 * SECOND
 """How long poses are remembered, as in tf2."""
 SWEEP_EVERY = 256
 """New frames after which silent ones are forgotten. Trackers name frames after each person."""
+BODIES_KEPT = 100
+"""Silent bodies whose static frames stay: those are sent once, and a tracker may reuse an id."""
 
 
 class Buffer(Protocol):
@@ -28,7 +30,7 @@ class Buffer(Protocol):
         """Forget all but the static transforms."""
 
     def forget(self, frames: Collection[str], stamp: int) -> None:
-        """Free what is held of these moving frames, silent for KEPT as of `stamp`."""
+        """Free what is held of these frames, none of which has moved for KEPT as of `stamp`."""
 
 
 def lineage(parents: dict[str, str], frame: str) -> list[str]:
@@ -69,6 +71,8 @@ class TransformTree:
         self.newest: dict[str, float] = {}
         """The last stamp of each frame that is not static."""
         self._sweep_at = SWEEP_EVERY
+        self._departed: list[str] = []
+        """Silent `body_<id>` frames, oldest first."""
 
     def open(self) -> bool:
         if self._buffer is None and not self.unavailable:
@@ -99,11 +103,21 @@ class TransformTree:
             self._buffer.add(item, static=static)
 
     def _sweep(self, buffer: Buffer, stamp: int) -> None:
-        if silent := [name for name, newest in self.newest.items() if stamp - newest > KEPT]:
-            buffer.forget(silent, stamp)
-        for name in silent:
-            del self.newest[name], self.parents[name]
+        silent = [name for name, newest in self.newest.items() if stamp - newest > KEPT]
+        if gone := silent + self._abandoned_limbs(silent):
+            buffer.forget(gone, stamp)
+        for name in gone:
+            del self.parents[name]
+            self.newest.pop(name, None)
         self._sweep_at = len(self.newest) + SWEEP_EVERY
+
+    def _abandoned_limbs(self, silent: list[str]) -> list[str]:
+        """The static frames of people long gone. ROS4HRI names them `<joint>_<id>`."""
+        departed = [body for body in self._departed if body not in self.newest]
+        departed += [name for name in silent if name.startswith("body_")]
+        self._departed = departed[-BODIES_KEPT:]
+        endings = tuple(body.removeprefix("body") for body in departed[:-BODIES_KEPT])
+        return [name for name in self.parents if name.endswith(endings) and name not in self.newest]
 
     def newest_between(self, target: str, source: str) -> tuple[float, str] | None:
         """Stamp and name of the link between two frames that lags most; None if they are apart."""

@@ -40,10 +40,11 @@ class TfListener:
         self._node.destroy_subscription(self._subscription)
 
     def add(self, transform: Any, *, static: bool) -> None:
+        child = transform.child_frame_id.lstrip("/")
         if static:
-            self._static[transform.child_frame_id] = transform
+            self._static[child] = transform
         else:
-            self._static.pop(transform.child_frame_id, None)
+            self._static.pop(child, None)
         for buffer in self._buffers:
             insert = buffer.set_transform_static if static else buffer.set_transform
             insert(transform, _AUTHORITY)
@@ -56,6 +57,8 @@ class TfListener:
 
     def forget(self, frames: Collection[str], stamp: int) -> None:
         """tf2 cannot, so a new buffer fills beside the old one and then takes its place."""
+        for frame in frames:
+            self._static.pop(frame, None)
         if len(self._buffers) == 1:
             self._buffers.append(tf2_ros.BufferCore())
             self._renewed = stamp
