@@ -46,16 +46,20 @@ class Session:
                 sensors.ros_class(kind), topic, qos
             )
         for topic, _, data in wires:
-            before = self.input.received
+            before = self.received
             self.publishers[topic].publish(data)
             if topic in self.input.topics:
-                self.probe.spin_until(lambda n=before: self.input.received > n, topic, 5.0)
+                self.probe.spin_until(lambda n=before: self.received > n, topic, 5.0)
             else:
                 self.probe.spin_for(0.01)
 
     def wait_for(self, count):
         self.probe.spin_until(lambda: len(self.frames) >= count, f"{count} frames", 5.0)
         return self.frames
+
+    @property
+    def received(self):
+        return self.input.facts()["received"]
 
     @property
     def problems(self):
@@ -100,7 +104,7 @@ def test_malformed_messages_are_counted_and_the_rest_go_on(probe):
     probe.spin_for(0.1)
     session.send(encode("skeletons", FRAMES[1]))
     assert_same_frames(session.frames, FRAMES[1:2])
-    assert session.input.dropped >= 2
+    assert session.input.facts()["dropped"] >= 2
     assert "Dropped a message on /skeletons" in session.problems
 
 
@@ -208,19 +212,21 @@ def test_tf2_lets_go_of_people_who_left_and_keeps_the_rest(probe):
 
     add(0, ("base", "camera", placement(1.0)), static=True)
     for second in range(1, SWEEP_EVERY + 30):
-        stamp = second * SECOND
-        add(stamp, ("odom", "base", placement(second)), ("camera", f"b{second}", placement(0.0)))
+        stamp, body = second * SECOND, f"body_{second}"
+        add(stamp, (body, f"head_{second}", placement(0.0)), static=True)
+        add(stamp, ("odom", "base", placement(second)), ("camera", body, placement(0.0)))
         if second > 1:
             assert tree.lookup("odom", "camera", stamp - SECOND // 2)[0, 3] == second + 0.5
-    assert listener.lookup("camera", "b1", SECOND) is None
-    assert listener.lookup("camera", f"b{second}", stamp) is not None
+    assert listener.lookup("camera", "body_1", SECOND) is None
+    assert listener.lookup("body_1", "head_1", SECOND) is None
+    assert listener.lookup("camera", f"head_{second}", stamp) is not None
 
 
 def test_a_missing_frame_is_named(probe):
     session = Session(probe, fixed_frame="odom")
     session.send(encode("skeletons", FRAMES[0]))
     probe.spin_until(lambda: "the frame 'map' to 'odom'" in session.problems, timeout=3.0)
-    assert (session.frames, session.input.dropped) == ([], 1)
+    assert (session.frames, session.input.facts()["dropped"]) == ([], 1)
 
 
 @needs("message_filters")

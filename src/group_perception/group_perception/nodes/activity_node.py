@@ -145,12 +145,7 @@ class ActivityNode(ManagedNode):
         }
         if not inbox:
             return None, [], facts
-        facts |= {
-            "topics": topic,
-            "received": inbox.received[topic],
-            "dropped": self._faults.dropped + inbox.too_old[topic] + inbox.lost[topic],
-            "dropped in overload": inbox.too_old[topic],
-            "lost in transport": inbox.lost[topic],
+        facts |= inbox.facts([topic], self._faults.dropped) | {
             "late": self._late,
             "matches": live.matches,
             "features not yet given": ", ".join(live.lacking.needed + live.lacking.optional),

@@ -6,7 +6,7 @@ The middleware's own queue hides how long it has grown, and overwrites messages 
 import math
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
 from rclpy.node import Node
@@ -105,6 +105,20 @@ class Inbox:
             self._deferred.add(Item(arrival, topic, handler, content))
         if self._deferred and self._arrival is None:
             self._wake.trigger()
+
+    def facts(self, topics: Collection[str], unusable: int) -> dict[str, object]:
+        """For the diagnostics. `unusable` counts the messages that were handled, and dropped."""
+        received, too_old, lost = (
+            sum(counts[topic] for topic in topics)
+            for counts in (self.received, self.too_old, self.lost)
+        )
+        return {
+            "topics": ", ".join(topics),
+            "received": received,
+            "dropped": unusable + too_old + lost,
+            "dropped in overload": too_old,
+            "lost in transport": lost,
+        }
 
     def problems(self) -> list[str]:
         if time.monotonic() - self._last_drop > REPORTED_FOR:

@@ -1,7 +1,7 @@
 """Subscribes to a source of people and hands on frames in the fixed frame."""
 
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
@@ -54,23 +54,9 @@ class LiveInput:
             self.destroy()
             raise
 
-    @property
-    def received(self) -> int:
-        return self._total(self._inbox.received)
-
-    @property
-    def dropped(self) -> int:
-        """For any cause."""
-        return self._intake.faults.dropped + self._total(self._inbox.too_old + self._inbox.lost)
-
     def facts(self) -> dict[str, object]:
-        return {
-            "topics": ", ".join(self.topics),
-            "received": self.received,
-            "dropped": self.dropped,
-            "dropped in overload": self._total(self._inbox.too_old),
-            "lost in transport": self._total(self._inbox.lost),
-        }
+        """Of the people's topics alone."""
+        return self._inbox.facts(self.topics, self._intake.faults.dropped)
 
     def problems(self) -> list[str]:
         """What is wrong with the input now, one sentence each."""
@@ -94,10 +80,6 @@ class LiveInput:
         if self._timer:
             self._node.destroy_timer(self._timer)
             self._timer = None
-
-    def _total(self, counts: Mapping[str, int]) -> int:
-        """Of the people's topics alone."""
-        return sum(counts[topic] for topic in self.topics)
 
     def _resolve(self, topic: str) -> str:
         try:

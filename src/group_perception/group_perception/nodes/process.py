@@ -4,21 +4,17 @@ import signal
 import sys
 import threading
 from collections.abc import Callable
-from typing import Any
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
 from group_models.errors import GroupBehaviorError
+from group_perception.nodes.managed_node import ManagedNode
 
 
-def run_node(name: str, new_node: Callable[[], Any], args: list[str] | None) -> int:
-    """Spin until Ctrl-C, and return the exit status.
-
-    The node needs a `start`, a `stop` that sends its last messages, and a timer on steady time,
-    since a signal is noticed only between callbacks.
-    """
+def run_node(name: str, new_node: Callable[[], ManagedNode], args: list[str] | None) -> int:
+    """Spin until Ctrl-C, and return the exit status."""
     # rclpy's own handler would close the context before the last messages could be sent.
     interrupted = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -34,7 +30,7 @@ def run_node(name: str, new_node: Callable[[], Any], args: list[str] | None) -> 
     executor = SingleThreadedExecutor()
     executor.add_node(node)
     try:
-        while not interrupted.is_set():
+        while not interrupted.is_set():  # The node's steady timers end each wait.
             executor.spin_once()
     finally:
         node.stop()
