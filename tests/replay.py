@@ -10,7 +10,7 @@ from group_perception.errors import InputError
 from group_perception.intake import InputSettings
 from group_perception.intake.history import History
 from group_perception.intake.stream import Intake
-from group_perception.recordings.bag import typestore
+from group_perception.recordings.definitions import typestore
 
 
 class Replay:

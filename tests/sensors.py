@@ -16,7 +16,7 @@ from scipy.spatial.transform import Rotation
 
 from group_models.layouts import POSE, builtin_layout
 from group_perception.frames import SECOND, Frame, Person
-from group_perception.recordings.bag import typestore
+from group_perception.recordings.definitions import typestore
 from group_perception.sources import SOURCES
 
 COCO = builtin_layout("coco17")

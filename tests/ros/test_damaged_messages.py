@@ -24,7 +24,7 @@ from group_perception.markers import marker_messages
 from group_perception.messages import fill_behavior, read_behavior
 from group_perception.overview import OpenEncounters
 from group_perception.pipeline import Pipeline
-from group_perception.recordings.bag import typestore
+from group_perception.recordings.definitions import typestore
 from group_perception.results import Behavior
 from group_perception.sources import SOURCES
 

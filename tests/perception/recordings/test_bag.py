@@ -12,7 +12,8 @@ from sensors import Wire, encode, encode_all, message, placement, tf, wire, writ
 
 from group_perception.errors import RecordingError
 from group_perception.intake import InputSettings
-from group_perception.recordings.bag import read_bag, typestore
+from group_perception.recordings.bag import read_bag
+from group_perception.recordings.definitions import typestore
 from group_perception.sources import SOURCES
 
 FRAMES = scenes.approach(welcome=True, seconds=0.3, rate=10.0)

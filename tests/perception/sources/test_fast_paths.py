@@ -16,7 +16,7 @@ from group_perception.intake import InputSettings
 from group_perception.intake.faults import Faults
 from group_perception.intake.history import History
 from group_perception.intake.transforms import TransformTree
-from group_perception.recordings.bag import typestore
+from group_perception.recordings.definitions import typestore
 from group_perception.sources import SOURCES
 from group_perception.sources.adapter import Context
 

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable
 
+from group_perception.errors import clause
 from group_perception.frames import SECOND
 
 _LOG_EVERY = 10.0
@@ -41,7 +42,7 @@ class Faults:
 
     def drop(self, topic: str, cause: object) -> None:
         self.dropped += 1
-        self.last_drop = " ".join(str(cause).split()).rstrip(".")[:500]
+        self.last_drop = clause(cause)[:500]
         self.note(topic, f"Dropped a message on {topic}: {self.last_drop}.")
 
     def current(self) -> list[str]:

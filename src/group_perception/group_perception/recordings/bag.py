@@ -11,15 +11,13 @@ from rosbags.interfaces import Connection
 from rosbags.rosbag2 import Reader
 
 from group_models.errors import GroupBehaviorError
-from group_perception.errors import InputError, RecordingError, SettingsError
+from group_perception.errors import InputError, RecordingError, SettingsError, clause
 from group_perception.frames import Frame
 from group_perception.intake import InputSettings
 from group_perception.intake.history import History
 from group_perception.intake.stream import Intake
 from group_perception.recordings.bag_topics import choose_topics, find_topic
-from group_perception.recordings.definitions import deserializer, typestore
-
-__all__ = ["read_bag", "typestore"]
+from group_perception.recordings.definitions import deserializer
 
 _log = logging.getLogger(__name__)
 _TF = "tf2_msgs/msg/TFMessage"
@@ -71,19 +69,15 @@ def naming_faults(path: Path) -> Iterator[None]:
     try:
         yield
     except (InputError, SettingsError) as error:
-        raise RecordingError(f"Cannot use the bag {path}: {_clause(error)}.") from error
+        raise RecordingError(f"Cannot use the bag {path}: {clause(error)}.") from error
     except GroupBehaviorError:
         raise
     except OSError as error:
-        raise RecordingError(f"Cannot read the bag {path}: {_clause(error)}.") from error
+        raise RecordingError(f"Cannot read the bag {path}: {clause(error)}.") from error
     except Exception as error:  # rosbags passes on the errors of sqlite, zstd, lz4 and struct.
         raise RecordingError(
-            f"The bag {path} is truncated or corrupt: {_clause(error):.200}."
+            f"The bag {path} is truncated or corrupt: {clause(error):.200}."
         ) from error
-
-
-def _clause(error: Exception) -> str:
-    return " ".join(str(error).split()).rstrip(".") or type(error).__name__
 
 
 class _Replay:

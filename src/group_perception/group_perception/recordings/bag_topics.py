@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
+from group_models.errors import some_of
 from group_perception.errors import InputError
 from group_perception.intake import InputSettings
 from group_perception.sources import SOURCES
@@ -63,6 +64,4 @@ def _only_fit(types: Mapping[str, str], preferred: str, wanted: Collection[str])
 
 def _contents(types: Mapping[str, str]) -> str:
     listed = [f"{topic} ({kind})" for topic, kind in sorted(types.items())]
-    if len(listed) > _MAX_LISTED:
-        listed[_MAX_LISTED:] = [f"{len(listed) - _MAX_LISTED} more"]
-    return f"it holds {', '.join(listed) or 'no messages'}"
+    return f"it holds {some_of(listed, _MAX_LISTED) or 'no messages'}"

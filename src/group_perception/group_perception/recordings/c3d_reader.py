@@ -9,7 +9,7 @@ from pathlib import Path
 import c3d
 import numpy as np
 
-from group_perception.errors import RecordingError
+from group_perception.errors import RecordingError, clause
 from group_perception.frames import Frame, nanoseconds
 from group_perception.intake import InputSettings
 from group_perception.recordings import capture
@@ -73,7 +73,6 @@ def _library_faults(path: Path) -> Iterator[None]:
     except OSError as error:
         raise RecordingError(f"Cannot read {path}: {error.strerror}.") from error
     except Exception as error:
-        cause = " ".join(str(error).split())
         raise RecordingError(
-            f"{path} is not a valid C3D file ({cause}); export it again."
+            f"{path} is not a valid C3D file ({clause(error)}); export it again."
         ) from error

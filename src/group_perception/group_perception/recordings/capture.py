@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from group_models.errors import some_of
 from group_models.layouts import POSE, Layout, known_layouts
 from group_perception.bodies import joint_map
 from group_perception.errors import RecordingError
@@ -95,8 +96,7 @@ def nobody(path: Path, contents: str, remedy: str = "") -> RecordingError:
 
 
 def listed(kind: str, names: Collection[str]) -> str:
-    more = f" and {len(names) - MAX_LISTED} more" if len(names) > MAX_LISTED else ""
-    return f"{kind} {', '.join(list(names)[:MAX_LISTED])}{more}" if names else f"no {kind}"
+    return f"{kind} {some_of(list(names), MAX_LISTED)}" if names else f"no {kind}"
 
 
 def with_stated_units(path: Path, stated: str, settings: InputSettings) -> InputSettings:

@@ -56,8 +56,6 @@ def table_writer(
 
 def csv_row(cells: Iterable[Cell]) -> str:
     """Text that a spreadsheet would run as a formula is protected; `Block.texts` undoes that."""
+    safe = [protect(cell) if isinstance(cell, str) else cell for cell in cells]
     # csv quotes only the line breaks that end its own rows, so let it use CRLF and trim that.
-    writer = csv.writer(_ECHO)
-    return writer.writerow([protect(cell) if isinstance(cell, str) else cell for cell in cells])[
-        :-2
-    ]
+    return csv.writer(_ECHO).writerow(safe)[:-2]
