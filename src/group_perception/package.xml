@@ -3,7 +3,7 @@
 <package format="3">
   <name>group_perception</name>
   <version>0.2.0</version>
-  <description>Recognises whether a standing group accommodates or ignores a newcomer</description>
+  <description>Recognises whether a standing group accommodates or ignores a newcomer, and agents' activities</description>
   <maintainer email="maintainers@users.noreply.groupbehavior.example">Groupbehavior maintainers</maintainer>
   <license>Apache-2.0</license>
 
