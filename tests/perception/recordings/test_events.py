@@ -125,6 +125,14 @@ def test_compressed_files_open_and_cut_ones_are_refused(tmp_path, suffix, packer
         read_events(path)
 
 
+@pytest.mark.parametrize("suffix", ["gz", "xz", "bz2"])
+def test_an_output_is_packed_as_its_name_says(tmp_path, suffix):
+    plain, packed = tmp_path / "events.csv", tmp_path / f"events.csv.{suffix}"
+    plain.write_text(CLEAN, encoding="utf-8")
+    write_events(packed, read_events(plain))
+    assert as_rows(read_events(packed)) == ROWS
+
+
 NAMES = st.text("=@'\",;|\nxé", min_size=1, max_size=4).filter(lambda name: name == name.strip())
 NUMBERS = st.floats(allow_nan=False, allow_infinity=False)
 

@@ -1,4 +1,4 @@
-"""Opens a file, unpacking it if its name ends in .gz, .xz or .bz2."""
+"""Opens a file, which is packed if its name ends in .gz, .xz or .bz2."""
 
 import bz2
 import gzip
@@ -19,10 +19,15 @@ def unpacked_name(path: Path) -> Path:
     return path.with_suffix("") if path.suffix.lower() in _OPENERS else path
 
 
+def opener(path: Path) -> Callable[..., Any]:
+    """What takes the place of `open` for a file of this name."""
+    return _OPENERS.get(path.suffix.lower(), open)
+
+
 @contextmanager
 def open_bytes(path: Path) -> Iterator[BinaryIO]:
     try:
-        with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
+        with opener(path)(path, "rb") as file:
             yield file
     except (EOFError, lzma.LZMAError, zlib.error):
         raise RecordingError(f"{path} is damaged or cut short; copy it again.") from None

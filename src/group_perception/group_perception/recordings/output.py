@@ -11,6 +11,7 @@ from typing import TextIO
 from group_models.atomic import atomic_path
 from group_perception.errors import RecordingError
 from group_perception.recordings.cells import protect
+from group_perception.recordings.compression import opener
 
 Cell = str | float
 
@@ -40,7 +41,10 @@ def text_writer(path: Path | None) -> Iterator[TextIO]:
         return
     if path.is_dir():
         raise RecordingError(f"{path} is a folder; name a file to write.")
-    with atomic_path(path) as partial, partial.open("w", encoding="utf-8", newline="") as stream:
+    with (
+        atomic_path(path) as partial,
+        opener(path)(partial, "wt", encoding="utf-8", newline="") as stream,
+    ):
         yield stream
 
 
