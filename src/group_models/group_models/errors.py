@@ -19,3 +19,8 @@ def some_of(names: Sequence[str], most: int = 12) -> str:
     """A list that is short enough for a message."""
     rest = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(names[:most]) + rest
+
+
+def clause(cause: object) -> str:
+    """Another error's text on one line and without its full stop, to go inside a sentence."""
+    return " ".join(str(cause).split()).rstrip(".") or type(cause).__name__

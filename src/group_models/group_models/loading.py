@@ -11,7 +11,7 @@ import numpy as np
 
 from group_models.backends import Backend
 from group_models.backends.devices import cuda_available, has_driver
-from group_models.errors import ModelError
+from group_models.errors import ModelError, clause
 from group_models.model_file import ModelFile
 from group_models.relations import Floats
 
@@ -65,8 +65,7 @@ def start_model(
     try:
         return choose(device, build(file.info, OnnxBackend(file.graphs), "cpu"), on_gpu, rehearse)
     except Exception as error:  # ONNX Runtime's errors share no narrower base.
-        cause = " ".join(str(error).split()).rstrip(".")
-        raise ModelError(f"Cannot run the model {path} on {device}: {cause}.") from error
+        raise ModelError(f"Cannot run the model {path} on {device}: {clause(error)}.") from error
 
 
 def choose(

@@ -13,8 +13,3 @@ class RecordingError(GroupBehaviorError):
 
 class SettingsError(GroupBehaviorError):
     """A setting is unknown or out of range."""
-
-
-def clause(cause: object) -> str:
-    """Another error's text on one line and without its full stop, to go inside a sentence."""
-    return " ".join(str(cause).split()).rstrip(".") or type(cause).__name__

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable
 
-from group_perception.errors import clause
+from group_models.errors import clause
 from group_perception.frames import SECOND
 
 _LOG_EVERY = 10.0

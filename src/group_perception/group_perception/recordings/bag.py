@@ -10,8 +10,8 @@ from typing import Any
 from rosbags.interfaces import Connection
 from rosbags.rosbag2 import Reader
 
-from group_models.errors import GroupBehaviorError
-from group_perception.errors import InputError, RecordingError, SettingsError, clause
+from group_models.errors import GroupBehaviorError, clause
+from group_perception.errors import InputError, RecordingError, SettingsError
 from group_perception.frames import Frame
 from group_perception.intake import InputSettings
 from group_perception.intake.history import History

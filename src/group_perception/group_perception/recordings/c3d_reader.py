@@ -9,7 +9,8 @@ from pathlib import Path
 import c3d
 import numpy as np
 
-from group_perception.errors import RecordingError, clause
+from group_models.errors import clause
+from group_perception.errors import RecordingError
 from group_perception.frames import Frame, nanoseconds
 from group_perception.intake import InputSettings
 from group_perception.recordings import capture
