@@ -16,7 +16,7 @@ SPEED = (
     "attention",
     "training",
     "event_loading",
-    "activity_speed",
+    "activity_training",
     "activity_serving",
 )
 

@@ -18,7 +18,7 @@ from group_perception.recordings import write_recording
 from group_perception.recordings.bag_writer import write_bag
 from group_training.cli import main
 
-NAMES = {"m0": "anna", "m1": "ben", "m2": "cleo", "new": "dora"}
+NAMES = {"m0": "p1", "m1": "p2", "m2": "p3", "new": "p4"}
 
 
 def scene():

@@ -1,43 +1,29 @@
-"""Speed of the paper-size activity models, on one thread and on made-up matches.
+"""Training speed of the paper-size hierarchical model, on one thread and on made-up matches.
 
-Training is set against a direct loop over steps and agents, with the same weights, batch and
-precision. Labelling is a whole process: its imports, loading the model, and the match.
+It is set against a direct loop over steps and agents, with the same weights, batch and precision.
 """
 
-import pickle
-import tempfile
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from benchmarks.child import cost_of
 from benchmarks.interleaved import median_seconds
 from group_models.activity.architecture import DEFAULT_ACTIVITY_MODEL
-from group_models.model_file import ModelFile, write_model_file
 from group_models.networks.activity import ActivityNetwork
 from group_perception.activity.events import Coded, Events
 from group_perception.frames import SECOND
 from group_training.activity.matches import Match, MatchSplit
 from group_training.activity.sequences import Batch
 from group_training.activity.trainer import ActivityTrainer
-from group_training.learning.export import export
 from group_training.learning.processes import Processes
 from group_training.learning.schedule import WHOLE, Phase
 from group_training.learning.settings import ActivitySettings, TrainingSettings
 
-AGENTS, MATCH_SECONDS, RATE = 10, 40 * 60, 3
+AGENTS, RATE = 10, 3
 CLASSES = {"individual": ("a", "b", "c", "d"), "group": ("a", "b", "c")}
-LABEL = """
-import pickle, sys
-from group_models.activity.model import load_activity_model
-from group_perception.activity.recognizer import ActivityRecognizer
-with open(sys.argv[2], "rb") as file:
-    ActivityRecognizer(load_activity_model(sys.argv[1], "cpu")).run(pickle.load(file))
-"""
 
 
 def made_up_match(seconds: int) -> Match:
@@ -88,16 +74,15 @@ def direct_step(network: ActivityNetwork, optimiser: torch.optim.Optimizer, batc
     optimiser.step()
 
 
-def trainer_of(model: str) -> ActivityTrainer:
+def main() -> None:
+    torch.set_num_threads(1)
     split = MatchSplit([made_up_match(120)], [made_up_match(60)])
-    settings = TrainingSettings(model=model, precision="fp32")
-    return ActivityTrainer(
-        split, CLASSES, settings, ActivitySettings(), Processes(torch.device("cpu"))
+    settings = TrainingSettings(model=DEFAULT_ACTIVITY_MODEL, precision="fp32")
+    activity, team = ActivitySettings(), Processes(torch.device("cpu"))
+    learner, window = (
+        ActivityTrainer(split, CLASSES, settings, activity, team).learner,
+        activity.window,
     )
-
-
-def training() -> None:
-    learner, window = trainer_of(DEFAULT_ACTIVITY_MODEL).learner, ActivitySettings.window
     rows = len(learner.data.truth)
     batch = learner.data.together(rows, AGENTS, window, np.random.default_rng(0))
     optimiser = torch.optim.AdamW(learner.network.parameters(), fused=True)
@@ -109,25 +94,6 @@ def training() -> None:
         f"Training {DEFAULT_ACTIVITY_MODEL}, {AGENTS} agents and {window} steps a batch:"
         f" {AGENTS * window / ours:,.0f} agent-steps/s, {direct / ours:.1f}x the direct loop"
     )
-
-
-def labelling(model: str, folder: Path) -> None:
-    trainer, paths = trainer_of(model), (folder / "model.npz", folder / "match")
-    write_model_file(paths[0], export(ModelFile(trainer.untrained, trainer.learner.weights(), {})))
-    paths[1].write_bytes(pickle.dumps(made_up_match(MATCH_SECONDS).events))
-    seconds = cost_of(LABEL, *paths).cpu_seconds
-    print(
-        f"Labelling {AGENTS} agents for {MATCH_SECONDS // 60} minutes at {RATE} Hz with {model}:"
-        f" {seconds:.1f} CPU s, {MATCH_SECONDS / seconds:.0f}x real time"
-    )
-
-
-def main() -> None:
-    torch.set_num_threads(1)
-    training()
-    with tempfile.TemporaryDirectory() as scratch:
-        for model in (DEFAULT_ACTIVITY_MODEL, "dual-attention-lstm"):
-            labelling(model, Path(scratch))
 
 
 if __name__ == "__main__":
