@@ -24,8 +24,8 @@ class _Recording:
     """The kernels of one call, with the copies from and to pinned host memory."""
 
     def __init__(self, inputs: Arrays, outputs: Sequence[Tensor]) -> None:
-        self._inputs = [torch.tensor(array).pin_memory() for array in inputs]
-        self._outputs = [torch.empty_like(tensor, device="cpu").pin_memory() for tensor in outputs]
+        self._inputs = [torch.tensor(array).contiguous().pin_memory() for array in inputs]
+        self._outputs = [torch.empty(o.shape, dtype=o.dtype, pin_memory=True) for o in outputs]
         self.inputs = [tensor.numpy() for tensor in self._inputs]
         self.outputs = [tensor.numpy() for tensor in self._outputs]
         self.graph = torch.cuda.CUDAGraph()
@@ -80,7 +80,8 @@ class Lane:
         self._calls[key] = known
         for pinned, array in zip(known.inputs, inputs, strict=True):
             pinned[...] = array
-        with self._stream:
+        # A replay may update generator state that the capture made in inference mode.
+        with torch.inference_mode(), torch.cuda.stream(self._stream):
             known.graph.replay()
         self._outputs = known.outputs
 
