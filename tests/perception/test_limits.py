@@ -1,19 +1,19 @@
 """Limits on size and rate, and memory under ids that come and go."""
 
-import gc
+import subprocess
 import sys
 
 import numpy as np
 import pytest
 import sensors
+import turnover
 from replay import Replay
-from scenes import COCO, START, approach, edit, people_at, verdicts
+from scenes import COCO, START, approach, edit, verdicts
 
 from group_models.inference import load_model
 from group_models.layouts import Layout
 from group_perception.frames import MAX_JOINTS, MAX_RATE, SECOND, Frame, Person
 from group_perception.intake.transforms import BODIES_KEPT, SWEEP_EVERY
-from group_perception.overview import OpenEncounters
 from group_perception.pipeline import Pipeline
 from group_perception.results import Behavior
 from group_perception.scene import Scene
@@ -66,20 +66,8 @@ def test_batched_models_that_share_a_scene_decide_as_they_do_alone():
 
 
 def test_ids_that_come_and_go_leave_nothing_behind():
-    pipeline, encounters = Pipeline(load_model()), OpenEncounters()
-
-    def blocks_after(visits):
-        for visit in visits:
-            for step in range(15):
-                people = people_at(step / 5, welcome=False, center=9j * visit, prefix=f"{visit}.")
-                stamp = START + (15 * visit + step) * SECOND // 5
-                encounters.follow(pipeline.step(Frame(stamp, people)))
-        assert encounters.overview(pipeline.scene, "map").decisions
-        gc.collect()
-        return sys.getallocatedblocks()
-
-    early = blocks_after(range(15))
-    assert blocks_after(range(15, 45)) - early < 60  # Of 120 ids, each would leave one or more.
+    growth = int(subprocess.check_output([sys.executable, turnover.__file__]))
+    assert growth < 30  # A leak would leave a block or more for each of the 30 groups.
 
 
 def test_tf_forgets_the_frames_of_people_who_left():
