@@ -116,6 +116,20 @@ def test_nothing_of_a_test_match_reaches_its_folds_model(tmp_path):
     assert not same_weights(*(run / "fold2" for run in runs))
 
 
+@pytest.mark.parametrize(("option", "words"), [("--no-refit", 3), ("--refit", 4)])
+def test_words_come_only_from_matches_that_the_weights_learn_from(tmp_path, option, words):
+    dataset = streets(4)
+    events = {
+        name: replace(own, categories={"map": Coded(0 * own.agents.codes, (name,))})
+        for name, own in dataset.events.items()
+    }
+    labels = [ActivityLabel(match, 0, 4 * SECOND, ("a",), "individual", "x") for match in events]
+    write_activity_dataset(tmp_path / "d", replace(dataset, events=events, labels=labels))
+    assert main(["train", str(tmp_path / "d"), "--out", str(tmp_path / "run"), *BRIEF, option]) == 0
+    schema = read_model_file(tmp_path / "run/best.npz", ActivityInfo).info.schema
+    assert len(schema.categories["map"]) == words
+
+
 @pytest.mark.parametrize("level", ["individual", "group"])
 def test_every_model_takes_one_level_of_labels_and_two_matches(tmp_path, level):
     dataset, names = streets(2), (*ACTIVITY_PRESETS, *BASELINES)

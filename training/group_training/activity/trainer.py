@@ -44,7 +44,9 @@ class ActivityTrainer(TrainingLoop[ActivityInfo]):
     ) -> None:
         check_activity_model(settings.model, settings)
         matches = [*split.training, *split.validation]
-        schema = survey([m.events for m in matches], label_seconds(matches, classes), activity)
+        refits = settings.refit and len({match.split_group for match in matches}) < FEW_GROUPS
+        learnt = matches if refits else split.training
+        schema = survey([m.events for m in learnt], label_seconds(learnt, classes), activity)
         grids = [stepped(schema, match) for match in matches]
         data, held = Sequences(grids), grids[len(split.training) :]
         self._validation_data = [_start_of(match, VALIDATION_ROWS // len(held)) for match in held]
@@ -61,9 +63,9 @@ class ActivityTrainer(TrainingLoop[ActivityInfo]):
             self.untrained, data, self._training_rows, settings, activity.window, team
         )
         self._held_out = split.unit
-        self._phases = self._plan(activity.window, len({match.split_group for match in matches}))
+        self._phases = self._plan(activity.window, refits=refits)
 
-    def _plan(self, window: int, groups: int) -> list[Phase]:
+    def _plan(self, window: int, *, refits: bool) -> list[Phase]:
         settings, sequences = self._settings, self._training_rows // window
         batch = min(max(sequences // MIN_STEPS, MIN_BATCH), MAX_BATCH, settings.batch_size)
         steps = min(max(sequences // (batch * self._team.count), MIN_STEPS), MAX_STEPS)
@@ -75,7 +77,7 @@ class ActivityTrainer(TrainingLoop[ActivityInfo]):
             result = [whole._replace(name=PERSON, epochs=half), whole]
         else:
             result = [whole._replace(epochs=half + whole.epochs)]
-        if settings.refit and groups < FEW_GROUPS:
+        if refits:
             result.append(whole._replace(name=REFIT, epochs=half, peak_rate=whole.peak_rate / 2))
         return result
 
