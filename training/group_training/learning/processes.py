@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, distributed, nn
 
 from group_models.architecture import Architecture, TransformerSizes
-from group_training.learning.errors import TrainingError
+from group_models.backends.devices import check_device
 from group_training.learning.settings import TrainingSettings
 
 
@@ -75,8 +75,7 @@ def processes(settings: TrainingSettings) -> Iterator[Processes]:
 
 
 def _device(name: str) -> torch.device:
-    if name == "cuda" and not torch.cuda.is_available():
-        raise TrainingError("device is cuda, but there is no GPU that torch can use; choose cpu.")
+    check_device(name)
     if name == "cpu" or not torch.cuda.is_available():
         return torch.device("cpu")
     device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
