@@ -43,8 +43,9 @@ def run(step, folder):
 
 
 def launch_source(name):
-    """A launch file's text, with that of the files it includes."""
-    text = (ROOT / "src/group_bringup/launch" / name).read_text()
+    """A launch file's text, with that of the files it includes and of the shared arguments."""
+    files = f"launch/{name}", "group_bringup/launching.py"
+    text = "".join((ROOT / "src/group_bringup" / file).read_text() for file in files)
     included = set(re.findall(r'"(\w+\.launch\.py)"', text)) - {name}
     return text + "".join(map(launch_source, included))
 

@@ -103,6 +103,15 @@ def test_the_activity_node_takes_its_arguments(launch, probe, tmp_path):
     assert values == [model, "cpu", False]
 
 
+def test_the_activity_node_takes_a_parameter_file(launch, probe, tmp_path):
+    model, params_file = str(write_random_model(tmp_path / "model.npz")), tmp_path / "params.yaml"
+    params_file.write_text(
+        f"/**/activity_node:\n  ros__parameters:\n    model: {model}\n    lateness: 2.0\n"
+    )
+    launch("activity.launch.py", f"params_file:={params_file}")
+    assert parameters_of(probe, "activity_node", "model", "lateness") == [model, 2.0]
+
+
 def test_a_numeric_model_name_stays_text(launch):
     output, _ = launch("recognition.launch.py", "model:=007").communicate(timeout=60)
     assert "007" in output

@@ -21,6 +21,7 @@ from group_msgs.msg import GroupArray, GroupBehavior, Roles, Skeleton, SkeletonA
 from group_perception.frames import SECOND
 from group_perception.intake import InputSettings
 from group_perception.messages import fill_header
+from group_perception.nodes.activity_node import ActivityNodeSettings
 from group_perception.nodes.configuration import SETTINGS_CLASSES
 from group_perception.pipeline import Pipeline
 from group_perception.recordings import read_recording
@@ -255,8 +256,11 @@ def test_a_bad_start_is_one_sentence_and_a_failure(start_node, parameters, named
     assert "Traceback" not in node.output
 
 
-def test_the_parameter_file_lists_every_parameter_at_its_default():
-    path = Path(__file__).parents[2] / "src/group_bringup/config/recognition.yaml"
-    listed = yaml.safe_load(path.read_text())["/**/recognition_node"]["ros__parameters"]
-    defaults = {spec.name: spec.default for cls in SETTINGS_CLASSES for spec in fields(cls)}
+@pytest.mark.parametrize(
+    ("node", "settings"), [("recognition", SETTINGS_CLASSES), ("activity", [ActivityNodeSettings])]
+)
+def test_the_parameter_file_lists_every_parameter_at_its_default(node, settings):
+    path = Path(__file__).parents[2] / f"src/group_bringup/config/{node}.yaml"
+    listed = yaml.safe_load(path.read_text())[f"/**/{node}_node"]["ros__parameters"]
+    defaults = {spec.name: spec.default for cls in settings for spec in fields(cls)}
     assert {name: () if value == [""] else value for name, value in listed.items()} == defaults
