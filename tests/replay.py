@@ -9,6 +9,7 @@ from group_models.layouts import POSE, JointMap
 from group_perception.errors import InputError
 from group_perception.intake import InputSettings
 from group_perception.intake.history import History
+from group_perception.intake.links import read_links
 from group_perception.intake.stream import Intake
 from group_perception.recordings.definitions import typestore
 
@@ -39,7 +40,7 @@ class Replay:
     def _take(self, topic, kind, data):
         deserialize = partial(typestore().deserialize_cdr, typename=kind)
         if topic.startswith("/tf"):
-            self.intake.tree.add(deserialize(data), static=topic == "/tf_static")
+            self.intake.tree.add(read_links(data, deserialize), static=topic == "/tf_static")
             return self.intake.release()
         if topic == "/odom":
             return self.intake.add_odometry(topic, deserialize(data))

@@ -6,15 +6,14 @@ import pytest
 import scenes
 import sensors
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
-from rclpy.serialization import deserialize_message
 from replay import assert_same_frames, ids
 from sensors import encode, encode_all, placement, tf
 
 from group_models.errors import GroupBehaviorError
 from group_perception.frames import SECOND
 from group_perception.intake import InputSettings
+from group_perception.intake.links import read_links
 from group_perception.intake.transforms import SWEEP_EVERY, TransformTree
-from group_perception.nodes.inbox import Inbox
 from group_perception.nodes.live_input import LiveInput
 from group_perception.recordings.bag import read_bag
 
@@ -141,7 +140,7 @@ def test_what_cannot_work_is_refused_and_leaves_nothing_behind(probe, settings, 
         "kinect",
         pytest.param("zed", marks=needs("zed_msgs")),
         pytest.param("yolo", marks=needs("yolo_msgs")),
-        pytest.param("ros4hri", marks=needs("hri_msgs", *TF)),
+        pytest.param("ros4hri", marks=needs("hri_msgs", "tf2_msgs")),
         pytest.param("mocap_markers", marks=needs("mocap4r2_msgs")),
         pytest.param("mocap_bodies", marks=needs("mocap4r2_msgs")),
         pytest.param("people", marks=needs("people_msgs")),
@@ -199,16 +198,15 @@ def test_the_fixed_frame_is_found_without_being_named(probe):
 
 
 @needs(*TF)
-def test_tf2_lets_go_of_people_who_left_and_keeps_the_rest(probe):
-    from group_perception.nodes.tf_listener import TfListener
+def test_tf2_lets_go_of_people_who_left_and_keeps_the_rest():
+    from group_perception.nodes.tf_buffer import TfBuffer
 
-    listener = TfListener(probe, Inbox(probe), lambda message, static: None)
-    tree = TransformTree(lambda: listener)
+    buffer = TfBuffer()
+    tree = TransformTree(lambda: buffer)
     tree.open()
 
     def add(stamp, *links, static=False):
-        sent = tf(stamp, *links, static=static)
-        tree.add(deserialize_message(sent.data, sensors.ros_class(sent.type)), static=static)
+        tree.add(read_links(tf(stamp, *links).data, None), static=static)
 
     add(0, ("base", "camera", placement(1.0)), static=True)
     for second in range(1, SWEEP_EVERY + 30):
@@ -217,9 +215,9 @@ def test_tf2_lets_go_of_people_who_left_and_keeps_the_rest(probe):
         add(stamp, ("odom", "base", placement(second)), ("camera", body, placement(0.0)))
         if second > 1:
             assert tree.lookup("odom", "camera", stamp - SECOND // 2)[0, 3] == second + 0.5
-    assert listener.lookup("camera", "body_1", SECOND) is None
-    assert listener.lookup("body_1", "head_1", SECOND) is None
-    assert listener.lookup("camera", f"head_{second}", stamp) is not None
+    assert buffer.lookup("camera", "body_1", SECOND) is None
+    assert buffer.lookup("body_1", "head_1", SECOND) is None
+    assert buffer.lookup("camera", f"head_{second}", stamp) is not None
 
 
 def test_a_missing_frame_is_named(probe):

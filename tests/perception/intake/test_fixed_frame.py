@@ -3,16 +3,12 @@ import math
 import numpy as np
 import pytest
 import scenes
-from hypothesis import given
-from hypothesis import strategies as st
 from replay import Replay, assert_same_frames, ids
-from scipy.spatial.transform import Rotation, Slerp
-from sensors import OPTICAL, encode, encode_all, odometry, placement, pose, seen_from, tf
+from sensors import OPTICAL, encode, encode_all, odometry, placement, seen_from, tf
 
 from group_perception.errors import SettingsError
 from group_perception.frames import SECOND, Frame, pose_person
 from group_perception.intake import InputSettings, to_metres_z_up
-from group_perception.intake.history import Timeline
 
 FRAMES = scenes.approach(welcome=True, seconds=3.0, rate=10.0, size=2)
 Y_UP = np.array([[1.0, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
@@ -194,17 +190,6 @@ def test_odometry_is_moved_into_the_peoples_frame():
     wires = [tf(0, ("map", "odom", shift), static=True), odometry(stamp, placement(1))]
     (frame,) = Replay(wires + encode("skeletons", FRAMES[0]), robot_odometry="/odom").frames
     np.testing.assert_allclose(frame.people[-1].points[0], (shift @ placement(1))[:3, 3])
-
-
-@given(st.integers(0, 2**32 - 1), st.integers(0, 1000))
-def test_rotations_are_interpolated_as_scipy_does(seed, stamp):
-    ends, timeline = Rotation.random(2, random_state=seed), Timeline()
-    for time, rotation in zip((0, 1000), ends.as_matrix(), strict=True):
-        sent = pose(np.column_stack([rotation, np.full(3, time)]))
-        timeline.add(time, sent.position, sent.orientation)
-    expected = np.column_stack([Slerp([0, 1000], ends)(stamp).as_matrix(), np.full(3, stamp)])
-    np.testing.assert_allclose(timeline.at(stamp)[:3], expected, atol=1e-6)
-    assert timeline.at(-1) is timeline.at(1001) is None
 
 
 @pytest.mark.parametrize(

@@ -168,6 +168,21 @@ def test_ros4hri_takes_the_head_from_the_face_and_else_leaves_it_unknown():
     assert np.isnan(coco(bob)[:5]).all()
 
 
+def test_ros4hri_follows_chains_of_links_and_bodies_on_another_camera():
+    (_, root, body), *limbs = sensors.body_links(Frame(STAMP, (BOB,), "map"), faces=False)
+    camera, joint = placement(1, -2, 0.5, 0.7) @ sensors.OPTICAL, placement(0.1, 0.2, 0.3, 1.1)
+    fixed = [("map", "other_camera", camera)]
+    fixed += [("waist_bob", child, np.linalg.inv(joint) @ pose) for _, child, pose in limbs]
+    moving = [("other_camera", root, np.linalg.inv(camera) @ body), (root, "waist_bob", joint)]
+    (_, root, body), *limbs = sensors.body_links(Frame(STAMP, (ANN,), "map"), faces=False)
+    fixed += [("waist_ann", child, np.linalg.inv(joint) @ pose) for _, child, pose in limbs]
+    moving += [(root, "waist_ann", joint), ("map", root, body)]
+    wires = [sensors.tf(0, *fixed, static=True), sensors.tf(STAMP, *moving)]
+    people = read("ros4hri", [*wires, encode("ros4hri", FRAME)[1]])
+    for found, person in zip(people, FRAME.people, strict=True):
+        np.testing.assert_allclose(coco(found)[LIMBS], person.points[LIMBS], atol=1e-5)
+
+
 def test_ros4hri_leaves_out_a_body_at_the_camera_origin():
     links = sensors.body_links(FRAME)
     links[0] = ("map", "body_ann", np.eye(4))

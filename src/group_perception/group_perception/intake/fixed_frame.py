@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from group_perception.errors import InputError
 from group_perception.frames import SECOND, Frame
 from group_perception.intake.axes import is_world, to_fixed_frame, to_metres_z_up
-from group_perception.intake.transforms import JUMP, lineage
+from group_perception.intake.links import lineage
+from group_perception.intake.transforms import JUMP
 from group_perception.sources.adapter import Adapter, Context
 
 HOLD = SECOND

@@ -4,15 +4,21 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-import numpy as np
-
 from group_perception.errors import InputError
 from group_perception.frames import Frame
 from group_perception.intake.fixed_frame import PATIENCE, waited
 from group_perception.intake.history import Timeline
-from group_perception.intake.transforms import JUMP, describe_gap, is_due, is_valid_pose
+from group_perception.intake.links import is_valid_pose
+from group_perception.intake.transforms import JUMP, describe_gap, is_due
 from group_perception.sources.adapter import Context
-from group_perception.sources.wire import Array, rigid_person, stamp_of
+from group_perception.sources.wire import (
+    IDENTITY,
+    Array,
+    placement_of,
+    rigid_matrix,
+    rigid_person,
+    stamp_of,
+)
 
 
 class Robot:
@@ -25,12 +31,12 @@ class Robot:
 
     def add_odometry(self, message: Any) -> None:
         stamp, frame = stamp_of(message.header), message.header.frame_id.lstrip("/")
-        pose = message.pose.pose
-        if not is_valid_pose(pose.position, pose.orientation):
+        pose = placement_of(message.pose.pose.position, message.pose.pose.orientation)
+        if not is_valid_pose(pose):
             raise InputError("its position is not finite, or its orientation no unit quaternion")
         if self._odometry is None or frame != self._frame or stamp < self._odometry.newest - JUMP:
             self._odometry, self._frame = Timeline(), frame
-        self._odometry.add(stamp, pose.position, pose.orientation)
+        self._odometry.add(stamp, pose)
 
     def join(self, frames: Iterable[Frame], *, flush: bool) -> Iterator[Frame]:
         """A frame waits briefly for the robot's pose, then goes on without it."""
@@ -54,11 +60,11 @@ class Robot:
         return self._tree.is_due(frame.frame_id, self._frame, frame.stamp)
 
     def _pose(self, frame: Frame) -> Array:
-        pose: Array | None = np.eye(4) if not self._odometry else self._odometry.at(frame.stamp)
+        pose = self._odometry.at(frame.stamp) if self._odometry else IDENTITY
         if pose is None:
             assert self._odometry
             what = f"the odometry on {self._settings.robot_odometry}"
             raise InputError(describe_gap(what, self._odometry.newest, frame.stamp))
         if self._frame != frame.frame_id:
             self._tree.open()
-        return self._tree.lookup(frame.frame_id, self._frame, frame.stamp) @ pose
+        return self._tree.lookup(frame.frame_id, self._frame, frame.stamp) @ rigid_matrix(pose)

@@ -17,7 +17,8 @@ from group_perception.intake.robot import Robot
 from group_perception.intake.settings import InputSettings
 from group_perception.intake.transforms import Buffer, TransformTree
 from group_perception.sources import SOURCES
-from group_perception.sources.adapter import Context, Deserializer, check_head_count
+from group_perception.sources.adapter import Context, check_head_count
+from group_perception.sources.cdr import Deserializer
 
 
 class Intake:

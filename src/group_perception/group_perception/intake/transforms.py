@@ -1,20 +1,20 @@
 """The shape and age of the TF tree, around a buffer that holds its history."""
 
 import math
-from collections.abc import Callable, Collection
-from typing import Any, Protocol
+from collections.abc import Callable, Collection, Iterable
+from typing import Protocol
 
 import numpy as np
 
 from group_perception.errors import InputError
-from group_perception.frames import SECOND
+from group_perception.frames import MAX_STAMP, SECOND
 from group_perception.intake.faults import mixed_clocks
-from group_perception.sources.wire import Array, stamp_of, xyz, xyzw
+from group_perception.intake.history import History
+from group_perception.intake.links import KEPT, Link, is_valid_pose, lineage
+from group_perception.sources.wire import Array, Placement
 
 JUMP = SECOND
 """A stamp that goes back by more than this starts time afresh, as when a bag loops."""
-KEPT = 10 * SECOND
-"""How long poses are remembered, as in tf2."""
 SWEEP_EVERY = 256
 """New frames after which silent ones are forgotten. Trackers name frames after each person."""
 BODIES_KEPT = 100
@@ -22,7 +22,7 @@ BODIES_KEPT = 100
 
 
 class Buffer(Protocol):
-    def add(self, transform: Any, *, static: bool) -> None: ...
+    def add(self, link: Link, *, static: bool) -> None: ...
 
     def lookup(self, target: str, source: str, stamp: int) -> Array | None: ...
 
@@ -31,20 +31,6 @@ class Buffer(Protocol):
 
     def forget(self, frames: Collection[str], stamp: int) -> None:
         """Free what is held of these frames, none of which has moved for KEPT as of `stamp`."""
-
-
-def lineage(parents: dict[str, str], frame: str) -> list[str]:
-    """The frame, its parent and so on, up to the root."""
-    frames = [frame]
-    while (parent := parents.get(frames[-1])) and parent not in frames:
-        frames.append(parent)
-    return frames
-
-
-def is_valid_pose(position: Any, rotation: Any) -> bool:
-    """Whether tf2 would take it."""
-    norm = sum(part * part for part in xyzw(rotation))
-    return math.isfinite(sum(xyz(position))) and abs(norm - 1) < 0.01
 
 
 def is_due(newest: float, stamp: int) -> bool:
@@ -82,25 +68,26 @@ class TransformTree:
                 self.unavailable = str(error)
         return self._buffer is not None
 
-    def add(self, message: Any, *, static: bool) -> None:
+    def add(self, links: Iterable[Link], *, static: bool) -> None:
         assert self._buffer is not None
-        for item in message.transforms:
-            child, parent = item.child_frame_id.lstrip("/"), item.header.frame_id.lstrip("/")
-            pose = item.transform
-            if len({child, parent, ""}) < 3 or not is_valid_pose(pose.translation, pose.rotation):
+        for link in links:
+            stamp, parent, child, pose = link
+            if not (
+                child and parent and child != parent and stamp <= MAX_STAMP and is_valid_pose(pose)
+            ):
                 continue
             if static:
                 self.newest.pop(child, None)
             else:
-                stamp = stamp_of(item.header)
-                if stamp < self.newest.get(child, stamp) - JUMP:
+                newest = self.newest.get(child, stamp)
+                if stamp < newest - JUMP:
                     self._buffer.clear()
-                    self.newest = dict.fromkeys(self.newest, -math.inf)
-                self.newest[child] = max(stamp, self.newest.get(child, stamp))
+                    self.newest, newest = dict.fromkeys(self.newest, -math.inf), stamp
+                self.newest[child] = max(stamp, newest)
                 if len(self.newest) > self._sweep_at:
                     self._sweep(self._buffer, stamp)
             self.parents[child] = parent
-            self._buffer.add(item, static=static)
+            self._buffer.add(link, static=static)
 
     def _sweep(self, buffer: Buffer, stamp: int) -> None:
         silent = [name for name, newest in self.newest.items() if stamp - newest > KEPT]
@@ -148,3 +135,8 @@ class TransformTree:
             what = f"the TF frame {link!r:.80}, between {source!r:.80} and {target!r:.80},"
             raise InputError(describe_gap(what, newest, stamp))
         return matrix
+
+    def place(self, frame: str, stamp: int, placed: dict[str, Placement]) -> Placement | None:
+        """As `History.place`. Only for a source whose people are TF frames."""
+        assert isinstance(self._buffer, History)
+        return self._buffer.place(frame, stamp, placed)

@@ -11,10 +11,10 @@ from typing import Any
 
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
-from rclpy.serialization import deserialize_message
 from rclpy.subscription import Subscription
 
 from group_perception.nodes.backlog import Backlog, Item
+from group_perception.sources.cdr import Deserializer
 
 QOS = QoSProfile(depth=250, reliability=ReliabilityPolicy.BEST_EFFORT)
 """Best effort matches every publisher. The depth need only outlast one handler, or a stall."""
@@ -25,12 +25,12 @@ REPORTED_FOR = 1.0
 Info = Mapping[str, Any]
 
 
-def decoding(kind: Any, handler: Callable[[Any], object]) -> Callable[[bytes], None]:
-    """A handler of bytes. Like the middleware, it passes over those that are no `kind`."""
+def decoding(read: Deserializer, handler: Callable[[Any], object]) -> Callable[[bytes], None]:
+    """A handler of bytes. Like the middleware, it passes over those that cannot be read."""
 
     def on_bytes(data: bytes) -> None:
         try:
-            message = deserialize_message(data, kind)
+            message = read(data)
         except (RuntimeError, ValueError, MemoryError):
             return
         handler(message)

@@ -15,6 +15,8 @@ from group_perception.errors import InputError, SettingsError
 from group_perception.frames import SECOND, Frame
 from group_perception.intake import InputSettings
 from group_perception.intake.faults import mixed_clocks
+from group_perception.intake.history import History
+from group_perception.intake.links import Link
 from group_perception.intake.stream import Intake
 from group_perception.intake.transforms import Buffer
 from group_perception.nodes.inbox import QOS, Inbox, decoding
@@ -44,7 +46,8 @@ class LiveInput:
         self._deserialize = partial(deserialize_message, message_type=kind)
         self._inbox = Inbox(node)
         try:
-            self._intake = Intake(settings, self.topics, self._listen_to_tf, self._warn)
+            listen = partial(self._listen_to_tf, holds_people=source.needs_tf)
+            self._intake = Intake(settings, self.topics, listen, self._warn)
             self._subscribe(kind, names)
             if settings.robot_odometry:
                 self._subscribe_to_odometry(settings.robot_odometry)
@@ -114,17 +117,20 @@ class LiveInput:
         def on_odometry(message: Any) -> None:
             self._emit(self._intake.add_odometry(topic, message))
 
-        self._inbox.subscribe(Odometry, name, decoding(Odometry, on_odometry))
+        read = partial(deserialize_message, message_type=Odometry)
+        self._inbox.subscribe(Odometry, name, decoding(read, on_odometry))
         self._watch_held_samples()
 
-    def _listen_to_tf(self) -> Buffer:
+    def _listen_to_tf(self, *, holds_people: bool) -> Buffer:
         try:
+            # tf2 builds a message for each look-up, which is too slow for everybody's every joint.
+            buffer: Buffer = History() if holds_people else import_optional("tf_buffer").TfBuffer()
             module = import_optional("tf_listener")
         except SettingsError as error:
             raise InputError(str(error)) from error
         self._tf = module.TfListener(self._node, self._inbox, self._on_tf)
         self._watch_held_samples()
-        return self._tf
+        return buffer
 
     def _watch_held_samples(self) -> None:
         """Later stamps end a sample's wait, so once the input stops a timer has to."""
@@ -141,8 +147,8 @@ class LiveInput:
         self._heard[topic] = time.monotonic()
         return frames
 
-    def _on_tf(self, message: Any, *, static: bool) -> None:
-        self._intake.tree.add(message, static=static)
+    def _on_tf(self, links: list[Link], *, static: bool) -> None:
+        self._intake.tree.add(links, static=static)
         self._emit(self._intake.release())
 
     def _emit(self, frames: Iterable[Frame]) -> None:

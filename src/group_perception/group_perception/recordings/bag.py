@@ -4,6 +4,7 @@ import logging
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from group_perception.errors import InputError, RecordingError, SettingsError
 from group_perception.frames import Frame
 from group_perception.intake import InputSettings
 from group_perception.intake.history import History
+from group_perception.intake.links import read_links
 from group_perception.intake.stream import Intake
 from group_perception.recordings.bag_topics import choose_topics, find_topic
 from group_perception.recordings.definitions import deserializer
@@ -99,6 +101,8 @@ class _Replay:
             if each.topic in used + self._tf_topics and each.msgtype == types[each.topic]
         ]
         self._deserializers = {each.topic: deserializer(each) for each in self.connections}
+        for topic in self._deserializers.keys() & self._tf_topics:
+            self._deserializers[topic] = partial(read_links, deserialize=self._deserializers[topic])
         # TF stays serialised until a sample needs it.
         self._static: dict[bytes, str] = {}
         self._moving: deque[tuple[bytes, str]] = deque(maxlen=_TF_BACKLOG)
@@ -131,8 +135,8 @@ class _Replay:
 
     def _feed_tf(self) -> None:
         for data, topic in (*self._static.items(), *self._moving):
-            if message := self._message(topic, data):
-                self.intake.tree.add(message, static=topic.endswith("_static"))
+            if links := self._message(topic, data):
+                self.intake.tree.add(links, static=topic.endswith("_static"))
         self._static.clear()
         self._moving.clear()
 

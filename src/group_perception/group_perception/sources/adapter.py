@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from group_models.layouts import Layout
 from group_perception.errors import InputError
 from group_perception.frames import MAX_PEOPLE, Frame
-from group_perception.sources.cdr import UNREADABLE, Cursor
+from group_perception.sources.cdr import UNREADABLE, Cursor, Deserializer
 
 if TYPE_CHECKING:
     from group_perception.intake.faults import Faults
     from group_perception.intake.settings import InputSettings
     from group_perception.intake.transforms import TransformTree
-
-Deserializer = Callable[[bytes], Any]
 
 
 def check_head_count(people: int) -> None:

@@ -2,6 +2,7 @@
 
 import struct
 from array import array
+from collections.abc import Callable
 from typing import Any
 
 from group_perception.frames import SECOND
@@ -10,6 +11,7 @@ _LITTLE_ENDIAN = b"\x00\x01"
 _PREFIX = 4  # Alignment counts from the end of the encapsulation header.
 _COUNT = struct.Struct("<I")
 
+Deserializer = Callable[[bytes], Any]
 UNREADABLE = (ValueError, struct.error)
 """What a cursor raises on bytes of another shape. The full deserialiser then decides."""
 

@@ -19,7 +19,7 @@ from group_perception.joint_names import (
 from group_perception.sources.adapter import Adapter, Context
 from group_perception.sources.cdr import Cursor
 from group_perception.sources.marker_lists import MarkerLists, Named
-from group_perception.sources.wire import rigid_matrix, rigid_person, stamp_of, xyz, xyzw
+from group_perception.sources.wire import placement_of, rigid_matrix, rigid_person, stamp_of, xyz
 
 _MISSING = (np.nan,) * 3
 
@@ -117,7 +117,7 @@ class MocapBodies(_Mocap):
 
     def decode(self, message: Any) -> Frame:
         bodies = [
-            (body.rigid_body_name, xyz(body.pose.position) + xyzw(body.pose.orientation))
+            (body.rigid_body_name, placement_of(body.pose.position, body.pose.orientation))
             for body in message.rigidbodies
         ]
         return self._frame(stamp_of(message.header), message.header.frame_id, bodies)
@@ -164,7 +164,7 @@ class MocapBodies(_Mocap):
             if not any(pose[:3]):  # Occluded.
                 return None
             is_robot = person_id == self.context.settings.robot_id
-            return rigid_person(person_id, rigid_matrix(pose[:3], pose[3:]), is_robot=is_robot)
+            return rigid_person(person_id, rigid_matrix(pose), is_robot=is_robot)
         person = self._joints.person(
             person_id, {_segment_key(name): pose[:3] for name, pose in segments}
         )

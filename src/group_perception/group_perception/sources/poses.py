@@ -4,7 +4,7 @@ from typing import Any
 
 from group_perception.frames import Frame, pose_person
 from group_perception.sources.adapter import Adapter, Context
-from group_perception.sources.wire import rigid_matrix, rigid_person, stamp_of, xyz, xyzw
+from group_perception.sources.wire import placement_of, rigid_matrix, rigid_person, stamp_of
 
 
 class People(Adapter):
@@ -38,6 +38,6 @@ class Poses(Adapter):
         self._id = own or topic.removesuffix("/pose").rpartition("/")[2]
 
     def decode(self, message: Any) -> Frame:
-        matrix = rigid_matrix(xyz(message.pose.position), xyzw(message.pose.orientation))
+        matrix = rigid_matrix(placement_of(message.pose.position, message.pose.orientation))
         person = rigid_person(self._id, matrix, is_robot=self._id == self.context.settings.robot_id)
         return Frame(stamp_of(message.header), (person,), message.header.frame_id)

@@ -11,6 +11,9 @@ from group_models.layouts import POSE
 from group_perception.frames import SECOND, Person
 
 Array = NDArray[np.float64]
+Placement = Sequence[float]
+"""x, y and z, then a quaternion's x, y, z and w."""
+IDENTITY: Placement = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0)
 
 
 def stamp_of(header: Any) -> int:
@@ -26,9 +29,13 @@ def xyzw(quaternion: Any) -> tuple[float, float, float, float]:
     return quaternion.x, quaternion.y, quaternion.z, quaternion.w
 
 
-def rigid_matrix(position: Sequence[float], quaternion: Sequence[float]) -> Array:
+def placement_of(position: Any, rotation: Any) -> Placement:
+    return xyz(position) + xyzw(rotation)
+
+
+def rigid_matrix(pose: Placement) -> Array:
     """A 4x4 transform. A zero or NaN quaternion gives a NaN rotation: the heading is unknown."""
-    x, y, z, w = quaternion
+    *position, x, y, z, w = pose
     norm = x * x + y * y + z * z + w * w
     s = 2 / norm if norm > 1e-12 else math.nan
     return np.array(

@@ -45,7 +45,8 @@ class Zed(Adapter):
             if available and state not in _LOST:
                 bodies.append((label_id, body_format, keypoints.reshape(_SLOTS, 3)))
         cursor.finish()
-        return Frame(stamp, tuple(self._person(*body) for body in bodies), frame_id)
+        with np.errstate(invalid="ignore"):  # Widening a signalling NaN would warn.
+            return Frame(stamp, tuple(self._person(*body) for body in bodies), frame_id)
 
     def _person(self, label_id: int, body_format: int, keypoints: Any) -> Person:
         if body_format not in _LAYOUT_OF_FORMAT:
