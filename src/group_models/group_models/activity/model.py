@@ -74,9 +74,10 @@ class ActivityStream:
     def advance(self, inputs: Inputs) -> Outputs:
         """`inputs` holds one or more whole steps, which follow those of the last call."""
         architecture = self._model.info.architecture
-        firsts = np.flatnonzero(np.diff(inputs.steps, prepend=inputs.steps[0] - 1))
-        counts = np.diff(firsts, append=len(inputs.steps))
-        changes = np.logical_or.reduceat(inputs.arrives, firsts) | (np.diff(counts, prepend=0) != 0)
+        _, firsts, counts = np.unique(inputs.steps, return_index=True, return_counts=True)
+        changes = np.logical_or.reduceat(inputs.arrives, firsts)
+        changes[1:] |= counts[1:] != counts[:-1]
+        changes[0] = True
         bounds = [*firsts[changes].tolist(), len(inputs.steps)]
         pieces = []
         for (start, end), agents in zip(pairwise(bounds), counts[changes].tolist(), strict=True):

@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 MAX_HOLD = 64
 PLACE_CHANNELS = 6
 """What the group level knows of an agent: x, y, their rates, size, and 1 if there is a position."""
@@ -80,6 +83,11 @@ class Schema:
     @property
     def feature_names(self) -> tuple[str, ...]:
         return tuple(feature.name for feature in self.features)
+
+    @property
+    def scaling(self) -> NDArray[np.float64]:
+        """(2, features, 1): the centres and the scales."""
+        return np.array([feature[2:] for feature in self.features]).T[..., None]
 
     def to_mapping(self) -> dict[str, Any]:
         return vars(self) | {

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,24 +51,38 @@ class Rows:
     """(words of all vocabularies, rows): the share of its latest step's events with that word."""
 
     def value(self, column: int, lag: int = 0) -> Values:
-        return self.history[column, self.at - np.minimum(self.ages, lag)]
+        if lag:
+            return self.history[column, self.at - np.minimum(self.ages, lag)]
+        return self._values[column]
 
     def rate(self, column: int, lag: int) -> Values:
         """Change in a step, over the last `lag` steps or as many as there have been."""
-        return (self.value(column) - self.value(column, lag)) / self.span(lag)
+        return self._rates[column, MOVEMENT_LAGS.index(lag)]
 
     def span(self, lag: int) -> Indices:
         return np.maximum(np.minimum(self.ages, lag), 1)
 
+    @cached_property
+    def _values(self) -> Values:
+        return self.history[:, self.at]
+
+    @cached_property
+    def _rates(self) -> Values:
+        """All at once: in a node, the number of calls counts and not their size."""
+        back = np.minimum(self.ages, np.array(MOVEMENT_LAGS)[:, None])
+        return (self._values[:, None] - self.history[:, self.at - back]) / np.maximum(back, 1)
+
 
 def features(schema: Schema, rows: Rows) -> Floats:
     """(rows, features). What is not known takes the feature's centre."""
-    result = np.empty((len(schema.features), len(rows.at)), np.float32)
-    for out, feature, (*_, values) in zip(
-        result, schema.features, describe(schema, rows), strict=True
-    ):
-        out[:] = np.arcsinh((values - feature.centre) / feature.scale)
-    return np.ascontiguousarray(np.nan_to_num(result, copy=False).T)
+    result = np.empty((len(schema.features), len(rows.at)))
+    for row, (*_, values) in zip(range(len(result)), describe(schema, rows), strict=True):
+        result[row] = values
+    centres, scales = schema.scaling
+    result -= centres
+    result /= scales
+    result[np.isnan(result)] = 0.0
+    return np.arcsinh(result, out=result).T.astype(np.float32, order="C")
 
 
 def describe(schema: Schema, rows: Rows) -> Described:
@@ -96,14 +111,15 @@ def places(schema: Schema, rows: Rows) -> Floats:
     result, units = np.zeros((len(rows.at), PLACE_CHANNELS)), schema.units
     if schema.position:
         x, y = map(schema.numeric.index, schema.position)
-        size = np.nan_to_num(box_size(schema, rows) / units.size, nan=1.0).clip(0.05, 20.0)
+        size = box_size(schema, rows) / units.size
+        size = np.where(np.isnan(size), 1.0, size.clip(0.05, 20.0))
         result[:, 0] = (rows.value(x) - units.x) / units.spacing
         result[:, 1] = (rows.value(y) - units.y) / units.spacing
         result[:, 2] = rows.rate(x, VELOCITY_LAG) / (units.stride * size)
         result[:, 3] = rows.rate(y, VELOCITY_LAG) / (units.stride * size)
         result[:, 4] = size
         result[:, 5] = np.isfinite(result[:, 0] + result[:, 1])
-    return np.nan_to_num(result).clip(-1e6, 1e6).astype(np.float32)
+    return np.where(np.isnan(result), 0.0, result.clip(-1e6, 1e6)).astype(np.float32)
 
 
 def box_size(schema: Schema, rows: Rows) -> Values:
@@ -141,12 +157,12 @@ def _movement(schema: Schema, rows: Rows) -> Described:
     for lag in MOVEMENT_LAGS:
         speed = np.hypot(rows.rate(x, lag), rows.rate(y, lag))
         yield f"speed over {lag}", AMOUNT, speed / size
-    strides = np.hypot(*np.diff(rows.history[[x, y]], prepend=0.0))
-    path = np.zeros(len(rows.at))
-    for back in range(REACH):
-        path = path + np.where(back < rows.ages, strides[np.maximum(rows.at - back, 0)], 0.0)
-        if back + 1 in LAGS[1:]:
-            yield f"path over {back + 1}", AMOUNT, path / rows.span(back + 1) / size
+    back = np.arange(REACH)[:, None]
+    ends = np.maximum(rows.at - back, 0)
+    strides = np.hypot(*(row[ends] - row[ends - 1] for row in rows.history[[x, y]]))
+    paths = np.where(back < rows.ages, strides, 0.0).cumsum(axis=0)
+    for lag in LAGS[1:]:
+        yield f"path over {lag}", AMOUNT, paths[lag - 1] / rows.span(lag) / size
     if schema.box:
         width, height = (np.abs(rows.value(schema.numeric.index(name))) for name in schema.box)
         yield "box shape", LEVEL, np.arctan2(width, height)

@@ -150,7 +150,7 @@ class Stepper:
                 f"The event at {events.stamps[0] / SECOND:.3f} s came after its step was answered."
             )
         newest = int(steps[-1])
-        if np.unique(steps, return_counts=True)[1].max() > MAX_STEP_EVENTS:
+        if _most_past(steps, MAX_STEP_EVENTS):
             raise InputError(f"A step holds more than {MAX_STEP_EVENTS:,} events; check the times.")
 
         earlier = self._records._replace(agents=old_codes[self._records.agents])
@@ -168,7 +168,7 @@ class Stepper:
         source = np.repeat(np.arange(len(lengths)), lengths)
         idle = np.arange(len(source)) - firsts[source]
         numbers, agents = records.steps[source] + idle, records.agents[source]
-        if (crowd := np.unique(numbers, return_counts=True)[1].max()) > MAX_AGENTS:
+        if crowd := _most_past(numbers, MAX_AGENTS):
             raise InputError(f"{crowd} agents are there at once, and the limit is {MAX_AGENTS}.")
 
         end = newest + last
@@ -200,7 +200,7 @@ class Stepper:
 
     def _merge_names(self, new: list[str]) -> tuple[list[str], Indices, Indices]:
         """The sorted names of those still remembered and the new, and the new codes of both."""
-        remembered = np.union1d(self._records.agents, self._waiting.agents).tolist()
+        remembered = {*self._records.agents.tolist(), *self._waiting.agents.tolist()}
         names = sorted({*new, *(self._names[code] for code in remembered)})
         codes = {name: code for code, name in enumerate(names)}
         old_codes, new_codes = (
@@ -213,11 +213,12 @@ class Stepper:
         """For each agent and step, each number's last value and sum, and each word's share."""
         order = np.lexsort((steps, events.agents))
         steps, agents, words = steps[order], events.agents[order], events.words[order]
-        starts = (np.diff(steps, prepend=-1) != 0) | (np.diff(agents, prepend=-1) != 0)
-        firsts, record = np.flatnonzero(starts), np.cumsum(starts) - 1
-        counts = np.diff(firsts, append=len(steps))
-        values = _carried_forward(events.values[order], starts)[firsts + counts - 1]
-        totals = np.add.reduceat(np.nan_to_num(events.values[order]), firsts)
+        starts = np.ones(len(steps), np.bool_)
+        starts[1:] = (steps[1:] != steps[:-1]) | (agents[1:] != agents[:-1])
+        firsts, record = starts.nonzero()[0], starts.cumsum() - 1
+        counts, given = np.bincount(record), events.values[order]
+        values = _carried_forward(given, starts)[firsts + counts - 1]
+        totals = np.add.reduceat(np.where(np.isnan(given), 0.0, given), firsts)
         totals[np.isnan(values)] = np.nan
         cells = (record[:, None] * self._words + words)[words >= 0]
         tally = np.bincount(cells, minlength=len(firsts) * self._words)
@@ -255,4 +256,10 @@ def _carried_forward(values: Values, starts: NDArray[np.bool_]) -> Values:
     """Fill each NaN from the rows above it, back to the nearest of `starts`."""
     own = ~np.isnan(values) | starts[:, None]
     sources = np.maximum.accumulate(own * np.arange(len(values))[:, None], axis=0)
-    return np.take_along_axis(values, sources, axis=0)
+    return values[sources, np.arange(values.shape[1])]
+
+
+def _most_past(numbers: Indices, limit: int) -> int:
+    """How often the commonest number occurs, or 0 if that is within the limit."""
+    most = np.unique(numbers, return_counts=True)[1].max() if len(numbers) > limit else 0
+    return most if most > limit else 0
