@@ -3,23 +3,24 @@
 import time
 
 import pytest
+from rclpy.serialization import deserialize_message
 from rclpy.utilities import get_rmw_implementation_identifier
 from std_msgs.msg import Int32
 
 from group_perception.nodes.backlog import MAX_WAIT
-from group_perception.nodes.inbox import QOS, Inbox, decoding
+from group_perception.nodes.inbox import QOS, Inbox
 
 
 class Desk:
     def __init__(self, probe, topics=("a",), seconds=0.0):
         self.probe, self.inbox, self.handled, self.seconds = probe, Inbox(probe), [], seconds
         for topic in topics:
-            self.inbox.subscribe(Int32, topic, decoding(Int32, self.handle))
+            self.inbox.subscribe(Int32, topic, self.handle)
         self.publishers = [probe.create_publisher(Int32, topic, 10) for topic in topics]
         probe.connect(*self.publishers)
 
-    def handle(self, message):
-        self.handled.append(message.data)
+    def handle(self, data):
+        self.handled.append(deserialize_message(data, Int32).data)
         time.sleep(self.seconds)
 
     def send(self, numbers):
