@@ -181,6 +181,15 @@ def test_a_folder_of_compressed_files_makes_several_matches(tmp_path):
     assert list(read_matches(tmp_path / "out")) == ["a", "b"]
 
 
+def test_subfolders_count_only_if_a_folder_has_no_files_of_its_own(tmp_path):
+    command = ["import", "caviar", str(tmp_path / "clips"), "--overwrite", "--out"]
+    for name, expected in ("xml/a.xml", ["a"]), (".trash/b.xml", ["a"]), ("c.xml", ["c"]):
+        (path := tmp_path / "clips" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(caviar_clip())
+        assert main([*command, str(tmp_path / "out")]) == 0
+        assert list(read_matches(tmp_path / "out")) == expected
+
+
 def test_a_dataset_is_replaced_only_when_asked_and_only_if_nothing_else_is_there(run, tmp_path):
     run("caviar", {"a.xml": caviar_clip()})
     assert "add --overwrite" in run("caviar", {"b.xml": caviar_clip()})

@@ -78,14 +78,12 @@ def run(args: argparse.Namespace) -> None:
 def _files(path: Path, suffixes: tuple[str, ...]) -> list[Path]:
     if not path.is_dir():
         return [path]
-    files = sorted(
-        file
-        for file in path.iterdir()
-        if suffix_of(file) in suffixes and not file.name.startswith(".")
-    )
-    if not files:
-        raise RecordingError(f"{path} holds no {' or '.join(suffixes)} file.")
-    return files
+    for pattern in ("*", "**/*"):
+        named = (file for file in path.glob(pattern) if suffix_of(file) in suffixes)
+        visible = (file for file in named if "/." not in f"/{file.relative_to(path).as_posix()}")
+        if files := sorted(visible):
+            return files
+    raise RecordingError(f"{path} holds no {' or '.join(suffixes)} file.")
 
 
 def _summarise(dataset: ActivityDataset, folder: Path) -> None:
