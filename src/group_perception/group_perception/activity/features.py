@@ -157,10 +157,11 @@ def _movement(schema: Schema, rows: Rows) -> Described:
     for lag in MOVEMENT_LAGS:
         speed = np.hypot(rows.rate(x, lag), rows.rate(y, lag))
         yield f"speed over {lag}", AMOUNT, speed / size
+    strides = np.hypot(*np.diff(rows.history[[x, y]], prepend=0.0))
     back = np.arange(REACH)[:, None]
-    ends = np.maximum(rows.at - back, 0)
-    strides = np.hypot(*(row[ends] - row[ends - 1] for row in rows.history[[x, y]]))
-    paths = np.where(back < rows.ages, strides, 0.0).cumsum(axis=0)
+    paths = np.where(back < rows.ages, strides.take(rows.at - back, mode="clip"), 0.0).cumsum(
+        axis=0
+    )
     for lag in LAGS[1:]:
         yield f"path over {lag}", AMOUNT, paths[lag - 1] / rows.span(lag) / size
     if schema.box:
