@@ -168,6 +168,16 @@ def test_ros4hri_takes_the_head_from_the_face_and_else_leaves_it_unknown():
     assert np.isnan(coco(bob)[:5]).all()
 
 
+def test_ros4hri_gives_a_face_to_the_nearest_head_alone():
+    close = scenes.skeleton("bob", 3.2 + 1j, 0.5)
+    links = sensors.body_links(Frame(STAMP, (close,), "map"), faces=False)
+    links += sensors.body_links(Frame(STAMP, (ANN,), "map"))
+    listed = encode("ros4hri", Frame(STAMP, (close, ANN), "map"))[1]
+    bob, ann = read("ros4hri", [sensors.tf(STAMP, *links), listed])
+    assert np.isnan(coco(bob)[3:5]).all()
+    np.testing.assert_allclose(coco(ann)[3:5], ANN.points[3:5], atol=1e-6)
+
+
 def test_ros4hri_follows_chains_of_links_and_bodies_on_another_camera():
     (_, root, body), *limbs = sensors.body_links(Frame(STAMP, (BOB,), "map"), faces=False)
     camera, joint = placement(1, -2, 0.5, 0.7) @ sensors.OPTICAL, placement(0.1, 0.2, 0.3, 1.1)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,33 +50,21 @@ class Rows:
     """(words of all vocabularies, rows): the share of its latest step's events with that word."""
 
     def value(self, column: int, lag: int = 0) -> Values:
-        if lag:
-            return self.history[column, self.at - np.minimum(self.ages, lag)]
-        return self._values[column]
+        return self.history[column][self.at - np.minimum(self.ages, lag) if lag else self.at]
 
     def rate(self, column: int, lag: int) -> Values:
         """Change in a step, over the last `lag` steps or as many as there have been."""
-        return self._rates[column, MOVEMENT_LAGS.index(lag)]
+        return (self.value(column) - self.value(column, lag)) / self.span(lag)
 
     def span(self, lag: int) -> Indices:
         return np.maximum(np.minimum(self.ages, lag), 1)
-
-    @cached_property
-    def _values(self) -> Values:
-        return self.history[:, self.at]
-
-    @cached_property
-    def _rates(self) -> Values:
-        """All at once: in a node, the number of calls counts and not their size."""
-        back = np.minimum(self.ages, np.array(MOVEMENT_LAGS)[:, None])
-        return (self._values[:, None] - self.history[:, self.at - back]) / np.maximum(back, 1)
 
 
 def features(schema: Schema, rows: Rows) -> Floats:
     """(rows, features). What is not known takes the feature's centre."""
     result = np.empty((len(schema.features), len(rows.at)))
-    for row, (*_, values) in zip(range(len(result)), describe(schema, rows), strict=True):
-        result[row] = values
+    for out, (*_, values) in zip(result, describe(schema, rows), strict=True):
+        out[:] = values
     centres, scales = schema.scaling
     result -= centres
     result /= scales
@@ -159,9 +146,8 @@ def _movement(schema: Schema, rows: Rows) -> Described:
         yield f"speed over {lag}", AMOUNT, speed / size
     strides = np.hypot(*np.diff(rows.history[[x, y]], prepend=0.0))
     back = np.arange(REACH)[:, None]
-    paths = np.where(back < rows.ages, strides.take(rows.at - back, mode="clip"), 0.0).cumsum(
-        axis=0
-    )
+    recent = np.where(back < rows.ages, strides.take(rows.at - back, mode="clip"), 0.0)
+    paths = recent.cumsum(axis=0)
     for lag in LAGS[1:]:
         yield f"path over {lag}", AMOUNT, paths[lag - 1] / rows.span(lag) / size
     if schema.box:

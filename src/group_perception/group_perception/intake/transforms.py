@@ -72,9 +72,7 @@ class TransformTree:
         assert self._buffer is not None
         for link in links:
             stamp, parent, child, pose = link
-            if not (
-                child and parent and child != parent and stamp <= MAX_STAMP and is_valid_pose(pose)
-            ):
+            if not parent or child in ("", parent) or stamp > MAX_STAMP or not is_valid_pose(pose):
                 continue
             if static:
                 self.newest.pop(child, None)

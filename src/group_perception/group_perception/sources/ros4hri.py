@@ -45,7 +45,7 @@ class Ros4Hri(Adapter):
         return any(tree.is_due(self._sensor, link, frame.stamp) for link in self._place(frame))
 
     def complete(self, frame: Frame) -> Frame:
-        list(self._place(frame))
+        list(self._place(frame))  # `_body` looks up, and reports, those that it gives.
         bodies = [body for person in frame.people if (body := self._body(person, frame.stamp))]
         if bodies and (faces := self._faces(frame.stamp)):
             _turn_heads(bodies, np.array(faces))
@@ -109,12 +109,10 @@ def _turn_heads(bodies: list[tuple[Person, Array]], faces: Array) -> None:
     # Along the floor only: the detector does not keep a body's height.
     offsets = (faces[:, :3, 3] - heads[:, None]) @ np.array([root[:3, :2] for _, root in bodies])
     distances = np.hypot(offsets[..., 0], offsets[..., 1])
-    near = np.nonzero(distances < _FACE_RANGE)
+    pairs = np.argwhere(distances < _FACE_RANGE).tolist()
     turned = _FACE_POINTS @ faces[:, :3, :3].transpose(0, 2, 1)
     face_of: dict[int, int] = {}
-    for _, body, face in sorted(
-        zip(*map(np.ndarray.tolist, (distances[near], *near)), strict=True)
-    ):
+    for body, face in sorted(pairs, key=lambda pair: distances[pair[0], pair[1]]):
         if body not in face_of and face not in face_of.values():
             face_of[body] = face
             bodies[body][0].points[-len(_FACE_POINTS) :] = heads[body] + turned[face]
