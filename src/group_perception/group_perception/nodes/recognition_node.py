@@ -50,6 +50,7 @@ class RecognitionNode(ManagedNode):
         if self._live:
             self._live.withdraw()
         self._output.wait_for_delivery()
+        self._views.wait_for_delivery()
 
     def _configure(self) -> None:
         self._live = self._run(self._load(self._config.node), self._config.pipeline)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from geometry_msgs.msg import Point
+from rclpy.duration import Duration
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.expand_topic_name import expand_topic_name
 from rclpy.node import Node
@@ -95,6 +96,9 @@ class Views:
         self._publish_markers()
         if self._keepout:
             self._clear_mask(self._keepout)
+
+    def wait_for_delivery(self) -> None:
+        self._markers.wait_for_all_acked(Duration(seconds=0.5))
 
     def _overview(self) -> Overview:
         if self._scene is None:
