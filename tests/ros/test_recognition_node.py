@@ -1,7 +1,7 @@
 """The installed node, over real DDS."""
 
 import math
-import signal
+import time
 from dataclasses import fields
 from pathlib import Path
 
@@ -23,6 +23,7 @@ from group_perception.intake import InputSettings
 from group_perception.messages import fill_header
 from group_perception.nodes.activity_node import ActivityNodeSettings
 from group_perception.nodes.configuration import SETTINGS_CLASSES
+from group_perception.nodes.recognition_node import RecognitionNode
 from group_perception.pipeline import Pipeline
 from group_perception.recordings import read_recording
 
@@ -133,17 +134,22 @@ def test_silence_withdraws_the_verdict_in_a_namespace_on_sim_time(probe, start_n
     assert rig.groups[-1].groups[0].id == last.group_id
 
 
-def test_a_stalled_node_loses_nothing_and_ends_nothing(probe, start_node):
-    rig = Rig(probe, start_node({"stale_after": 1.0})).connect()
-    rig.send(WELCOME[:-20])
+def test_a_stalled_node_loses_nothing_and_ends_nothing(probe):
+    """In this process, since Fast DDS drops what is sent to one that is frozen for a second."""
+    overrides = [Parameter("stale_after", value=1.0)]
+    node = RecognitionNode(context=probe.context, parameter_overrides=overrides)
+    probe.spinner.add_node(node)
+    node.start()
+    rig = Rig(probe, node)
+    probe.watched.clear()
+    rig.connect().send(WELCOME[:-20])
     probe.spin_until(lambda: rig.decisions and stamp_of(rig.decisions[-1]) == WELCOME[-21].stamp)
-    rig.node.process.send_signal(signal.SIGSTOP)
-    try:
-        probe.spin_for(1.2)
-        rig.send(WELCOME[-20:])
-    finally:
-        rig.node.process.send_signal(signal.SIGCONT)
+    time.sleep(1.2)
+    probe.spin_for(0.15)  # Its watchdog comes round before the input does.
+    rig.send(WELCOME[-20:])
     rig.wait_for_end()
+    node.stop()
+    node.destroy_node()
     expected = Pipeline(load_model()).run(WELCOME)
     assert [(stamp_of(d), d.ended) for d in rig.decisions] == [(d.stamp, d.ended) for d in expected]
 
