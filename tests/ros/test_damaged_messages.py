@@ -50,7 +50,7 @@ def ignoring_scene(kind):
 
 
 def damaged(sent, random):
-    is_people = sent.topic not in ("/tf", "/odom")  # The others arrive already deserialised.
+    is_people = sent.topic not in ("/tf", "/odom")  # Replay cannot drop the others.
     if is_people and not random.randrange(3):
         return sent._replace(data=damaged_bytes(sent.data, random))
     content = damaged_message(typestore().deserialize_cdr(sent.data, sent.type), random)
