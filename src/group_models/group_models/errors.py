@@ -18,7 +18,8 @@ class ModelError(GroupBehaviorError):
 def some_of(names: Sequence[str], most: int = 12) -> str:
     """A list that is short enough for a message."""
     rest = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + rest
+    lines = (" ".join(name.splitlines()) for name in names[:most])
+    return ", ".join(line if len(line) <= 100 else f"{line[:97]}..." for line in lines) + rest
 
 
 def clause(cause: object) -> str:

@@ -306,6 +306,10 @@ def test_real_people_face_where_their_toes_point(
     assert abs(np.angle(np.nansum((feet[:, 0] - feet[:, 1]) / facing))) < 0.8
 
 
+def test_a_name_that_swallowed_the_file_is_cut_short_in_a_message():
+    assert capture.listed("markers", ["a", "b\n" * 5000]) == f"markers a, {'b ' * 48}b..."
+
+
 @pytest.mark.parametrize("name", ["v121_rigidbody_cmu.csv", "v123_rigidbody_grvc.csv"])
 def test_real_props_are_refused(shared_data, name):
     with pytest.raises(RecordingError, match="holds no person that is known, but rigid bodies"):
