@@ -116,8 +116,12 @@ def test_absurd_coordinates_never_make_a_welcome(figure, number):
 
 @pytest.mark.parametrize(
     ("name", "nanosec", "cause"),
-    [("x" * 257, 0, "is over 256 characters"), ("a", 2**32 - 1, "its stamp is out of range")],
-    ids=["id", "stamp"],
+    [
+        ("x" * 257, 0, "is over 256 characters"),
+        ("a\0b", 0, "holds a NUL"),
+        ("a", 2**32 - 1, "its stamp is out of range"),
+    ],
+    ids=["id", "nul", "stamp"],
 )
 def test_what_no_output_could_carry_is_dropped(name, nanosec, cause):
     header = sensors.header(MAX_STAMP, "map")

@@ -106,6 +106,8 @@ class Intake:
         for person in frame.people:
             if len(person.id) > MAX_ID_LENGTH:
                 raise InputError(f"the id {person.id!r:.40} is over {MAX_ID_LENGTH} characters")
+            if "\0" in person.id:
+                raise InputError(f"the id {person.id!r:.40} holds a NUL, where ROS would cut it")
         if frame.stamp > MAX_STAMP:
             raise InputError("its stamp is out of range; nanosec must be below 1,000,000,000")
         stamp, last = frame.stamp, self.stamps.get(topic)
