@@ -27,7 +27,7 @@ closed-loop: runtime
 		exec python -m group_training.closed_loop_demo; \
 	else \
 		echo "No ROS 2 here: running the same planner in simulated time, without DDS."; \
-		python -m benchmarks.closed_loop --scenes 20; \
+		python -m benchmarks.accuracy.closed_loop --scenes 20; \
 	fi
 
 # Each worker takes a run of neighbouring tests, which share fixtures and exported models.
@@ -48,7 +48,7 @@ lint: setup
 	.venv/bin/python -m ruff check .
 	.venv/bin/python -m ruff format --check .
 	.venv/bin/python -m mypy
-	PYTHONPATH=src/group_bringup .venv/bin/lint-imports --no-cache --no-logo
+	.venv/bin/lint-imports --no-cache --no-logo
 
 gpu:
 	@scripts/gpu.sh

@@ -1,4 +1,4 @@
-"""Runs the speed benchmarks, each in a fresh process. `python -m benchmarks.NAME` runs one."""
+"""Runs the speed benchmarks, each in a fresh process. `python -m benchmarks.speed.NAME`: one."""
 
 import subprocess
 import sys
@@ -27,6 +27,7 @@ for name in SPEED:
         print("Not run: it needs ROS 2 and the built workspace.")
         continue
     failed |= (
-        subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=False).returncode != 0
+        subprocess.run([sys.executable, "-m", f"benchmarks.speed.{name}"], check=False).returncode
+        != 0
     )
 sys.exit(failed)

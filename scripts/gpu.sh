@@ -12,4 +12,4 @@ export ORT_DISABLE_TELEMETRY=1
     tail -n 1
 # shellcheck disable=SC2046
 "$python" -m pytest -k cuda $(grep -rl cuda tests --include='test_*.py' --exclude-dir=ros)
-"$python" -m benchmarks.gpu "$@"
+"$python" -m benchmarks.speed.gpu "$@"

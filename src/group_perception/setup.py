@@ -13,8 +13,8 @@ setup(
     ],
     entry_points={
         "console_scripts": [
-            "activity_node = group_perception.nodes.activity_node:main",
-            "recognition_node = group_perception.nodes.recognition_node:main",
+            "activity_node = group_perception.nodes.activity.node:main",
+            "recognition_node = group_perception.nodes.recognition.node:main",
         ]
     },
 )

@@ -4,13 +4,13 @@ import csv
 import re
 import shutil
 
-from activities import write_random_model
-from captures import named_points, write_c3d
 from manual.pages import ROOT
-from match_files import json_lines, mining_events, mining_labels, parser_log
-from networks import random_checkpoint
-from played import write_matches
-from scenes import approach, edit
+from support.activities import write_random_model
+from support.captures import named_points, write_c3d
+from support.match_files import json_lines, mining_events, mining_labels, parser_log
+from support.networks import random_checkpoint
+from support.played import write_matches
+from support.scenes import approach, edit
 
 from group_models.inference import find_model_file
 from group_models.model_file import write_model_file

@@ -2,9 +2,9 @@
 
 import pytest
 import torch
-from activities import random_checkpoint, write_random_model
+from support.activities import random_checkpoint, write_random_model
 
-from benchmarks.activity_training import direct_logits
+from benchmarks.speed.activity_training import direct_logits
 from group_models.activity.architecture import ACTIVITY_PRESETS
 from group_models.activity.model import load_activity_model
 from group_models.errors import ModelError

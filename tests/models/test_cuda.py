@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 import torch
-from networks import random_checkpoint, random_network
+from support.networks import random_checkpoint, random_network
 
 from group_models import loading
-from group_models.backends import lane
+from group_models.backends import cuda_graphs as lane
 from group_models.backends.pytorch import TorchBackend, restore_network
+from group_models.backends.streams import GROUP_GRAPH, open_stream
 from group_models.inference import load_model
-from group_models.streaming import GROUP_GRAPH, open_stream
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 

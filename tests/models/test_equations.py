@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 import pytest
 import torch
-from networks import random_network
+from support.networks import random_network
 
 from group_models.architecture import GraphSizes, LstmSizes, TransformerSizes
 from group_models.graph import spatial_partition

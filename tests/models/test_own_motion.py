@@ -4,7 +4,7 @@ import cmath
 
 import numpy as np
 import pytest
-from scenes import COCO, pose, skeleton
+from support.scenes import COCO, pose, skeleton
 
 from group_perception.bodies import sight
 from group_perception.resampling import TICK, Resampler

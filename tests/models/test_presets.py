@@ -4,7 +4,7 @@ import json
 
 import pytest
 import torch
-from networks import NARROW, random_network
+from support.networks import NARROW, random_network
 
 from group_models.architecture import PRESETS, TABLE_1, Architecture
 

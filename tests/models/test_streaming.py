@@ -4,19 +4,19 @@ from functools import cache
 import numpy as np
 import pytest
 import torch
-from networks import random_checkpoint, random_model_file
-from scenes import approach
+from support.networks import random_checkpoint, random_model_file
+from support.scenes import approach
 
 from group_models.architecture import PRESETS
 from group_models.backends.onnx_runtime import OnnxBackend
 from group_models.backends.pytorch import TorchBackend, restore_network
+from group_models.backends.streams import open_stream
 from group_models.errors import ModelError
 from group_models.inference import NetworkModel, find_model_file, load_model
 from group_models.model_file import read_model_file, write_model_file
-from group_models.streaming import open_stream
 from group_perception.pipeline import Pipeline
-from group_training.learning import export as exporting
-from group_training.learning.export import streaming_error
+from group_training.engine import export as exporting
+from group_training.engine.export import streaming_error
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 BACKENDS = ["onnx", "cpu", pytest.param("cuda", marks=needs_gpu)]

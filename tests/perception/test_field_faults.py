@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-from networks import random_checkpoint, random_model_file
-from scenes import COCO, START, approach, edit, final_verdict, pose, skeleton, verdicts
+from support.networks import random_checkpoint, random_model_file
+from support.scenes import COCO, START, approach, edit, final_verdict, pose, skeleton, verdicts
 
 from group_models.backends.pytorch import TorchBackend, restore_network
 from group_models.inference import NetworkModel, load_model

@@ -5,15 +5,14 @@ import sys
 
 import numpy as np
 import pytest
-import sensors
-import turnover
-from replay import Replay
-from scenes import COCO, START, approach, edit, verdicts
+from support import sensors, turnover
+from support.replay import Replay
+from support.scenes import COCO, START, approach, edit, verdicts
 
 from group_models.inference import load_model
 from group_models.layouts import Layout
 from group_perception.frames import MAX_JOINTS, MAX_RATE, SECOND, Frame, Person
-from group_perception.intake.transforms import BODIES_KEPT, SWEEP_EVERY
+from group_perception.intake.tf.tree import BODIES_KEPT, SWEEP_EVERY
 from group_perception.pipeline import Pipeline
 from group_perception.results import Behavior
 from group_perception.scene import Scene
@@ -34,10 +33,10 @@ def test_frames_past_the_limit_on_rate_are_refused_until_it_falls():
     scene = Scene(PipelineSettings())
     for number in range(MAX_RATE):
         scene.update(Frame(START + number * SECOND // MAX_RATE, ()))
-    assert (scene.timeline.excess_frames, scene.problems) == (0, [])
+    assert (scene.stamps.excess_frames, scene.problems) == (0, [])
     for number in range(3 * MAX_RATE):
         scene.update(Frame(START + SECOND + number * SECOND // (3 * MAX_RATE), ()))
-    assert scene.timeline.excess_frames == 2 * MAX_RATE
+    assert scene.stamps.excess_frames == 2 * MAX_RATE
     assert f"over the limit of {MAX_RATE} Hz" in scene.problems[0]
     for frame in approach(welcome=False, seconds=0.1, start=START + 2 * SECOND):
         scene.update(frame)

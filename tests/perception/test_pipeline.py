@@ -8,7 +8,17 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scenes import REACTION, START, approach, ease, edit, final_verdict, pose, skeleton, verdicts
+from support.scenes import (
+    REACTION,
+    START,
+    approach,
+    ease,
+    edit,
+    final_verdict,
+    pose,
+    skeleton,
+    verdicts,
+)
 
 from group_models.inference import load_model
 from group_perception.frames import SECOND, Frame, pose_person

@@ -8,23 +8,23 @@ from itertools import islice
 
 import pytest
 import rclpy
-from activities import random_match, write_random_model
-from damage import NAMES, NUMBERS, damaged_bytes
 from diagnostic_msgs.msg import DiagnosticArray
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from played import write_matches
 from rclpy.context import Context
 from rclpy.parameter import Parameter
 from rclpy.serialization import deserialize_message, serialize_message
 from rclpy.signals import SignalHandlerOptions
+from support.activities import random_match, write_random_model
+from support.damage import NAMES, NUMBERS, damaged_bytes
+from support.played import write_matches
 
 from group_bringup.play_events import event_messages
 from group_models.inference import find_model_file
 from group_msgs.msg import AgentActivityArray, AgentEvent, AgentEventArray
-from group_perception.nodes.activity_node import ActivityNode
-from group_perception.recordings.cells import format_time
-from group_perception.sources.wire import stamp_of
+from group_perception.intake.sources.fields import stamp_of
+from group_perception.nodes.activity.node import ActivityNode
+from group_perception.recordings.tables.cells import format_time
 from group_training.cli import main
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -114,7 +114,7 @@ def test_without_a_model_it_exits_with_the_remedy(start_node):
 
 def test_it_starts_without_torch_or_pandas(model):
     code = (
-        "import sys, group_perception.nodes.activity_node as node;"
+        "import sys, group_perception.nodes.activity.node as node;"
         f"node.load_activity_model({model!r}, 'cpu');"
         "assert not {'torch', 'pandas', 'scipy'} & sys.modules.keys()"
     )

@@ -7,26 +7,25 @@ from unittest.mock import patch
 
 import numpy as np
 import pytest
-import scenes
-import sensors
-from damage import damaged_bytes, damaged_message
 from geometry_msgs.msg import Point
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from rclpy.serialization import deserialize_message, serialize_message
-from replay import Replay
+from support import scenes, sensors
+from support.damage import damaged_bytes, damaged_message
+from support.replay import Replay
 from visualization_msgs.msg import Marker, MarkerArray
 
 from group_models.inference import load_model
 from group_msgs.msg import GroupBehavior
 from group_perception.frames import MAX_STAMP, Frame
-from group_perception.markers import marker_messages
-from group_perception.messages import fill_behavior, read_behavior
-from group_perception.overview import OpenEncounters
+from group_perception.intake.sources import SOURCES
+from group_perception.outputs.markers import marker_messages
+from group_perception.outputs.messages import fill_behavior, read_behavior
+from group_perception.outputs.snapshot import OpenEncounters
 from group_perception.pipeline import Pipeline
-from group_perception.recordings.definitions import typestore
+from group_perception.recordings.bags.definitions import typestore
 from group_perception.results import Behavior
-from group_perception.sources import SOURCES
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -73,8 +72,8 @@ def publish(frames):
             assert max(map(len, (message.newcomer_id, *message.member_ids))) < 1000
         encounters.follow(decisions)
         if number % 8 == 7:
-            overview = encounters.overview(pipeline.scene, frame.frame_id)
-            serialize_message(MarkerArray(markers=marker_messages(overview, Marker, Point)))
+            snapshot = encounters.snapshot(pipeline.scene, frame.frame_id)
+            serialize_message(MarkerArray(markers=marker_messages(snapshot, Marker, Point)))
     return received
 
 

@@ -7,8 +7,8 @@ from rclpy.serialization import deserialize_message
 from rclpy.utilities import get_rmw_implementation_identifier
 from std_msgs.msg import Int32
 
-from group_perception.nodes.backlog import MAX_WAIT
-from group_perception.nodes.inbox import QOS, Inbox
+from group_perception.nodes.base.backlog import MAX_WAIT
+from group_perception.nodes.base.inbox import QOS, Inbox
 
 
 class Desk:

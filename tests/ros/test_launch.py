@@ -4,9 +4,9 @@ import subprocess
 from contextlib import ExitStack, suppress
 
 import pytest
-from activities import write_random_model
 from rclpy.parameter import parameter_value_to_python
 from rclpy.parameter_client import AsyncParameterClient
+from support.activities import write_random_model
 
 from group_bringup.player import BagPlayer, demo_bag
 from group_msgs.msg import GroupBehavior

@@ -3,19 +3,18 @@
 from importlib.util import find_spec
 
 import pytest
-import scenes
-import sensors
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
-from replay import assert_same_frames, ids
-from sensors import encode, encode_all, placement, tf
+from support import scenes, sensors
+from support.replay import assert_same_frames, ids
+from support.sensors import encode, encode_all, placement, tf
 
 from group_models.errors import GroupBehaviorError
 from group_perception.frames import SECOND
 from group_perception.intake import InputSettings
-from group_perception.intake.links import read_links
-from group_perception.intake.transforms import SWEEP_EVERY, TransformTree
-from group_perception.nodes.live_input import LiveInput
-from group_perception.recordings.bag import read_bag
+from group_perception.intake.tf.links import read_links
+from group_perception.intake.tf.tree import SWEEP_EVERY, TransformTree
+from group_perception.nodes.recognition.live_input import LiveInput
+from group_perception.recordings.bags.reader import read_bag
 
 FRAMES = scenes.approach(welcome=True, seconds=1.5, rate=10.0, start=1_700_000_000 * SECOND)
 TF = ("tf2_ros", "tf2_msgs", "tf_transformations")
@@ -199,7 +198,7 @@ def test_the_fixed_frame_is_found_without_being_named(probe):
 
 @needs(*TF)
 def test_tf2_lets_go_of_people_who_left_and_keeps_the_rest():
-    from group_perception.nodes.tf_buffer import TfBuffer
+    from group_perception.nodes.recognition.tf_buffer import TfBuffer
 
     buffer = TfBuffer()
     tree = TransformTree(lambda: buffer)

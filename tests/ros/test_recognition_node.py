@@ -13,17 +13,17 @@ from lifecycle_msgs.srv import ChangeState, GetState
 from rclpy.parameter import Parameter
 from rclpy.parameter_client import AsyncParameterClient
 from rclpy.qos import QoSProfile, ReliabilityPolicy
-from scenes import approach
+from support.scenes import approach
 
 from group_bringup.player import demo_bag
 from group_models.inference import find_model_file, load_model
 from group_msgs.msg import GroupArray, GroupBehavior, Roles, Skeleton, SkeletonArray
 from group_perception.frames import SECOND
 from group_perception.intake import InputSettings
-from group_perception.messages import fill_header
-from group_perception.nodes.activity_node import ActivityNodeSettings
-from group_perception.nodes.configuration import SETTINGS_CLASSES
-from group_perception.nodes.recognition_node import RecognitionNode
+from group_perception.nodes.activity.node import ActivityNodeSettings
+from group_perception.nodes.recognition.configuration import SETTINGS_CLASSES
+from group_perception.nodes.recognition.node import RecognitionNode
+from group_perception.outputs.messages import fill_header
 from group_perception.pipeline import Pipeline
 from group_perception.recordings import read_recording
 

@@ -13,14 +13,14 @@ from rclpy.parameter_client import AsyncParameterClient
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.serialization import deserialize_message
 from rosbags.rosbag2 import Reader
-from scenes import approach
+from support.scenes import approach
 from visualization_msgs.msg import Marker, MarkerArray
 
 from group_bringup.player import demo_bag
 from group_models.inference import load_model
 from group_msgs.msg import GroupBehavior, Skeleton, SkeletonArray
 from group_perception.intake import InputSettings
-from group_perception.messages import fill_header, read_behavior
+from group_perception.outputs.messages import fill_header, read_behavior
 from group_perception.pipeline import Pipeline
 from group_perception.recordings import read_recording
 from group_training.cli import main

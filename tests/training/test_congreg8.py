@@ -2,12 +2,12 @@ import json
 
 import openpyxl
 import pytest
-from captures import motive_text, named_points
+from support.captures import motive_text, named_points
 
 from group_models.errors import GroupBehaviorError
 from group_training.cli import main
 from group_training.congreg8 import labelled_trials, read_congreg8
-from group_training.labels import read_labels
+from group_training.datasets.labels import read_labels
 from group_training.simulation import Sensor, simulate
 
 
@@ -108,7 +108,7 @@ def test_neither_the_dataset_nor_other_labels_are_written_over(tmp_path, capsys)
 
 
 def test_one_command_scores_all_seven_rows_on_simulated_trials(tmp_path, monkeypatch):
-    monkeypatch.setattr("group_training.learning.schedule.MIN_ENCODER_STEPS", 1)
+    monkeypatch.setattr("group_training.engine.schedule.MIN_ENCODER_STEPS", 1)
     texts = [export(2_000_001, label, frames=195) for label in ("accommodate", "ignore")]
     trials = {f"Group{g}/{n}.csv": texts[(n - 1) % 2] for g in (1, 2) for n in (1, 2, 4, 5)}
     rows = [(group, value) for group in (1, 2) for value in (1, 0, 1, 0, 1)]

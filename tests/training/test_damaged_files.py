@@ -9,28 +9,27 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
-import captures
 import numpy as np
 import openpyxl
 import pytest
-import scenes
-import sensors
-from damage import damaged_bytes, damaged_text
 from hypothesis import given
 from hypothesis import strategies as st
+from support import captures, scenes, sensors
+from support.damage import damaged_bytes, damaged_text
 
 from group_models import layouts
 from group_models.errors import GroupBehaviorError
 from group_models.inference import load_model
 from group_perception.intake import InputSettings
 from group_perception.pipeline import Pipeline
-from group_perception.recordings import read_recording, table, write_recording
+from group_perception.recordings import read_recording, write_recording
 from group_perception.recordings.bag_writer import write_bag
+from group_perception.recordings.tables import table
 from group_perception.settings import PipelineSettings
 from group_training.commands import train, training_options
 from group_training.commands.options import settings_from
 from group_training.congreg8 import labelled_trials
-from group_training.labels import read_labels, write_labels
+from group_training.datasets.labels import read_labels, write_labels
 from group_training.sbu import convert_sbu
 from group_training.simulation import MotionLibrary
 

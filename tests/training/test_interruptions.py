@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import scenes
-from clips import QUICK, write_clips
+from support import scenes
+from support.clips import QUICK, write_clips
 
 from group_models.model_file import read_model_file
 from group_perception.recordings import write_recording
@@ -90,7 +90,7 @@ def copies_before_each_rename(patch, folder, *words):
 
 def test_export_keeps_the_earlier_model(tmp_path, monkeypatch):
     # Converting takes seconds and writes nothing, and this file already has its graphs.
-    monkeypatch.setattr("group_training.learning.export.export", lambda file: file)
+    monkeypatch.setattr("group_training.engine.export.export", lambda file: file)
     (out := tmp_path / "out").mkdir()
     shutil.copy(RELEASE / "graph.npz", out / "lab.npz")
     earlier, _ = contents(out)

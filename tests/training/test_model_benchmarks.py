@@ -6,9 +6,9 @@ import math
 import numpy as np
 import pytest
 
-from benchmarks import held_out, real_approaches
-from benchmarks.group_detection import read_groups
-from benchmarks.real_approaches import Case, Party, auc
+from benchmarks.accuracy import held_out, real_approaches
+from benchmarks.accuracy.group_detection import read_groups
+from benchmarks.accuracy.real_approaches import Case, Party, auc
 from group_models.inference import load_model
 from group_perception.frames import SECOND, Frame, pose_person
 from group_perception.intake import InputSettings

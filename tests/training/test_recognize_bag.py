@@ -2,7 +2,7 @@ import csv
 
 import pytest
 from rosbags.highlevel import AnyReader
-from scenes import approach
+from support.scenes import approach
 
 from group_perception.recordings import write_recording
 from group_perception.recordings.bag_writer import write_bag

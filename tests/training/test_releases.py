@@ -23,7 +23,7 @@ from group_perception.activity.recognizer import ActivityRecognizer
 from group_perception.frames import SECOND
 from group_perception.intake import InputSettings
 from group_perception.recordings import read_recording
-from group_perception.recordings.definitions import typestore
+from group_perception.recordings.bags.definitions import typestore
 from group_training.activity.dataset import read_activity_dataset
 from group_training.activity.labels import ActivityLabel
 from group_training.cli import main

@@ -10,16 +10,16 @@ from nav_msgs.msg import Odometry
 
 from group_bringup.isolation import private_domain
 from group_bringup.node_process import NodeError, NodeProcess
+from group_bringup.planners.velocity_controller import Velocity
 from group_bringup.probe import Probe, open_probe
 from group_models.errors import GroupBehaviorError
 from group_msgs.msg import GroupBehavior, Skeleton, SkeletonArray
 from group_perception.frames import Frame
-from group_perception.joining import Velocity
-from group_perception.messages import fill_header, fill_pose
+from group_perception.outputs.messages import fill_header, fill_pose
 from group_perception.results import Behavior
 from group_training.simulation import Sensor
-from group_training.simulation.referee import Referee
-from group_training.simulation.world import BRAKING_TIME, DURATION, World
+from group_training.simulation.closed_loop.referee import Referee
+from group_training.simulation.closed_loop.world import BRAKING_TIME, DURATION, World
 
 SCENES = {"accommodate": 4_000_018, "ignore": 4_000_005}
 CAMERA = Sensor(rate=30.0, joint_noise=0.01)

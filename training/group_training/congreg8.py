@@ -13,8 +13,8 @@ import openpyxl
 from group_perception.errors import RecordingError, SettingsError
 from group_perception.intake import InputSettings
 from group_perception.recordings import read_recording
-from group_perception.recordings.text import MAX_TITLE_LINES
-from group_training.labels import Label
+from group_perception.recordings.tables.text import MAX_TITLE_LINES
+from group_training.datasets.labels import Label
 
 PEOPLE = ("p1", "p2", "p3", "p4")
 TRIALS_PER_NEWCOMER = 10
@@ -24,7 +24,7 @@ _TRIAL = re.compile(r"group(\d+)/0*([1-9]\d*)\.csv", re.IGNORECASE)
 _ROBOT_ROW = re.compile(r"t\d+", re.IGNORECASE)
 
 
-class Trial(NamedTuple):
+class TrialRow(NamedTuple):
     group: int
     number: int
     recording: str
@@ -57,8 +57,8 @@ def read_congreg8(
     return labels
 
 
-def labelled_trials(folder: Path) -> list[Trial]:
-    """Trial N takes its group's Nth row, so that a missing file moves no other trial's label."""
+def labelled_trials(folder: Path) -> list[TrialRow]:
+    """TrialRow N takes its group's Nth row, so that a missing file moves no other trial's label."""
     sheet = _spreadsheet(folder)
     values = _values_by_group(sheet)
     trials = []
@@ -73,13 +73,13 @@ def labelled_trials(folder: Path) -> list[Trial]:
                 f"to {found[0]}; give every trial a row, with an empty label if it has none."
             )
         if (value := rows[number - 1]) is not None:
-            trials.append(Trial(group, number, found[0], value))
+            trials.append(TrialRow(group, number, found[0], value))
     if not trials:
         raise RecordingError(f"{folder} has no labelled trial, such as Group1/1.csv.")
     return sorted(trials)
 
 
-def majority(trials: list[Trial]) -> str:
+def majority(trials: list[TrialRow]) -> str:
     """Tells the user what is known about the meaning of 0 and 1."""
     value, count = Counter(trial.value for trial in trials).most_common(1)[0]
     return (

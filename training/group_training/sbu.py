@@ -10,9 +10,9 @@ from group_perception.bodies import MAX_COORDINATE
 from group_perception.errors import RecordingError
 from group_perception.frames import SECOND, Frame, Person
 from group_perception.recordings import write_recording
-from group_perception.recordings.text import open_text
-from group_training.dataset_files import LABELS_FILE, SOURCE_FILE
-from group_training.labels import Label, write_labels
+from group_perception.recordings.tables.text import open_text
+from group_training.datasets.files import LABELS_FILE, SOURCE_FILE
+from group_training.datasets.labels import Label, write_labels
 
 RATE = 15
 CLASSES = (

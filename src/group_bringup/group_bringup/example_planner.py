@@ -1,6 +1,6 @@
 """Drives the robot into a group that welcomes it, or waits and gives up. Then it exits.
 
-An example, with no obstacle avoidance. Its logic is `group_perception.joining`.
+An example, with no obstacle avoidance. Its logic is `group_bringup.planners.velocity_controller`.
 """
 
 import signal
@@ -17,9 +17,14 @@ from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
 from rclpy.signals import SignalHandlerOptions
 
+from group_bringup.planners.velocity_controller import (
+    CONTROL_PERIOD,
+    SILENCE,
+    JoinPlanner,
+    Velocity,
+)
 from group_msgs.msg import GroupBehavior
-from group_perception.joining import CONTROL_PERIOD, SILENCE, JoinPlanner, Velocity
-from group_perception.messages import read_behavior, read_pose
+from group_perception.outputs.messages import read_behavior, read_pose
 
 
 class ExamplePlanner(Node):

@@ -16,9 +16,9 @@ from group_models.errors import GroupBehaviorError
 from group_msgs.msg import AgentActivityArray, AgentEvent, AgentEventArray
 from group_perception.activity.events import Events
 from group_perception.frames import SECOND
-from group_perception.messages import fill_header
+from group_perception.intake.sources.fields import stamp_of
+from group_perception.outputs.messages import fill_header
 from group_perception.recordings.events import read_events
-from group_perception.sources.wire import stamp_of
 
 QUEUE_DEPTH = 1000
 LAST_ANSWER = 1.0

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from group_models.backends.streams import EncoderStream
 from group_models.relations import (
     BASELINE,
     BRIEF,
@@ -13,7 +14,6 @@ from group_models.relations import (
     direction,
     group_center,
 )
-from group_models.streaming import EncoderStream
 
 FULL_STEP = 0.2
 """Metres of room that count as a welcome by themselves."""

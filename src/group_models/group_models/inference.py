@@ -10,14 +10,14 @@ from group_models.architecture import PRESETS
 from group_models.backends import Backend
 from group_models.backends.devices import DEVICES as DEVICES
 from group_models.backends.devices import check_device
+from group_models.backends.streams import GROUP_GRAPH, EncoderStream, open_stream
+from group_models.backends.streams.fixed_people import FixedPeople
 from group_models.errors import ModelError
 from group_models.geometric import GeometricRule
 from group_models.layouts import Layout
-from group_models.loading import Rehearsal, no_weights, start_model
+from group_models.loading import WarmUp, no_weights, start_model
 from group_models.model_file import ModelInfo, read_model_file
 from group_models.relations import FEATURE_SETS, SCALES, Floats, History
-from group_models.streaming import GROUP_GRAPH, EncoderStream, open_stream
-from group_models.streaming.cast import FixedCast
 
 DEFAULT_MODEL = "ag-gcn"
 ACCOMMODATE, IGNORE = "accommodate", "ignore"
@@ -90,7 +90,7 @@ def load_model(model: str | Path = DEFAULT_MODEL, device: str = "auto") -> Model
             f"The model {path} tells {', '.join(map(str, file.info.classes))} apart,"
             f" not {ACCOMMODATE} and {IGNORE}."
         )
-    return start_model(path, file, device, NetworkModel, _rehearse)
+    return start_model(path, file, device, NetworkModel, _warm_up)
 
 
 def find_model_file(model: str | Path) -> Path:
@@ -104,9 +104,9 @@ def find_model_file(model: str | Path) -> Path:
     raise ModelError(f"The model {str(model)!r} is neither a file nor one of {names}.")
 
 
-def _rehearse(model: NetworkModel) -> Rehearsal:
+def _warm_up(model: NetworkModel) -> WarmUp:
     """A newcomer and three members."""
-    cast, random = FixedCast(model.encoders(), 4), np.random.default_rng(0)
+    cast, random = FixedPeople(model.encoders(), 4), np.random.default_rng(0)
     shape = 4, len(model.layout.joints), cast.architecture.body_channels
     history, present = np.ones((1, 4, 3, SCALES), np.complex128), np.ones((1, 3), np.float32)
     for tick in count():

@@ -25,7 +25,7 @@ ROUNDS, ROUND_STEPS = 6, 4
 """Of a trial. Every graph runs in each round, and CUDA records them in the second."""
 
 Loaded = TypeVar("Loaded")
-Rehearsal = Iterator[Sequence[Floats]]
+WarmUp = Iterator[Sequence[Floats]]
 """Each step's outputs, without end, on an input that is always the same."""
 
 
@@ -47,7 +47,7 @@ def start_model(
     file: ModelFile[Any],
     device: str,
     build: Callable[[Any, Backend, str], Loaded],
-    rehearse: Callable[[Loaded], Rehearsal],
+    rehearse: Callable[[Loaded], WarmUp],
 ) -> Loaded:
     """Every graph runs here, so that a faulty file fails on loading and not on live input."""
     if not file.graphs:
@@ -72,7 +72,7 @@ def choose(
     device: str,
     on_cpu: Loaded,
     on_gpu: Callable[[], Iterable[Loaded]],
-    rehearse: Callable[[Loaded], Rehearsal],
+    rehearse: Callable[[Loaded], WarmUp],
 ) -> Loaded:
     """`on_gpu` gives full precision first. A GPU model is taken only if it answers as the CPU's."""
     cpu_only = device == "cpu" or not has_driver()
@@ -96,7 +96,7 @@ def choose(
     return chosen
 
 
-def _try(steps: Rehearsal, rounds: int) -> _Trial:
+def _try(steps: WarmUp, rounds: int) -> _Trial:
     seconds = []
     for _ in range(rounds):
         start = time.perf_counter()

@@ -5,15 +5,15 @@ from collections.abc import Iterable, Iterator
 from group_models.inference import Model
 from group_models.layouts import POSE
 from group_perception.bodies import joint_map
-from group_perception.classification import Batch, Classifier
-from group_perception.encounter import Encounter, Surroundings
+from group_perception.encounters.classification import Batch, Classifier
+from group_perception.encounters.encounter import Encounter, Surroundings
+from group_perception.encounters.pairing import Pairing, without_newcomers
 from group_perception.frames import SECOND, Frame, nanoseconds
-from group_perception.pairing import Pairing, without_newcomers
 from group_perception.problems import Problems
 from group_perception.results import Decision, Group, Reason
 from group_perception.scene import GROUPING_PERIOD, Scene
 from group_perception.settings import PipelineSettings
-from group_perception.timeline import Arrival
+from group_perception.tracking.stamps import Arrival
 
 SLOW_FRAMES = 3
 """Stale gaps in a row that mean a low rate and not a dropout."""
@@ -82,7 +82,7 @@ class Pipeline:
     def follow(self) -> list[Decision]:
         """As `step`, for the frame that the scene has just taken in."""
         scene = self.scene
-        stamp, previous, arrival = scene.timeline.stamp, scene.previous_stamp, scene.arrival
+        stamp, previous, arrival = scene.stamps.stamp, scene.previous_stamp, scene.arrival
         if stamp is None or arrival is Arrival.LATE:
             return []
         # Nothing but regrouping depends on earlier decisions, so they can wait for it.
@@ -104,7 +104,7 @@ class Pipeline:
 
     def flush(self, reason: Reason = Reason.STALE_INPUT) -> list[Decision]:
         """End every encounter, for input that has ended or fallen silent."""
-        return self._interrupt(self.scene.timeline.stamp or 0, reason)
+        return self._interrupt(self.scene.stamps.stamp or 0, reason)
 
     def run(self, frames: Iterable[Frame]) -> Iterator[Decision]:
         for frame in frames:

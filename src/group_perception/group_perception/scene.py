@@ -7,12 +7,12 @@ import numpy as np
 from group_perception.bodies import sight
 from group_perception.frames import MAX_JOINTS, MAX_PEOPLE, SECOND, Frame, Person, nanoseconds
 from group_perception.grouping import GroupDetector, ring
-from group_perception.plausibility import PlausibilityCheck
 from group_perception.problems import Problems
 from group_perception.results import Group
 from group_perception.settings import PipelineSettings
-from group_perception.timeline import Arrival, Timeline
 from group_perception.tracking import Track, Tracker
+from group_perception.tracking.plausibility import PlausibilityCheck
+from group_perception.tracking.stamps import Arrival, StampFilter
 
 GROUPING_PERIOD = SECOND // 5
 FIXED_GROUP = "fixed"
@@ -25,11 +25,11 @@ class Scene:
         self._new_detector = new_detector
         self.settings = settings
         self.log = Problems()
-        self.timeline = Timeline(self.log)
+        self.stamps = StampFilter(self.log)
         self.arrival = Arrival.LATE
         """How the last frame came."""
         self.previous_stamp: int | None = None
-        """The timeline's, before the last frame."""
+        """The stamps's, before the last frame."""
         self._restart()
 
     def _restart(self) -> None:
@@ -55,8 +55,8 @@ class Scene:
 
     def update(self, frame: Frame) -> Arrival:
         """Take in a frame, unless it is late. One that restarts time restarts everything."""
-        self.previous_stamp = self.timeline.stamp
-        self.arrival = arrival = self.timeline.admit(frame.stamp, frame.frame_id)
+        self.previous_stamp = self.stamps.stamp
+        self.arrival = arrival = self.stamps.admit(frame.stamp, frame.frame_id)
         self.regrouped = False
         if arrival is Arrival.LATE:
             return arrival

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from activities import random_match, write_random_model
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from played import event, message, messages
+from support.activities import random_match, write_random_model
+from support.played import event, message, messages
 
 from group_models.activity.model import load_activity_model
 from group_perception.activity import live_match

@@ -7,15 +7,15 @@ from itertools import pairwise
 import numpy as np
 import pytest
 import torch
-from activities import (
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support.activities import (
     random_checkpoint,
     random_export,
     random_match,
     some_events,
     write_random_model,
 )
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from group_models.activity.model import ActivityModel, load_activity_model
 from group_models.activity.schema import Column, Schema

@@ -11,7 +11,7 @@ from group_perception.grouping import Weights
 @pytest.fixture
 def benchmark(monkeypatch):
     monkeypatch.syspath_prepend(Path(__file__).parents[3])
-    return importlib.import_module("benchmarks.group_detection")
+    return importlib.import_module("benchmarks.accuracy.group_detection")
 
 
 def judged(benchmark, folder):

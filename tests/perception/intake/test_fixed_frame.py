@@ -2,9 +2,9 @@ import math
 
 import numpy as np
 import pytest
-import scenes
-from replay import Replay, assert_same_frames, ids
-from sensors import OPTICAL, encode, encode_all, odometry, placement, seen_from, tf
+from support import scenes
+from support.replay import Replay, assert_same_frames, ids
+from support.sensors import OPTICAL, encode, encode_all, odometry, placement, seen_from, tf
 
 from group_perception.errors import SettingsError
 from group_perception.frames import SECOND, Frame, pose_person

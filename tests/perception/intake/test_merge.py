@@ -2,9 +2,9 @@ import random
 
 import numpy as np
 import pytest
-import scenes
-from replay import Replay, assert_same_frames, ids
-from sensors import encode, placement, tf
+from support import scenes
+from support.replay import Replay, assert_same_frames, ids
+from support.sensors import encode, placement, tf
 
 from group_perception.frames import SECOND, Frame, pose_person
 

@@ -4,9 +4,8 @@ from functools import cache
 
 import numpy as np
 import pytest
-import scenes
-import sensors
-from replay import Replay
+from support import scenes, sensors
+from support.replay import Replay
 
 from group_models.inference import load_model
 from group_perception.frames import SECOND

@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation, Slerp
-from sensors import placement, tf, wire
+from support.sensors import placement, tf, wire
 
 from group_perception.frames import SECOND
-from group_perception.intake.history import History, Timeline
-from group_perception.intake.links import KEPT, Link, read_links
-from group_perception.recordings.definitions import typestore
-from group_perception.sources.wire import IDENTITY, rigid_matrix
+from group_perception.intake.sources.fields import IDENTITY, rigid_matrix
+from group_perception.intake.tf.buffer import PoseSeries, TransformBuffer
+from group_perception.intake.tf.links import KEPT, Link, read_links
+from group_perception.recordings.bags.definitions import typestore
 
 deserialize = partial(typestore().deserialize_cdr, typename="tf2_msgs/msg/TFMessage")
 names = st.text("/abé_", max_size=9)
@@ -44,7 +44,7 @@ def test_damaged_links_are_read_or_left_to_the_deserialiser(data):
 
 @given(seeds, st.integers(0, 1000))
 def test_rotations_are_interpolated_as_scipy_does(seed, stamp):
-    ends, timeline = Rotation.random(2, random_state=seed), Timeline()
+    ends, timeline = Rotation.random(2, random_state=seed), PoseSeries()
     for time, quaternion in zip((0, 1000), ends.as_quat(), strict=True):
         timeline.add(time, (time, time, time, *quaternion))
     expected = np.column_stack([Slerp([0, 1000], ends)(stamp).as_matrix(), np.full(3, stamp)])
@@ -54,7 +54,7 @@ def test_rotations_are_interpolated_as_scipy_does(seed, stamp):
 
 @given(st.lists(st.integers(0, 9), min_size=1))
 def test_poses_may_come_in_any_order_and_the_last_for_a_stamp_counts(stamps):
-    timeline = Timeline()
+    timeline = PoseSeries()
     for number, stamp in enumerate(stamps):
         timeline.add(stamp, (number, *IDENTITY[1:]))
     expected = {stamp: number for number, stamp in enumerate(stamps)}
@@ -62,7 +62,7 @@ def test_poses_may_come_in_any_order_and_the_last_for_a_stamp_counts(stamps):
 
 
 def test_old_poses_expire():
-    timeline, end = Timeline(), 3 * KEPT
+    timeline, end = PoseSeries(), 3 * KEPT
     for stamp in range(0, end + 1, SECOND // 10):
         timeline.add(stamp, (stamp, *IDENTITY[1:]))
     assert timeline.at(end - KEPT)[0] == end - KEPT
@@ -71,7 +71,7 @@ def test_old_poses_expire():
 
 @given(seeds, st.integers(0, 7), st.integers(0, 7))
 def test_a_look_up_multiplies_the_links_between_any_two_frames(seed, target, source):
-    random, history, paths = np.random.default_rng(seed), History(), [[np.eye(4)]]
+    random, history, paths = np.random.default_rng(seed), TransformBuffer(), [[np.eye(4)]]
     for child in range(1, 8):
         parent, rotation = random.integers(child), Rotation.random(random_state=seed // child)
         # tf2 accepts quaternions that are a little too long.
@@ -87,7 +87,7 @@ def test_a_look_up_multiplies_the_links_between_any_two_frames(seed, target, sou
 
 @pytest.mark.parametrize("links", [["ab", "ba", "cd"], ["ab", "cd"]], ids=["loop", "apart"])
 def test_frames_that_nothing_links_have_no_pose(links):
-    history = History()
+    history = TransformBuffer()
     for parent, child in links:
         history.add(Link(0, parent, child, IDENTITY), static=True)
     assert history.lookup("d", "b", 0) is None

@@ -4,17 +4,16 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-import scenes
-import sensors
-from replay import Replay, assert_same_frames
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
-from sensors import Wire, encode, encode_all, message, placement, tf, wire, write_bag
+from support import scenes, sensors
+from support.replay import Replay, assert_same_frames
+from support.sensors import Wire, encode, encode_all, message, placement, tf, wire, write_bag
 
 from group_perception.errors import RecordingError
 from group_perception.intake import InputSettings
-from group_perception.recordings.bag import read_bag
-from group_perception.recordings.definitions import typestore
-from group_perception.sources import SOURCES
+from group_perception.intake.sources import SOURCES
+from group_perception.recordings.bags.definitions import typestore
+from group_perception.recordings.bags.reader import read_bag
 
 FRAMES = scenes.approach(welcome=True, seconds=0.3, rate=10.0)
 WIRES = encode_all("skeletons", FRAMES)

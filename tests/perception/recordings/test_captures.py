@@ -3,13 +3,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from captures import motive_text, named_points, trc_text, write_c3d
+from support.captures import motive_text, named_points, trc_text, write_c3d
 
 from group_models.layouts import POSE, builtin_layout
 from group_perception.bodies import sight
 from group_perception.errors import RecordingError
 from group_perception.intake import InputSettings
-from group_perception.recordings import capture, read_recording
+from group_perception.recordings import read_recording
+from group_perception.recordings.mocap import capture
 from group_training.cli import main
 from group_training.simulation import Sensor, simulate
 

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from group_models.layouts import POSE, JointMap, builtin_layout, known_layouts
 from group_perception.errors import RecordingError
 from group_perception.intake import InputSettings
-from group_perception.recordings import read_recording, samples, table
+from group_perception.recordings import read_recording
+from group_perception.recordings.tables import samples, table
 
 COCO = builtin_layout("coco17")
 POSES = "time,person,x,y,yaw\n0.0,007,1.5,-2.25,0.5\n0.0,NA,3.0,4.0,\n0.025,007,1.75,-2.0,-3.0\n"

@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from match_files import damaged, rows_of
+from support.match_files import damaged, rows_of
 
 from group_perception.errors import RecordingError
 from group_perception.frames import SECOND
 from group_perception.recordings import events as events_module
-from group_perception.recordings import table
 from group_perception.recordings.events import read_events, write_events
+from group_perception.recordings.tables import table
 
 CLEAN = """match,time,agent,gold,action
 b,0.5,7,,rest

@@ -1,8 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from group_perception.recordings.cells import parse_time
-from group_perception.recordings.table import open_table
+from group_perception.recordings.tables.cells import parse_time
+from group_perception.recordings.tables.table import open_table
 
 
 @given(

@@ -12,7 +12,8 @@ from group_perception.frames import SECOND, Frame, Person, pose_person
 from group_perception.intake import InputSettings
 from group_perception.recordings import read_recording, write_recording
 from group_perception.recordings.bag_writer import bag_writer, write_bag
-from group_perception.recordings.cells import (
+from group_perception.recordings.output import refuse_overwriting, table_writer
+from group_perception.recordings.tables.cells import (
     format_time,
     join_ids,
     parse_time,
@@ -20,7 +21,6 @@ from group_perception.recordings.cells import (
     split_ids,
     unprotect,
 )
-from group_perception.recordings.output import refuse_overwriting, table_writer
 
 START = 1_700_000_000 * SECOND
 awkward_text = st.text("=+-@'|%7C25 a,\"\n\r\t", min_size=1)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from match_files import damaged
+from support.match_files import damaged
 
 from group_perception.activity.events import Coded
 from group_perception.errors import RecordingError

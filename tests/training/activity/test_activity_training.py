@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from activities import random_checkpoint, random_match
+from support.activities import random_checkpoint, random_match
 
 from group_models.activity.architecture import ACTIVITY_PRESETS
 from group_models.activity.model import ActivityModel, ActivityStream
@@ -17,12 +17,12 @@ from group_perception.activity.events import Coded, Events
 from group_perception.frames import SECOND
 from group_training.activity.dataset import ActivityDataset, write_activity_dataset
 from group_training.activity.labels import ActivityLabel
-from group_training.activity.matches import Match
-from group_training.activity.sequences import UNKNOWN, Sequences, stepped
-from group_training.activity.survey import survey
+from group_training.activity.learning.matches import Match
+from group_training.activity.learning.schema_fitting import survey
+from group_training.activity.learning.sequences import UNKNOWN, Sequences, stepped
 from group_training.cli import main
-from group_training.learning import loop
-from group_training.learning.settings import BASELINES, ActivitySettings
+from group_training.engine import loop
+from group_training.engine.settings import BASELINES, ActivitySettings
 
 QUICK = ["--width", "0.125", "--window", "8", "--learning-rate", "0.02", "--device", "cpu"]
 BRIEF = [*QUICK, "--epochs", "1"]

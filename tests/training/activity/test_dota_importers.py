@@ -3,7 +3,7 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
-from match_files import json_lines, parser_log, position_table, rows_of, skirmish
+from support.match_files import json_lines, parser_log, position_table, rows_of, skirmish
 
 from group_perception.errors import RecordingError
 from group_perception.frames import SECOND

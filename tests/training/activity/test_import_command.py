@@ -5,7 +5,7 @@ import os
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from match_files import (
+from support.match_files import (
     caviar_clip,
     damaged,
     json_lines,

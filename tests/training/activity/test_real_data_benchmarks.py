@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from match_files import position_table, skirmish
+from support.match_files import position_table, skirmish
 
-from benchmarks import caviar_pairs, team_fights
+from benchmarks.accuracy import caviar_pairs, team_fights
 from group_training.activity.importers import read_matches
 
 

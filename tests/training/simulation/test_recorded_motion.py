@@ -5,8 +5,8 @@ from group_models.errors import GroupBehaviorError
 from group_models.layouts import builtin_layout
 from group_training.cli import main
 from group_training.simulation import MotionLibrary, Sensor, simulate
-from group_training.simulation.bodies import skeletons
-from group_training.simulation.bvh import read_bvh
+from group_training.simulation.bodies.bvh import read_bvh
+from group_training.simulation.bodies.figure import skeletons
 from group_training.simulation.motion import Motion
 
 COCO = builtin_layout("coco17")

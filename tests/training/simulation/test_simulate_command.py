@@ -4,7 +4,7 @@ import pytest
 from group_perception.intake import InputSettings
 from group_perception.recordings import read_recording
 from group_training.cli import main
-from group_training.labels import read_labels
+from group_training.datasets.labels import read_labels
 from group_training.simulation import simulate
 
 

@@ -17,7 +17,7 @@ from group_training.simulation import (
     simulate,
     training_scene,
 )
-from group_training.simulation.plot import SITUATIONS
+from group_training.simulation.scenario import SITUATIONS
 
 seeds = st.integers(0, 2**40)
 seeded = settings(max_examples=30, derandomize=True, deadline=None)

@@ -3,12 +3,12 @@ import cmath
 import numpy as np
 import pytest
 
+from group_bringup.planners.velocity_controller import Velocity
 from group_perception.grouping import ring
-from group_perception.joining import Velocity
 from group_perception.results import Pose
 from group_training.simulation import Sensor
-from group_training.simulation.referee import Referee
-from group_training.simulation.world import World
+from group_training.simulation.closed_loop.referee import Referee
+from group_training.simulation.closed_loop.world import World
 
 SEED = 4_000_002  # A pair that notices the robot only from close by.
 

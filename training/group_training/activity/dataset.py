@@ -8,13 +8,13 @@ from group_models.atomic import atomic_path
 from group_perception.activity.events import Events
 from group_perception.errors import RecordingError
 from group_perception.recordings.events import read_events, write_events
-from group_perception.recordings.text import open_text
+from group_perception.recordings.tables.text import open_text
 from group_training.activity.labels import (
     ActivityLabel,
     read_activity_labels,
     write_activity_labels,
 )
-from group_training.dataset_files import LABELS_FILE, SOURCE_FILE
+from group_training.datasets.files import LABELS_FILE, SOURCE_FILE
 
 EVENTS, LABELS, SOURCE = FILES = ("events.csv", LABELS_FILE, SOURCE_FILE)
 

@@ -12,10 +12,10 @@ from group_models.errors import some_of
 from group_perception.activity.events import Coded, Events
 from group_perception.errors import RecordingError
 from group_perception.frames import SECOND
-from group_perception.recordings.cells import format_time, join_ids, split_ids
 from group_perception.recordings.events import plain_name
 from group_perception.recordings.output import table_writer
-from group_perception.recordings.table import Block, open_table
+from group_perception.recordings.tables.cells import format_time, join_ids, split_ids
+from group_perception.recordings.tables.table import Block, open_table
 
 NOTHING = "Nothing"
 INDIVIDUAL, GROUP = LEVELS = ("individual", "group")

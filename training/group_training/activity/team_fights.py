@@ -22,7 +22,7 @@ MIN_DEAD_SAMPLES = 5
 """Teleporting home also ends at the fountain, but after only three seconds of standing still."""
 
 
-class Track(NamedTuple):
+class HeroPath(NamedTuple):
     stamps: NDArray[np.int64]
     places: NDArray[np.complex128]
 
@@ -82,7 +82,7 @@ def find_deaths(events: Events) -> list[Death]:
     return [Death(int(events.stamps[row]), agents.names[agents.codes[row]]) for row in rows]
 
 
-def tracks(events: Events) -> dict[str, Track]:
+def tracks(events: Events) -> dict[str, HeroPath]:
     if not events.numbers.keys() >= {"x", "y"}:
         return {}
     places = events.numbers["x"] + 1j * events.numbers["y"]
@@ -91,11 +91,11 @@ def tracks(events: Events) -> dict[str, Track]:
         for code, agent in enumerate(events.agents.names)
     }
     return {
-        agent: Track(events.stamps[own], places[own]) for agent, own in rows.items() if len(own)
+        agent: HeroPath(events.stamps[own], places[own]) for agent, own in rows.items() if len(own)
     }
 
 
-def _stops_before_respawns(track: Track, fountain: complex) -> list[int]:
+def _stops_before_respawns(track: HeroPath, fountain: complex) -> list[int]:
     """A dead hero stays where it died, and then jumps to its fountain."""
     arrivals = np.flatnonzero(np.r_[True, np.diff(track.places) != 0])
     away = abs(track.places[arrivals] - fountain)

@@ -11,9 +11,9 @@ from group_perception.errors import RecordingError, SettingsError
 from group_training.commands import crossval, training_options
 from group_training.commands.options import add_settings, progress_bar
 from group_training.congreg8 import labelled_trials, majority, read_congreg8
-from group_training.dataset_files import LABELS_FILE
-from group_training.labels import read_labels, write_labels
-from group_training.learning.settings import (
+from group_training.datasets.files import LABELS_FILE
+from group_training.datasets.labels import read_labels, write_labels
+from group_training.engine.settings import (
     AugmentationSettings,
     CrossvalSettings,
     TrainingSettings,

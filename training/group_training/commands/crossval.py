@@ -10,13 +10,13 @@ from group_models.activity.architecture import ACTIVITY_PRESETS, DEFAULT_ACTIVIT
 from group_models.architecture import PRESETS
 from group_models.geometric import GeometricRule
 from group_perception.intake import InputSettings
-from group_perception.recordings.cells import format_time, join_ids
 from group_perception.recordings.output import table_writer, text_writer
+from group_perception.recordings.tables.cells import format_time, join_ids
 from group_training.activity.dataset import read_activity_dataset
 from group_training.commands import training_options
 from group_training.commands.options import add_settings, settings_from
-from group_training.learning.run_folder import RUN_FILES
-from group_training.learning.settings import (
+from group_training.engine.run_folder import RUN_FILES
+from group_training.engine.settings import (
     BASELINES,
     CONSTANT,
     ActivitySettings,
@@ -26,10 +26,10 @@ from group_training.learning.settings import (
 )
 
 if TYPE_CHECKING:
-    from group_training.activity.crossval import MatchAnswers
-    from group_training.activity.matches import Classes
-    from group_training.learning.crossval import Prediction
-    from group_training.learning.processes import Processes
+    from group_training.activity.learning.crossval import MatchAnswers
+    from group_training.activity.learning.matches import Classes
+    from group_training.encounters.learning.crossval import Prediction
+    from group_training.engine.distributed import Processes
 
 SECTIONS = CrossvalSettings, TrainingSettings, AugmentationSettings, InputSettings, ActivitySettings
 NETWORKS = tuple(PRESETS | ACTIVITY_PRESETS)
@@ -65,9 +65,9 @@ def run(args: argparse.Namespace) -> None:
     replaced = training_options.earlier_outputs(args, OUTPUTS)
 
     # Imported here and below, so that --help needs no torch.
-    from group_training.evaluation.activity import level_rows
-    from group_training.evaluation.summary import as_json
-    from group_training.learning.processes import processes
+    from group_training.activity.evaluation import level_rows
+    from group_training.encounters.evaluation.summary import as_json
+    from group_training.engine.distributed import processes
 
     study = _on_matches if is_activity else _on_skeletons
     with processes(settings) as team:
@@ -86,9 +86,9 @@ def _on_skeletons(
     replaced: list[Path],
 ) -> Summary | None:
     """Writes the predictions. Only the first process has a summary."""
-    from group_training.learning.crossval import CrossValidation, score
-    from group_training.learning.datasets import DatasetFolder
-    from group_training.learning.examples import spool
+    from group_training.encounters.examples.sources import DatasetFolder
+    from group_training.encounters.examples.store import spool
+    from group_training.encounters.learning.crossval import CrossValidation, score
 
     augmentation = settings_from(args, AugmentationSettings)
     inputs = settings_from(args, InputSettings)
@@ -96,12 +96,12 @@ def _on_skeletons(
     data = DatasetFolder(args.dataset, inputs)
     study = CrossValidation(data, protocol, augmentation, team, args.out, settings.seed)
     names = dict.fromkeys(protocol.models or [settings.model])
-    for blueprint in [study.plan(name, settings) for name in names]:
-        examples, digest = spool(data.examples(blueprint), args.out)
+    for model_spec in [study.plan(name, settings) for name in names]:
+        examples, digest = spool(data.examples(model_spec), args.out)
         if team.leads and not results:
             sections = protocol, settings, augmentation, inputs
             training_options.begin_run(args.out, replaced, sections)
-        results[blueprint.name] = study.run(blueprint, examples, digest, settings)
+        results[model_spec.name] = study.run(model_spec, examples, digest, settings)
     if not team.leads:
         return None
 
@@ -130,8 +130,8 @@ def _on_matches(
     replaced: list[Path],
 ) -> Summary | None:
     """The same for an activity dataset. The constant answer is always scored too."""
-    from group_training.activity.crossval import ActivityCrossValidation
-    from group_training.activity.crossval_report import crossval_report
+    from group_training.activity.learning.crossval import ActivityCrossValidation
+    from group_training.reports.activity_crossval import crossval_report
 
     activity, dataset = settings_from(args, ActivitySettings), read_activity_dataset(args.dataset)
     study = ActivityCrossValidation(dataset, protocol.folds, settings, activity, team, args.out)
@@ -209,7 +209,7 @@ def _label_rows(summary: Summary) -> list[list[str]]:
 
 
 def _as_text(summary: Summary, rows: list[list[str]]) -> str:
-    from group_training.evaluation.summary import aligned
+    from group_training.encounters.evaluation.summary import aligned
 
     return "\n".join(
         [

@@ -9,16 +9,16 @@ from group_models.atomic import atomic_path
 from group_perception.errors import RecordingError
 from group_perception.intake import InputSettings
 from group_perception.recordings import bag_path, read_recording
-from group_perception.recordings.cells import format_time, join_ids
 from group_perception.recordings.output import table_writer
+from group_perception.recordings.tables.cells import format_time, join_ids
 from group_perception.settings import PipelineSettings
 from group_training.commands.options import add_settings, progress_bar, settings_from
 from group_training.commands.replay import fail_on_problems, report
-from group_training.dataset_files import LABELS_FILE
-from group_training.evaluation.dataset import CLASSES, identity
-from group_training.evaluation.listing import Finder
-from group_training.evaluation.picture import draw_encounter
-from group_training.labels import Label
+from group_training.datasets.files import LABELS_FILE
+from group_training.datasets.labels import Label
+from group_training.encounters.evaluation.dataset import CLASSES, identity
+from group_training.encounters.evaluation.listing import Finder
+from group_training.reports.picture import draw_encounter
 
 PICTURES = "pictures"
 _PAIRING_SETTINGS = ("members", "newcomers", "encounter_range", "stale_after", "waiting_distance")

@@ -13,11 +13,17 @@ from group_perception.settings import PipelineSettings
 from group_training.commands.kinds import expecting_recording, is_activity_model
 from group_training.commands.options import add_device, add_settings, progress_bar, settings_from
 from group_training.commands.replay import fail_on_problems, report
-from group_training.evaluation.dataset import find_dataset
-from group_training.evaluation.replay import RECORDED, Evaluation
-from group_training.evaluation.report.encounters import as_html
-from group_training.evaluation.scores import CONSTANTS
-from group_training.evaluation.summary import Summary, as_json, as_text, first_warnings, summarize
+from group_training.encounters.evaluation.dataset import find_dataset
+from group_training.encounters.evaluation.replay import RECORDED, Evaluation
+from group_training.encounters.evaluation.scores import CONSTANTS
+from group_training.encounters.evaluation.summary import (
+    Summary,
+    as_json,
+    as_text,
+    first_warnings,
+    summarize,
+)
+from group_training.reports.encounters import as_html
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 from group_models.activity.model import ActivityModel, load_activity_model
 from group_perception.errors import RecordingError, SettingsError
 from group_training.activity.dataset import read_activity_dataset
+from group_training.activity.evaluation import ActivityEvaluation, as_text
 from group_training.activity.labelling import check_columns, label_match
 from group_training.commands.kinds import (
     SKELETON_SETTINGS,
@@ -14,8 +15,7 @@ from group_training.commands.kinds import (
     refuse_options,
 )
 from group_training.commands.options import progress_bar
-from group_training.evaluation.activity import ActivityEvaluation, as_text
-from group_training.learning.settings import CONSTANT
+from group_training.engine.settings import CONSTANT
 
 
 def evaluate(args: argparse.Namespace) -> tuple[dict[str, Any], str, str]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from group_models.model_file import read_any_model_file, write_model_file
-from group_training.learning.run_folder import CHECKPOINT
+from group_training.engine.run_folder import CHECKPOINT
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,14 +22,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     # Imported here, so that --help needs no torch.
-    from group_training.learning.export import export
+    from group_training.engine.export import export
 
     checkpoint = read_any_model_file(args.run / CHECKPOINT if args.run.is_dir() else args.run)
     # Decisions carry the model's name, so it must tell a lab's model from the shipped one.
     named = replace(checkpoint, info=replace(checkpoint.info, name=args.out.stem))
     file, check = export(named), "it streams what the trained network computes"
     if args.int8:
-        from group_training.learning.int8 import with_int8_encoders
+        from group_training.engine.int8 import with_int8_encoders
 
         file, check = with_int8_encoders(file), "in 8 bits it decides simulated scenes as before"
     write_model_file(args.out, file)

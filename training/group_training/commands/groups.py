@@ -2,8 +2,8 @@
 
 import argparse
 
-from group_perception.recordings.cells import format_time, join_ids
 from group_perception.recordings.output import table_writer
+from group_perception.recordings.tables.cells import format_time, join_ids
 from group_perception.scene import Scene
 from group_perception.settings import PipelineSettings
 from group_training.commands.options import add_settings, settings_from

@@ -13,7 +13,7 @@ from group_models.model_file import ActivityInfo, read_model_info
 from group_perception.errors import RecordingError, SettingsError
 from group_perception.intake import InputSettings
 from group_perception.recordings import read_recording
-from group_perception.recordings.table import open_table
+from group_perception.recordings.tables.table import open_table
 from group_perception.settings import PipelineSettings
 
 SKELETON_SETTINGS = [spec.name for cls in (InputSettings, PipelineSettings) for spec in fields(cls)]
@@ -77,7 +77,7 @@ def _is_match(path: Path) -> bool:
 
 
 def _is_recording(path: Path) -> bool:
-    from group_training.evaluation.dataset import find_dataset  # Slow to import.
+    from group_training.encounters.evaluation.dataset import find_dataset  # Slow to import.
 
     if not (path.is_file() or path.is_dir()):  # A pipe cannot be read twice.
         return False

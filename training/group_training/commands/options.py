@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from tqdm import tqdm
 
 from group_models.inference import DEFAULT_MODEL, DEVICES
-from group_perception.recordings.cells import split_ids
+from group_perception.recordings.tables.cells import split_ids
 from group_perception.settings import Settings
 
 S = TypeVar("S", bound=Settings)

@@ -8,8 +8,8 @@ from pathlib import Path
 from group_models.inference import load_model
 from group_perception.errors import RecordingError
 from group_perception.pipeline import Pipeline
-from group_perception.recordings.cells import format_time, join_ids
 from group_perception.recordings.output import Cell, refuse_overwriting, table_writer
+from group_perception.recordings.tables.cells import format_time, join_ids
 from group_perception.results import Behavior, Decision
 from group_perception.settings import PipelineSettings
 from group_training.commands.kinds import expecting_recording, is_activity_model, refuse_options
@@ -52,7 +52,7 @@ def _recognize_encounters(args: argparse.Namespace) -> None:
     with open_recording(args) as frames, ExitStack() as outputs:
         decisions = pipeline.run(frames)
         if args.bag:
-            from group_perception.recordings.decision_bag import decision_bag  # Slow to import.
+            from group_perception.recordings.bags.decisions import decision_bag  # Slow to import.
 
             _refuse_nesting(args.bag, args.out)
             decisions = outputs.enter_context(decision_bag(args.bag)).run(pipeline, frames)

@@ -12,8 +12,8 @@ from group_perception.activity.answers import LEVELS, reported_rows
 from group_perception.activity.events import Events
 from group_perception.activity.recognizer import Activities
 from group_perception.errors import RecordingError
-from group_perception.recordings.cells import format_time
 from group_perception.recordings.output import csv_row, refuse_overwriting, text_writer
+from group_perception.recordings.tables.cells import format_time
 from group_training.activity.dataset import (
     EVENTS,
     FILES,
@@ -50,7 +50,7 @@ def run(args: argparse.Namespace) -> None:
     matches = dataset.events
     warnings = check_columns(model, matches, path)
     if args.report:
-        from group_training.evaluation.activity import ActivityEvaluation  # Slow to import.
+        from group_training.activity.evaluation import ActivityEvaluation  # Slow to import.
 
         with text_writer(args.report) as page:
             evaluation = ActivityEvaluation({model.name: model.info}, dataset)

@@ -8,8 +8,8 @@ from group_models.atomic import atomic_path
 from group_perception.recordings import write_recording
 from group_perception.recordings.bag_writer import write_bag
 from group_training.commands.options import add_motion, progress_bar
-from group_training.dataset_files import LABELS_FILE, SOURCE_FILE
-from group_training.labels import write_labels
+from group_training.datasets.files import LABELS_FILE, SOURCE_FILE
+from group_training.datasets.labels import write_labels
 from group_training.simulation import STYLES, MotionLibrary, SimulationError, simulate
 
 FIRST_UNSEEN_SEED = 1_000_000

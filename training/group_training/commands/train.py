@@ -10,17 +10,17 @@ from group_perception.settings import Settings
 from group_training.activity.dataset import read_activity_dataset
 from group_training.commands import training_options
 from group_training.commands.options import add_motion, add_settings, settings_from
-from group_training.learning.errors import TrainingError
-from group_training.learning.run_folder import RUN_FILES
-from group_training.learning.settings import (
+from group_training.engine.errors import TrainingError
+from group_training.engine.run_folder import RUN_FILES
+from group_training.engine.settings import (
     ActivitySettings,
     AugmentationSettings,
     TrainingSettings,
 )
 
 if TYPE_CHECKING:
-    from group_training.learning.loop import TrainingLoop
-    from group_training.learning.processes import Processes
+    from group_training.engine.distributed import Processes
+    from group_training.engine.loop import TrainingLoop
 
 SECTIONS = TrainingSettings, AugmentationSettings, InputSettings, ActivitySettings
 
@@ -44,7 +44,7 @@ def run(args: argparse.Namespace) -> None:
     replaced = training_options.earlier_outputs(args, RUN_FILES)
 
     # Imported here and below, so that --help needs no torch.
-    from group_training.learning.processes import processes
+    from group_training.engine.distributed import processes
 
     with processes(settings) as team:
         trainer, sections, description, digest = prepare(args, settings, team)
@@ -69,10 +69,10 @@ class _Run(NamedTuple):
 
 
 def _on_skeletons(args: argparse.Namespace, settings: TrainingSettings, team: "Processes") -> _Run:
-    from group_training.learning.blueprint import plan
-    from group_training.learning.datasets import DatasetFolder, SimulatedScenes
-    from group_training.learning.examples import spool
-    from group_training.learning.trainer import Trainer
+    from group_training.encounters.examples.sources import DatasetFolder, SimulatedScenes
+    from group_training.encounters.examples.store import spool
+    from group_training.encounters.learning.model_spec import plan
+    from group_training.encounters.learning.trainer import Trainer
 
     augmentation = settings_from(args, AugmentationSettings)
     inputs = settings_from(args, InputSettings)
@@ -81,15 +81,15 @@ def _on_skeletons(args: argparse.Namespace, settings: TrainingSettings, team: "P
         if args.dataset
         else SimulatedScenes(args.simulated, args.motion)
     )
-    blueprint = plan(settings, data.classes, data.layout_for)
-    examples, digest = spool(data.examples(blueprint), args.out)
-    trainer = Trainer(examples, blueprint, settings, augmentation, team)
+    model_spec = plan(settings, data.classes, data.layout_for)
+    examples, digest = spool(data.examples(model_spec), args.out)
+    trainer = Trainer(examples, model_spec, settings, augmentation, team)
     return _Run(trainer, (augmentation, inputs), data.description, digest)
 
 
 def _on_matches(args: argparse.Namespace, settings: TrainingSettings, team: "Processes") -> _Run:
-    from group_training.activity.matches import digest, hold_out_matches, labelled_matches
-    from group_training.activity.trainer import ActivityTrainer
+    from group_training.activity.learning.matches import digest, hold_out_matches, labelled_matches
+    from group_training.activity.learning.trainer import ActivityTrainer
 
     activity, dataset = settings_from(args, ActivitySettings), read_activity_dataset(args.dataset)
     matches, classes = labelled_matches(dataset)

@@ -11,9 +11,9 @@ from group_perception.errors import SettingsError
 from group_perception.recordings.output import text_writer
 from group_perception.settings import Settings
 from group_training.activity.dataset import is_activity_dataset
-from group_training.learning.errors import TrainingError
-from group_training.learning.run_folder import SETTINGS
-from group_training.learning.settings import CrossvalSettings
+from group_training.engine.errors import TrainingError
+from group_training.engine.run_folder import SETTINGS
+from group_training.engine.settings import CrossvalSettings
 
 
 def add_run_options(parser: argparse.ArgumentParser) -> None:

@@ -1,12 +1,12 @@
 """Simulated scenes of a newcomer and a standing group. See docs/simulator.md."""
 
+from group_training.simulation.bodies.recorded import MotionLibrary
 from group_training.simulation.curriculum import HELD_OUT, training_scene
 from group_training.simulation.group import Reaction, StandingGroup
 from group_training.simulation.motion import SimulationError
-from group_training.simulation.recorded import MotionLibrary
+from group_training.simulation.reactions.styles import ACCOMMODATING, IGNORING, STYLES, style_names
 from group_training.simulation.scene import Trial, simulate
 from group_training.simulation.sensors import Sensor
-from group_training.simulation.styles import ACCOMMODATING, IGNORING, STYLES, style_names
 
 __all__ = [
     "ACCOMMODATING",

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from group_training.simulation.bodies.recorded import MotionLibrary
 from group_training.simulation.motion import Stream, one_of, pick, skewed
-from group_training.simulation.recorded import MotionLibrary
+from group_training.simulation.reactions.styles import STYLES, WALKING_OFF
 from group_training.simulation.scene import Trial, simulate
 from group_training.simulation.sensors import Sensor
-from group_training.simulation.styles import STYLES, WALKING_OFF
 
 HELD_OUT = ("redistribute", "unfold", "two_steps", "drift", "huddle", "look_elsewhere")
 _TRAINED = [style for style in STYLES if style not in HELD_OUT]

@@ -7,10 +7,10 @@ import numpy as np
 from group_training.simulation.formation import draw_formation
 from group_training.simulation.idle import draw_habits, idle_motion
 from group_training.simulation.motion import NECK_LIMIT, Array, Motion, Stream
-from group_training.simulation.refusals import shut_out
-from group_training.simulation.stage import Footing, Stage
-from group_training.simulation.styles import ACCOMMODATING, STYLES
-from group_training.simulation.welcomes import keep_attending
+from group_training.simulation.reactions.moves import Moves, WelcomeRule
+from group_training.simulation.reactions.refusals import shut_out
+from group_training.simulation.reactions.styles import ACCOMMODATING, STYLES
+from group_training.simulation.reactions.welcomes import keep_attending
 
 
 class Reaction(NamedTuple):
@@ -21,7 +21,7 @@ class Reaction(NamedTuple):
     """A place outside the ring, x + iy, from which the group expects the newcomer."""
     gap: float = 0.0
     """Metres between members' centres that a style with a step clears along that way in."""
-    footing: Footing = Footing.USUAL
+    rule: WelcomeRule = WelcomeRule.USUAL
 
 
 class StandingGroup:
@@ -52,7 +52,7 @@ class StandingGroup:
         """
         motion = idle_motion(Stream.IDLE.of(self._seed), self.formation, self.habits, times)
         if reaction is not None:
-            stage = Stage(
+            moves = Moves(
                 Stream.REACTION.of(self._seed),
                 self.formation,
                 motion,
@@ -61,9 +61,9 @@ class StandingGroup:
                 toward=reaction.toward,
                 liveliness=self.habits.liveliness,
                 gap=reaction.gap,
-                footing=reaction.footing,
+                rule=reaction.rule,
             )
-            STYLES[reaction.style](stage)
-            (keep_attending if reaction.style in ACCOMMODATING else shut_out)(stage)
-            motion = stage.finish()
+            STYLES[reaction.style](moves)
+            (keep_attending if reaction.style in ACCOMMODATING else shut_out)(moves)
+            motion = moves.finish()
         return motion._replace(neck=np.clip(motion.neck, -NECK_LIMIT, NECK_LIMIT))

@@ -10,16 +10,16 @@ from numpy.random import Generator
 
 from group_models.layouts import POSE, builtin_layout
 from group_perception.frames import SECOND, Frame, Person, nanoseconds
-from group_training.labels import Label
-from group_training.simulation.bodies import skeletons
+from group_training.datasets.labels import Label
+from group_training.simulation.bodies.figure import skeletons
+from group_training.simulation.bodies.recorded import MotionLibrary
 from group_training.simulation.group import Reaction
 from group_training.simulation.motion import Array, Motion, SimulationError, Stream, pick, unit
 from group_training.simulation.newcomer import walker_motion
-from group_training.simulation.plot import draw_plot
-from group_training.simulation.recorded import MotionLibrary
+from group_training.simulation.reactions.moves import WelcomeRule
+from group_training.simulation.reactions.styles import WEIGHTS, style_names
+from group_training.simulation.scenario import draw_scenario
 from group_training.simulation.sensors import Sensor
-from group_training.simulation.stage import Footing
-from group_training.simulation.styles import WEIGHTS, style_names
 
 LAYOUTS = ("coco17", "motive37", "pose")
 _UNASKED_WEIGHTS = {"far_step": 4.0, "leave": 5.0, "move_on": 3.0}
@@ -60,37 +60,37 @@ def simulate(
     if not (possible := [name for name in labels if style_names(name, allowed)]):
         raise SimulationError(f"None of the styles {allowed} is for {' or '.join(labels)}.")
     must_turn = style_names("accommodate", allowed) == ["turn"]
-    plot = draw_plot(seed, situation, group_size, liveliness, sensor, must_turn=must_turn)
+    scenario = draw_scenario(seed, situation, group_size, liveliness, sensor, must_turn=must_turn)
 
     choice = Stream.LABEL.of(seed)
     label = possible[int(choice.random() * len(possible))]
-    weights = WEIGHTS | (_UNASKED_WEIGHTS if plot.footing is Footing.UNASKED else {})
-    usable = [name for name in style_names(label, allowed) if name != "turn" or plot.turn_shows]
+    weights = WEIGHTS | (_UNASKED_WEIGHTS if scenario.rule is WelcomeRule.UNASKED else {})
+    usable = [name for name in style_names(label, allowed) if name != "turn" or scenario.turn_shows]
     style = pick(choice, {name: weights[name] for name in usable})
-    reaction = Reaction(style, plot.timing.reaction, plot.toward, footing=plot.footing)
+    reaction = Reaction(style, scenario.timing.reaction, scenario.toward, rule=scenario.rule)
 
     rng, faults = Stream.SCENE.of(seed), Stream.FAULTS.of(seed)
     drawn_robot = rng.random() < 0.15
     is_robot = drawn_robot if robot is None else robot
     origin = nanoseconds(rng.uniform(1, 1000))
-    times, stamped = plot.sensor.sample(faults, plot.timing.last_frame)
-    newcomer = walker_motion(rng, plot.walk, times, is_robot=is_robot)
-    members = plot.group.motion(times, newcomer.position[:, 0], reaction if reactions else None)
+    times, stamped = scenario.sensor.sample(faults, scenario.timing.last_frame)
+    newcomer = walker_motion(rng, scenario.walk, times, is_robot=is_robot)
+    members = scenario.group.motion(times, newcomer.position[:, 0], reaction if reactions else None)
     everyone = _place_in_room(rng, newcomer, members)
     ids = [f"p{number}" for number in rng.permutation(100)[: everyone.torso.shape[1]]]
     tracks = _tracks(
-        seed, faults, everyone, times, plot.sensor, layout, ids, motion, is_robot=is_robot
+        seed, faults, everyone, times, scenario.sensor, layout, ids, motion, is_robot=is_robot
     )
 
     order = np.argsort(ids)
-    visible = plot.sensor.visibility(faults, times, len(ids)).tolist()
+    visible = scenario.sensor.visibility(faults, times, len(ids)).tolist()
     stamps = origin + np.round(stamped * SECOND).astype(np.int64)
     rows = zip(stamps.tolist(), zip(*(tracks[i] for i in order), strict=True), visible, strict=True)
     frames = [Frame(stamp, tuple(itertools.compress(row, seen))) for stamp, row, seen in rows]
-    frames = frames[np.searchsorted(times, plot.timing.first_frame) :]
+    frames = frames[np.searchsorted(times, scenario.timing.first_frame) :]
 
     name = f"scene_{seed:07d}"
-    _, began, start, end, _ = (origin + nanoseconds(time) for time in plot.timing)
+    _, began, start, end, _ = (origin + nanoseconds(time) for time in scenario.timing)
     interval = Label(name, start, end, ids[0], tuple(sorted(ids[1:])), label, name)
     return Trial(name, frames, [interval], style, began)
 

@@ -12,7 +12,7 @@ from group_models.activity.architecture import ACTIVITY_PRESETS
 from group_models.activity.schema import PLACE_CHANNELS
 from group_models.backends import Backend
 from group_models.backends.devices import check_device
-from group_models.loading import Rehearsal, no_weights, start_model
+from group_models.loading import WarmUp, no_weights, start_model
 from group_models.model_file import ActivityInfo, read_model_file
 from group_models.relations import Floats
 
@@ -112,10 +112,10 @@ def load_activity_model(model: str | Path, device: str = "auto") -> ActivityMode
     path = Path(model).expanduser()
     if model in ACTIVITY_PRESETS and not path.is_file():
         raise no_weights(model)
-    return start_model(path, read_model_file(path, ActivityInfo), device, ActivityModel, _rehearse)
+    return start_model(path, read_model_file(path, ActivityInfo), device, ActivityModel, _warm_up)
 
 
-def _rehearse(model: ActivityModel) -> Rehearsal:
+def _warm_up(model: ActivityModel) -> WarmUp:
     """Four agents, a step at a time, as in a node."""
     agents, random = 4, np.random.default_rng(0)
     widths = len(model.info.schema.features), PLACE_CHANNELS

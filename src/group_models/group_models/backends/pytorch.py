@@ -8,12 +8,12 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from group_models.backends.lane import Arrays, Lane
+from group_models.backends.cuda_graphs import Arrays, GraphCache
+from group_models.backends.streams.base import GROUP_GRAPH
 from group_models.model_file import ActivityInfo, ModelFile
 from group_models.networks import Network, build_network
 from group_models.networks.activity import restore_activity_network
 from group_models.networks.encoder import Graph
-from group_models.streaming.base import GROUP_GRAPH
 
 
 def restore_network(file: ModelFile) -> Network:
@@ -44,9 +44,11 @@ class TorchBackend:
             torch.cuda.synchronize()  # Lanes do not wait for the stream that placed the weights.
         self._lane = self.open_lane(None)
 
-    def open_lane(self, purpose: Hashable) -> Lane:
+    def open_lane(self, purpose: Hashable) -> GraphCache:
         """Lanes of one purpose share a CUDA stream, since each stream costs a cuBLAS workspace."""
-        return Lane(self._device, self._streams[purpose] if self._device.type == "cuda" else None)
+        return GraphCache(
+            self._device, self._streams[purpose] if self._device.type == "cuda" else None
+        )
 
     def run(self, graph: str, inputs: Arrays) -> Arrays:
         self._lane.start(graph, partial(self._call, graph), inputs)

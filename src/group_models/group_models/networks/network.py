@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from group_models.architecture import Architecture, GraphSizes, HierarchySizes, LstmSizes
+from group_models.backends.streams import GROUP_GRAPH, stage_graph
 from group_models.layouts import Layout
 from group_models.networks.agnet import LstmEncoder
 from group_models.networks.encoder import Encoder, Graph
@@ -14,7 +15,6 @@ from group_models.networks.graph_encoder import GraphEncoder
 from group_models.networks.group_level import GroupAttention, GroupGcn, GroupLevel
 from group_models.networks.hierarchy import GroupLstm, PersonLstm
 from group_models.networks.transformer import TransformerEncoder
-from group_models.streaming import GROUP_GRAPH, stage_graph
 
 
 class Network(nn.Module):

@@ -14,14 +14,14 @@ from group_perception.activity.stepping import MAX_STEP_EVENTS, step_numbers
 from group_perception.errors import InputError
 from group_perception.frames import SECOND
 from group_perception.intake.faults import is_wall_time
-from group_perception.timeline import MAX_LATENESS, STEADY_FRAMES
+from group_perception.tracking.stamps import MAX_LATENESS, STEADY_FRAMES
 
 
 class LateError(InputError):
     """A message belongs to a step that has been answered."""
 
 
-class Answer(NamedTuple):
+class StepResult(NamedTuple):
     stamp: int
     """Of the match's newest message."""
     match: str
@@ -43,7 +43,7 @@ class LiveMatch:
         self,
         model: ActivityModel,
         lateness: int,
-        on_answer: Callable[[Answer], object],
+        on_answer: Callable[[StepResult], object],
         on_drop: Callable[[GroupBehaviorError], object],
     ) -> None:
         self.model, self.lateness = model, lateness
@@ -114,7 +114,7 @@ class LiveMatch:
         return is_news
 
     def flush(self) -> None:
-        """Answer what is waiting, since input has stopped. The match may go on."""
+        """StepResult what is waiting, since input has stopped. The match may go on."""
         if self._waiting:
             self._answer_before(self._step(max(each.stamp for each in self._waiting)) + 1)
 
@@ -174,4 +174,4 @@ class LiveMatch:
     def _say(self, activities: Activities | None, reason: str) -> None:
         assert self.newest
         self._is_standing = activities is not None
-        self._on_answer(Answer(*self.newest[:3], activities, reason))
+        self._on_answer(StepResult(*self.newest[:3], activities, reason))

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from group_perception.grouping.history import History
+from group_perception.grouping.history import PersonHistory
 from group_perception.grouping.weights import Weights
 
 RING_WIDTH = 0.22
@@ -20,7 +20,7 @@ ENTRY = 4.0
 """Cost per metre beyond the doorstep."""
 
 
-def group_cost(members: Sequence[History], weights: Weights) -> float:
+def group_cost(members: Sequence[PersonHistory], weights: Weights) -> float:
     """Negative if two or more people are better explained together than each alone."""
     size = len(members)
     center = sum([m.position + weights.stride * m.heading.value for m in members]) / size
@@ -63,9 +63,9 @@ def _blocked(distance: float, turn: complex, inward: Sequence[complex]) -> float
     return worst
 
 
-def _change_cost(members: Sequence[History], weights: Weights) -> float:
+def _change_cost(members: Sequence[PersonHistory], weights: Weights) -> float:
     """Rewards keeping settled company; charges for merging groups and for joining from afar."""
-    anchors: dict[str, History] = {}
+    anchors: dict[str, PersonHistory] = {}
     kept = 0.0
     for member in members:
         if member.group:
@@ -84,7 +84,7 @@ def _change_cost(members: Sequence[History], weights: Weights) -> float:
     return weights.inertia * (merged - kept) + ENTRY * beyond
 
 
-def _beyond_doorstep(position: complex, member: History) -> float:
+def _beyond_doorstep(position: complex, member: PersonHistory) -> float:
     assert member.group
     outside = abs(position - member.group.center) - member.group.radius
     return member.settled * max(0.0, outside - DOORSTEP)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from group_perception.frames import SECOND
 from group_perception.grouping.cost import group_cost
 from group_perception.grouping.geometry import ring
-from group_perception.grouping.history import History
+from group_perception.grouping.history import PersonHistory
 from group_perception.grouping.naming import LAPSE, GroupNames
 from group_perception.grouping.partition import partition
 from group_perception.grouping.weights import Weights
@@ -25,7 +25,7 @@ SECOND_LOOK = SECOND // 2
 class GroupDetector:
     def __init__(self, weights: Weights | None = None) -> None:
         self._weights = weights or Weights()
-        self._people: dict[str, History] = {}
+        self._people: dict[str, PersonHistory] = {}
         self._names = GroupNames()
         self._stamp: int | None = None
 
@@ -71,7 +71,7 @@ class GroupDetector:
             if person := self._people.get(name):
                 person.see(stamp, place, heading, GLANCE_WEIGHT if glance else 1.0, self._weights)
             else:
-                self._people[name] = History(stamp, place, heading)
+                self._people[name] = PersonHistory(stamp, place, heading)
         self._people = {name: p for name, p in self._people.items() if stamp - p.seen <= LAPSE}
         self._stamp = stamp
 

@@ -28,7 +28,7 @@ class Average:
         self.value += (sample - self.value) * (weight / self.weight)
 
 
-class History:
+class PersonHistory:
     def __init__(self, stamp: int, position: complex, facing: complex) -> None:
         self.seen = stamp
         self.position = position

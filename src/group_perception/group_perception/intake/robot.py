@@ -6,12 +6,8 @@ from typing import Any
 
 from group_perception.errors import InputError
 from group_perception.frames import Frame
-from group_perception.intake.fixed_frame import PATIENCE, waited
-from group_perception.intake.history import Timeline
-from group_perception.intake.links import is_valid_pose
-from group_perception.intake.transforms import JUMP, describe_gap, is_due
-from group_perception.sources.adapter import Context
-from group_perception.sources.wire import (
+from group_perception.intake.sources.adapter import Context
+from group_perception.intake.sources.fields import (
     IDENTITY,
     Array,
     placement_of,
@@ -19,6 +15,10 @@ from group_perception.sources.wire import (
     rigid_person,
     stamp_of,
 )
+from group_perception.intake.tf.buffer import PoseSeries
+from group_perception.intake.tf.fixed_frame import PATIENCE, waited
+from group_perception.intake.tf.links import is_valid_pose
+from group_perception.intake.tf.tree import JUMP, describe_gap, is_due
 
 
 class Robot:
@@ -26,7 +26,7 @@ class Robot:
         self._settings, self._tree, self._faults = context.settings, context.tree, context.faults
         self._frame = context.settings.robot_frame.lstrip("/")
         """The robot's own frame, or the frame of its odometry."""
-        self._odometry = Timeline() if context.settings.robot_odometry else None
+        self._odometry = PoseSeries() if context.settings.robot_odometry else None
         self._held: deque[Frame] = deque()
 
     def add_odometry(self, message: Any) -> None:
@@ -35,7 +35,7 @@ class Robot:
         if not is_valid_pose(pose):
             raise InputError("its position is not finite, or its orientation no unit quaternion")
         if self._odometry is None or frame != self._frame or stamp < self._odometry.newest - JUMP:
-            self._odometry, self._frame = Timeline(), frame
+            self._odometry, self._frame = PoseSeries(), frame
         self._odometry.add(stamp, pose)
 
     def join(self, frames: Iterable[Frame], *, flush: bool) -> Iterator[Frame]:

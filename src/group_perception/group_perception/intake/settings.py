@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from group_perception.errors import SettingsError
+from group_perception.intake.sources import SOURCES
 from group_perception.settings import Settings, setting
-from group_perception.sources import SOURCES
 
 _METRES_PER_UNIT = {"m": 1.0, "cm": 0.01, "mm": 0.001, "km": 1000.0}
 

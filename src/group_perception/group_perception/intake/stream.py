@@ -11,14 +11,14 @@ from group_models.layouts import known_layouts
 from group_perception.errors import InputError, SettingsError
 from group_perception.frames import MAX_ID_LENGTH, MAX_STAMP, Frame
 from group_perception.intake.faults import Faults, is_wall_time, mixed_clocks
-from group_perception.intake.fixed_frame import FixedFrame
 from group_perception.intake.merge import Merger
 from group_perception.intake.robot import Robot
 from group_perception.intake.settings import InputSettings
-from group_perception.intake.transforms import Buffer, TransformTree
-from group_perception.sources import SOURCES
-from group_perception.sources.adapter import Context, check_head_count
-from group_perception.sources.cdr import Deserializer
+from group_perception.intake.sources import SOURCES
+from group_perception.intake.sources.adapter import Context, check_head_count
+from group_perception.intake.sources.cdr import Deserializer
+from group_perception.intake.tf.fixed_frame import FixedFrame
+from group_perception.intake.tf.tree import Buffer, TransformTree
 
 
 class Intake:

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from group_perception.frames import Frame
-from group_perception.recordings.compression import open_bytes, unpacked_name
-from group_perception.recordings.csv_writer import write_recording
+from group_perception.recordings.tables.compression import open_bytes, unpacked_name
+from group_perception.recordings.tables.csv_writer import write_recording
 
 if TYPE_CHECKING:
     from group_perception.intake import InputSettings
@@ -33,17 +33,17 @@ def read_recording(
     """Yield a recording's frames in metres with z up, calling `progress(done, total)`."""
     path = Path(path)
     if bag := bag_path(path):
-        from group_perception.recordings.bag import read_bag
+        from group_perception.recordings.bags.reader import read_bag
 
         return read_bag(bag, settings, progress)
     if path.suffix.lower() == ".c3d":
-        from group_perception.recordings.c3d_reader import read_c3d as read
+        from group_perception.recordings.mocap.c3d_reader import read_c3d as read
     elif unpacked_name(path).suffix.lower() == ".trc":
-        from group_perception.recordings.trc_reader import read_trc as read
+        from group_perception.recordings.mocap.trc_reader import read_trc as read
     elif _is_motive_export(path):
-        from group_perception.recordings.motive_reader import read_motive as read
+        from group_perception.recordings.mocap.motive_reader import read_motive as read
     else:
-        from group_perception.recordings.csv_reader import read_csv as read
+        from group_perception.recordings.tables.csv_reader import read_csv as read
     return read(path, settings, progress or (lambda done, total: None))
 
 

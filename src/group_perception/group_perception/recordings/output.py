@@ -10,8 +10,8 @@ from typing import TextIO
 
 from group_models.atomic import atomic_path
 from group_perception.errors import RecordingError
-from group_perception.recordings.cells import protect
-from group_perception.recordings.compression import opener
+from group_perception.recordings.tables.cells import protect
+from group_perception.recordings.tables.compression import opener
 
 Cell = str | float
 

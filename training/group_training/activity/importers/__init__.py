@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from group_perception.activity.events import Events
 from group_perception.errors import RecordingError
-from group_perception.recordings.compression import unpacked_name
 from group_perception.recordings.events import KEYS, read_events
-from group_perception.recordings.table import open_table
+from group_perception.recordings.tables.compression import unpacked_name
+from group_perception.recordings.tables.table import open_table
 from group_training.activity.dataset import EVENTS
 from group_training.activity.importers import dota_positions
 from group_training.activity.importers.caviar import read_caviar

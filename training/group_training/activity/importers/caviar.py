@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element
 
 from group_perception.errors import RecordingError
 from group_perception.frames import SECOND
-from group_perception.recordings.compression import open_bytes
+from group_perception.recordings.tables.compression import open_bytes
 from group_training.activity.importers.match import EventLog, Imported, match_name
 from group_training.activity.labels import GROUP, INDIVIDUAL, ActivityLabel, Place
 

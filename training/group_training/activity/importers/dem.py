@@ -6,7 +6,7 @@ from typing import Any
 
 from group_perception.errors import RecordingError
 from group_perception.frames import SECOND
-from group_perception.recordings.compression import open_bytes
+from group_perception.recordings.tables.compression import open_bytes
 from group_training.activity.importers.dota import CELL, TICKS_PER_SECOND, DotaLog
 from group_training.activity.importers.match import Imported, match_name
 

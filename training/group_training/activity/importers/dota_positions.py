@@ -8,7 +8,7 @@ from group_perception.activity.events import Events
 from group_perception.errors import RecordingError
 from group_perception.frames import SECOND
 from group_perception.recordings.events import sorted_names
-from group_perception.recordings.table import open_table
+from group_perception.recordings.tables.table import open_table
 from group_training.activity.importers.dota import CELL, SLOTS, TEAMS, TICKS_PER_SECOND
 from group_training.activity.importers.match import Imported, match_name
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from group_perception.errors import RecordingError
-from group_perception.recordings.cells import parse_time
-from group_perception.recordings.text import open_text
+from group_perception.recordings.tables.cells import parse_time
+from group_perception.recordings.tables.text import open_text
 from group_training.activity.labels import Place
 
 MAX_CHARACTERS = 1 << 30

@@ -1,0 +1,1 @@
+"""Scores on public data and on simulated scenes."""

@@ -1,0 +1,1 @@
+"""What a robot does with a verdict. Nothing here imports ROS."""

@@ -1,0 +1,24 @@
+"""Runs an encoder one tick at a time, to the same result as a pass over the whole clip."""
+
+from group_models.architecture import Architecture, GraphSizes
+from group_models.backends import Backend
+from group_models.backends.streams.base import GROUP_GRAPH, EncoderStream, stage_graph
+from group_models.backends.streams.graph import GraphStream
+from group_models.backends.streams.window import WindowStream
+
+__all__ = ["GROUP_GRAPH", "EncoderStream", "open_stream", "stage_graph"]
+
+
+def open_stream(
+    backend: Backend, architecture: Architecture, joints: int, encoder: int
+) -> EncoderStream:
+    sizes = architecture.encoder
+    if not isinstance(sizes, GraphSizes):
+        return WindowStream(backend, architecture, joints, encoder)
+    if not backend.keeps_state:
+        return GraphStream(backend, architecture, sizes, joints, encoder)
+    from group_models.backends.pytorch import TorchBackend
+    from group_models.backends.streams.gpu import GpuStream
+
+    assert isinstance(backend, TorchBackend)
+    return GpuStream(backend, architecture, sizes, joints, encoder)

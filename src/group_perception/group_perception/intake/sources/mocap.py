@@ -1,0 +1,183 @@
+"""mocap4ros2: named markers, Vicon segments and rigid bodies. Everything is matched by name."""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache, partial
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from group_models.layouts import Layout
+from group_perception.frames import Frame, Person
+from group_perception.intake.sources.adapter import Adapter, Context
+from group_perception.intake.sources.cdr import Cursor
+from group_perception.intake.sources.fields import (
+    placement_of,
+    rigid_matrix,
+    rigid_person,
+    stamp_of,
+    xyz,
+)
+from group_perception.intake.sources.marker_lists import MarkerLists, Named
+from group_perception.joint_names import (
+    best_layout,
+    has_torso,
+    joint_key,
+    joint_keys,
+    split_subject,
+)
+
+_MISSING = (np.nan,) * 3
+
+Joints = dict[str, Sequence[float]]
+"""Positions by joint key."""
+_segment_key = lru_cache(1024)(joint_key)
+
+
+class _NamedJoints:
+    """Finds the layout that a subject's joint names belong to."""
+
+    def __init__(self, layouts: Iterable[Layout]) -> None:
+        self._names = {layout: joint_keys(layout) for layout in layouts}
+        self.split = lru_cache(4096)(
+            partial(split_subject, keys=set().union(*self._names.values()))
+        )
+        self._layout = lru_cache(256)(self._best_layout)
+
+    def _best_layout(self, joints: frozenset[str]) -> Layout | None:
+        layout = best_layout(joints, self._names)
+        present = {row for row, name in enumerate(self._names[layout]) if name in joints}
+        return layout if has_torso(layout, present) else None
+
+    def person(self, subject: str, joints: Joints) -> Person | None:
+        """None unless the names include a pair of shoulders or hips."""
+        layout = self._layout(frozenset(joints))
+        if layout is None:
+            return None
+        found = map(joints.get, self._names[layout])
+        # The drivers send an occluded point as zeros.
+        rows = (point if point and point != (0, 0, 0) else _MISSING for point in found)
+        points = np.fromiter(chain.from_iterable(rows), np.float64).reshape(-1, 3)
+        return Person(subject, layout, points)
+
+
+class _Mocap(Adapter):
+    install = "build mocap4r2_msgs from github.com/MOCAP4ROS2-Project/mocap4r2_msgs"
+    reads_bytes = True
+
+    def __init__(self, context: Context, topic: str) -> None:
+        super().__init__(context, topic)
+        self._joints = _NamedJoints(context.layouts.values())
+        self._markers = MarkerLists()
+
+
+class MocapMarkers(_Mocap):
+    types = ("mocap4r2_msgs/msg/Markers",)
+    default_topic = "markers"
+
+    def decode(self, message: Any) -> Frame:
+        markers = [(marker.marker_name, xyz(marker.translation)) for marker in message.markers]
+        return self._frame(stamp_of(message.header), message.header.frame_id, markers)
+
+    def read_bytes(self, cursor: Cursor) -> Frame:
+        stamp, frame_id = cursor.header()
+        cursor.skip(4)  # frame_number
+        markers = self._markers.read(cursor)
+        cursor.finish()
+        return self._frame(stamp, frame_id, markers)
+
+    def _frame(self, stamp: int, frame_id: str, markers: Sequence[Named]) -> Frame:
+        subjects: dict[str, list[Joints]] = {}
+        for name, position in markers:
+            if named := self._joints.split(name):
+                subject, joint = named
+                bodies = subjects.setdefault(subject, [{}])
+                # Vicon leaves the subject out, and lists one whole subject after another.
+                if joint in bodies[-1]:
+                    bodies.append({})
+                bodies[-1][joint] = position
+        people = tuple(
+            person
+            for subject, bodies in subjects.items()
+            for joints in bodies
+            if (person := self._joints.person(subject, joints))
+        )
+        if markers and not people:
+            self.context.faults.note(
+                "markers",
+                f"No marker names on {self.topic} make up a body; "
+                "add their layout to `layouts`, or use the source mocap_bodies.",
+            )
+        return Frame(stamp, people, frame_id)
+
+
+class MocapBodies(_Mocap):
+    """Bodies named `Subject.Segment` make up a skeleton; a lone body is a position and heading."""
+
+    types = ("mocap4r2_msgs/msg/RigidBodies",)
+    default_topic = "rigid_bodies"
+
+    def __init__(self, context: Context, topic: str) -> None:
+        super().__init__(context, topic)
+        self._people = context.settings.people_by_rigid_body
+
+    def decode(self, message: Any) -> Frame:
+        bodies = [
+            (body.rigid_body_name, placement_of(body.pose.position, body.pose.orientation))
+            for body in message.rigidbodies
+        ]
+        return self._frame(stamp_of(message.header), message.header.frame_id, bodies)
+
+    def read_bytes(self, cursor: Cursor) -> Frame:
+        """Skips the markers, which Vicon's driver repeats by the hundred inside every segment."""
+        stamp, frame_id = cursor.header()
+        cursor.skip(4)  # frame_number
+        bodies: list[Named] = []
+        repeated: dict[int, bytes] = {}
+        for _ in range(cursor.count()):
+            name = cursor.text()
+            start = cursor.skip(0)
+            # The same bytes at the same alignment are the same list, so its length is known.
+            if (markers := repeated.get(start % 8)) and cursor.data.startswith(markers, start):
+                cursor.skip(len(markers))
+            else:
+                self._markers.read(cursor)
+                repeated[start % 8] = cursor.data[start : cursor.at]
+            bodies.append((name, cursor.read("<7d", 8)))
+        cursor.finish()
+        return self._frame(stamp, frame_id, bodies)
+
+    def _frame(self, stamp: int, frame_id: str, bodies: Sequence[Named]) -> Frame:
+        subjects: dict[str, list[Named]] = {}
+        for name, pose in bodies:
+            subject, _, segment = (name, "", "") if name in self._people else name.partition(".")
+            subjects.setdefault(subject, []).append((segment, pose))
+        if self._people:
+            subjects = {name: subjects[name] for name in self._people if name in subjects}
+            if bodies and not subjects:
+                self.context.faults.note(
+                    "rigid bodies",
+                    f"{self.topic} has none of the names in `rigid_bodies`, "
+                    f"but others such as {bodies[0][0]!r:.40}.",
+                )
+        people = (self._person(subject, segments) for subject, segments in subjects.items())
+        return Frame(stamp, tuple(filter(None, people)), frame_id)
+
+    def _person(self, subject: str, segments: list[Named]) -> Person | None:
+        person_id = self._people.get(subject, subject)
+        if len(segments) == 1:
+            pose = segments[0][1]
+            if not any(pose[:3]):  # Occluded.
+                return None
+            is_robot = person_id == self.context.settings.robot_id
+            return rigid_person(person_id, rigid_matrix(pose), is_robot=is_robot)
+        person = self._joints.person(
+            person_id, {_segment_key(name): pose[:3] for name, pose in segments}
+        )
+        if person is None:
+            self.context.faults.note(
+                "segments",
+                f"The segments of {subject!r:.40}, such as {segments[0][0]!r:.40}, fit no layout; "
+                "add one to `layouts`.",
+            )
+        return person

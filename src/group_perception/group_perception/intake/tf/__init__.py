@@ -1,0 +1,1 @@
+"""Transforms over time, and moving samples into one fixed frame."""

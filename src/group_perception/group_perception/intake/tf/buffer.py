@@ -1,0 +1,136 @@
+"""Poses over time without ROS, interpolated as tf2 does."""
+
+import math
+from array import array
+from bisect import bisect_left
+from collections.abc import Collection
+
+import numpy as np
+
+from group_perception.frames import SECOND
+from group_perception.intake.sources.fields import IDENTITY, Array, Placement, rigid_matrix
+from group_perception.intake.tf.links import KEPT, Link, lineage
+
+_SIZE = len(IDENTITY)
+
+
+class PoseSeries:
+    """One frame's recent poses in its parent. Arrays take a fifth of the memory of tuples."""
+
+    def __init__(self) -> None:
+        self._stamps, self._poses = array("q"), array("d")
+
+    @property
+    def newest(self) -> float:
+        return self._stamps[-1] if self._stamps else -math.inf
+
+    def add(self, stamp: int, pose: Placement) -> None:
+        stamps = self._stamps
+        if stamps and stamp <= stamps[-1]:
+            at = bisect_left(stamps, stamp)
+            end = at + (stamps[at] == stamp)
+            stamps[at:end] = array("q", [stamp])
+            self._poses[_SIZE * at : _SIZE * end] = array("d", pose)
+            return
+        stamps.append(stamp)
+        self._poses.extend(pose)
+        if stamp - stamps[0] > KEPT + SECOND:
+            expired = bisect_left(stamps, stamp - KEPT)
+            del stamps[:expired], self._poses[: _SIZE * expired]
+
+    def at(self, stamp: int) -> Placement | None:
+        """None outside the known span: nothing is extrapolated."""
+        stamps = self._stamps
+        if not (stamps and stamps[0] <= stamp <= stamps[-1]):
+            return None
+        after = len(stamps) - 1 if stamp == stamps[-1] else bisect_left(stamps, stamp)
+        pose = self._poses[_SIZE * after : _SIZE * (after + 1)]
+        if stamps[after] == stamp:
+            return pose
+        start, end = stamps[after - 1], stamps[after]
+        before = self._poses[_SIZE * (after - 1) : _SIZE * after]
+        return _between(before, pose, (stamp - start) / (end - start))
+
+
+def _between(one: Placement, other: Placement, share: float) -> Placement:
+    position = [a + (b - a) * share for a, b in zip(one[:3], other[:3], strict=True)]
+    pairs = list(zip(one[3:], other[3:], strict=True))
+    cosine = sum(a * b for a, b in pairs) / math.hypot(*one[3:]) / math.hypot(*other[3:])
+    angle = max(math.acos(min(abs(cosine), 1.0)), 1e-6)
+    first = math.sin((1 - share) * angle) / angle
+    second = math.copysign(math.sin(share * angle) / angle, cosine)
+    return position + [first * a + second * b for a, b in pairs]
+
+
+def _within(outer: Placement, inner: Placement) -> Placement:
+    """The pose in `outer`'s parent of what has the pose `inner` in `outer`."""
+    px, py, pz, a, b, c, d = outer
+    x, y, z, i, j, k, w = inner
+    twice = 2 / (a * a + b * b + c * c + d * d)
+    u, v, t = twice * (b * z - c * y), twice * (c * x - a * z), twice * (a * y - b * x)
+    return (
+        px + x + d * u + b * t - c * v,
+        py + y + d * v + c * u - a * t,
+        pz + z + d * t + a * v - b * u,
+        d * i + a * w + b * k - c * j,
+        d * j + b * w + c * i - a * k,
+        d * k + c * w + a * j - b * i,
+        d * w - a * i - b * j - c * k,
+    )
+
+
+class TransformBuffer:
+    """The transforms of a bag, or of a source whose people are TF frames."""
+
+    def __init__(self) -> None:
+        self._parents: dict[str, str] = {}
+        self._static: dict[str, Placement] = {}
+        self._moving: dict[str, PoseSeries] = {}
+
+    def add(self, link: Link, *, static: bool) -> None:
+        stamp, parent, child, pose = link
+        if static:
+            self._static[child] = pose
+            self._moving.pop(child, None)
+        else:
+            if child not in self._moving or self._parents[child] != parent:
+                self._moving[child] = PoseSeries()
+                self._static.pop(child, None)
+            self._moving[child].add(stamp, pose)
+        self._parents[child] = parent
+
+    def clear(self) -> None:
+        self._moving.clear()
+
+    def forget(self, frames: Collection[str], stamp: int) -> None:
+        for frame in frames:
+            self._moving.pop(frame, None)
+            self._static.pop(frame, None)
+            self._parents.pop(frame, None)
+
+    def lookup(self, target: str, source: str, stamp: int) -> Array | None:
+        above = lineage(self._parents, target)
+        fork = next((frame for frame in lineage(self._parents, source) if frame in above), "")
+        placed = {fork: IDENTITY}
+        up, down = self.place(source, stamp, placed), self.place(target, stamp, placed)
+        if up is None or down is None:
+            return None
+        matrix = rigid_matrix(up)
+        return matrix if target == fork else np.linalg.inv(rigid_matrix(down)) @ matrix
+
+    def place(self, frame: str, stamp: int, placed: dict[str, Placement]) -> Placement | None:
+        """The frame's pose, if it hangs below one in `placed`. It and those between are added."""
+        chain: list[str] = []
+        while frame not in placed:
+            if frame in chain or frame not in self._parents:
+                return None
+            chain.append(frame)
+            frame = self._parents[frame]
+        pose = placed[frame]
+        for link in reversed(chain):
+            timeline = self._moving.get(link)
+            step = timeline.at(stamp) if timeline else self._static.get(link)
+            if step is None:
+                return None
+            placed[link] = pose = _within(pose, step)
+        return pose

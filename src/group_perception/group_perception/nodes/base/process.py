@@ -1,0 +1,40 @@
+"""Runs a node as a process that ends cleanly."""
+
+import signal
+import sys
+import threading
+from collections.abc import Callable
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.signals import SignalHandlerOptions
+
+from group_models.errors import GroupBehaviorError
+from group_perception.nodes.base.managed_node import ManagedNode
+
+
+def run_node(name: str, new_node: Callable[[], ManagedNode], args: list[str] | None) -> int:
+    """Spin until Ctrl-C, and return the exit status."""
+    # rclpy's own handler would close the context before the last messages could be sent.
+    interrupted = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: interrupted.set())
+    rclpy.init(args=args, signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        node = new_node()
+        node.start()
+    except GroupBehaviorError as error:
+        print(f"{name}: {error}", file=sys.stderr)
+        rclpy.shutdown()
+        return 1
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    try:
+        while not interrupted.is_set():  # The node's steady timers end each wait.
+            executor.spin_once()
+    finally:
+        node.stop()
+        executor.shutdown()
+        node.destroy_node()
+        rclpy.shutdown()
+    return 0

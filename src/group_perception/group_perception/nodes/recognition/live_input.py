@@ -1,0 +1,160 @@
+"""Subscribes to a source of people and hands on frames in the fixed frame."""
+
+import time
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any
+
+from rclpy.clock import Clock, ClockType
+from rclpy.exceptions import InvalidTopicNameException
+from rclpy.expand_topic_name import expand_topic_name
+from rclpy.node import Node
+from rclpy.serialization import deserialize_message
+
+from group_perception.errors import InputError, SettingsError
+from group_perception.frames import SECOND, Frame
+from group_perception.intake import InputSettings
+from group_perception.intake.faults import mixed_clocks
+from group_perception.intake.sources import SOURCES
+from group_perception.intake.stream import Intake
+from group_perception.intake.tf.buffer import TransformBuffer
+from group_perception.intake.tf.links import Link
+from group_perception.intake.tf.tree import Buffer
+from group_perception.nodes.base.inbox import QOS, Inbox, decoding
+from group_perception.nodes.recognition.ros_packages import import_optional, message_class
+
+_SILENT_AFTER = 1.5
+_FLUSH_AFTER = 0.3
+
+
+class LiveInput:
+    """Raises a GroupBehaviorError if a setting is unusable or a needed package is missing."""
+
+    def __init__(
+        self, node: Node, settings: InputSettings, on_frame: Callable[[Frame], object]
+    ) -> None:
+        self._node, self._on_frame = node, on_frame
+        self._tf: Any = None
+        self._timer: Any = None
+        source = SOURCES[settings.source]
+        if not (settings.topics or source.default_topic):
+            raise SettingsError(f"The source {settings.source} needs `topics`, one per person.")
+        names = {self._resolve(name): name for name in settings.topics or [source.default_topic]}
+        self.topics = list(names)
+        self._heard = dict.fromkeys(self.topics, time.monotonic())
+        kind = message_class(source)
+        self._deserialize = partial(deserialize_message, message_type=kind)
+        self._inbox = Inbox(node)
+        try:
+            listen = partial(self._listen_to_tf, holds_people=source.needs_tf)
+            self._intake = Intake(settings, self.topics, listen, self._warn)
+            self._subscribe(kind, names)
+            if settings.robot_odometry:
+                self._subscribe_to_odometry(settings.robot_odometry)
+            if settings.fixed_frame:
+                self._intake.tree.open()
+        except BaseException:
+            self.destroy()
+            raise
+
+    def facts(self) -> dict[str, object]:
+        """Of the people's topics alone."""
+        return self._inbox.facts(self.topics, self._intake.faults.dropped)
+
+    def problems(self) -> list[str]:
+        """What is wrong with the input now, one sentence each."""
+        now, clock = time.monotonic(), self._node.get_clock().now().nanoseconds
+        sentences = []
+        for topic, heard in self._heard.items():
+            stamp = self._intake.stamps.get(topic)
+            if now - heard > _SILENT_AFTER:
+                sentences.append(f"No messages on {topic} for {now - heard:.0f} s.")
+            elif stamp and (cause := mixed_clocks(stamp, clock)):
+                sentences.append(
+                    f"{topic} is stamped {stamp / SECOND:.0f} s, "
+                    f"but this node's clock reads {clock / SECOND:.0f} s{cause}."
+                )
+        return sentences + self._inbox.problems() + self._intake.faults.current()
+
+    def destroy(self) -> None:
+        self._inbox.destroy()
+        if self._tf:
+            self._tf.destroy()
+        if self._timer:
+            self._node.destroy_timer(self._timer)
+            self._timer = None
+
+    def _resolve(self, topic: str) -> str:
+        try:
+            expand_topic_name(topic, self._node.get_name(), self._node.get_namespace())
+            return self._node.resolve_topic_name(topic)
+        except (InvalidTopicNameException, ValueError, RuntimeError) as error:
+            raise SettingsError(f"{topic!r} is not a valid topic name.") from error
+
+    def _subscribe(self, kind: Any, names: dict[str, str]) -> None:
+        """`names` gives each resolved topic as the user wrote it, so remapping applies once."""
+        if len(names) == 1:
+            ((topic, name),) = names.items()
+            self._inbox.subscribe(kind, name, lambda data: self._emit(self._take(topic, data)))
+            return
+        try:
+            module = import_optional("synchronizer")
+        except SettingsError as error:
+            raise SettingsError(f"Several topics need synchronising, but {error}.") from error
+        synchronizer = module.PeopleSynchronizer(
+            self._node, kind, names, self._take, qos_profile=QOS, raw=True
+        )
+        synchronizer.registerCallback(lambda frame: self._emit([frame]))
+        for subscription in synchronizer.subscriptions:
+            self._inbox.adopt(subscription)
+        self._watch_held_samples()
+
+    def _subscribe_to_odometry(self, name: str) -> None:
+        from nav_msgs.msg import Odometry
+
+        topic = self._resolve(name)
+
+        def on_odometry(message: Any) -> None:
+            self._emit(self._intake.add_odometry(topic, message))
+
+        read = partial(deserialize_message, message_type=Odometry)
+        self._inbox.subscribe(Odometry, name, decoding(read, on_odometry))
+        self._watch_held_samples()
+
+    def _listen_to_tf(self, *, holds_people: bool) -> Buffer:
+        try:
+            # tf2 builds a message for each look-up, which is too slow for everybody's every joint.
+            buffer: Buffer = (
+                TransformBuffer() if holds_people else import_optional("tf_buffer").TfBuffer()
+            )
+            module = import_optional("tf_listener")
+        except SettingsError as error:
+            raise InputError(str(error)) from error
+        self._tf = module.TfListener(self._node, self._inbox, self._on_tf)
+        self._watch_held_samples()
+        return buffer
+
+    def _watch_held_samples(self) -> None:
+        """Later stamps end a sample's wait, so once the input stops a timer has to."""
+        if self._timer is None:
+            steady = Clock(clock_type=ClockType.STEADY_TIME)
+            self._timer = self._node.create_timer(_FLUSH_AFTER, self._flush_if_idle, clock=steady)
+
+    def _flush_if_idle(self) -> None:
+        if time.monotonic() - max(self._heard.values()) > _FLUSH_AFTER:
+            self._emit(self._intake.release(flush=True))
+
+    def _take(self, topic: str, data: bytes) -> list[Frame]:
+        frames = self._intake.add(topic, data, self._deserialize)
+        self._heard[topic] = time.monotonic()
+        return frames
+
+    def _on_tf(self, links: list[Link], *, static: bool) -> None:
+        self._intake.tree.add(links, static=static)
+        self._emit(self._intake.release())
+
+    def _emit(self, frames: Iterable[Frame]) -> None:
+        self._inbox.defer(self.topics[0], self._on_frame, frames)
+
+    def _warn(self, sentence: str) -> None:
+        self._node.get_logger().warning(sentence)

@@ -1,0 +1,32 @@
+"""Imports ROS packages that only some set-ups need, naming those that are missing."""
+
+from importlib import import_module
+from types import ModuleType
+from typing import Any
+
+from group_perception.errors import SettingsError
+from group_perception.intake.sources.adapter import Adapter
+
+
+def import_optional(module: str) -> ModuleType:
+    """One of this folder's thin modules. The error is a clause, for the caller to complete."""
+    try:
+        return import_module(f"{__package__}.{module}")
+    except ImportError as error:
+        package = (error.name or module).partition(".")[0]
+        debian = (
+            "python3-transforms3d"
+            if package == "transforms3d"
+            else f"ros-$ROS_DISTRO-{package.replace('_', '-')}"
+        )
+        raise SettingsError(f"the package {package} is missing; install {debian}") from error
+
+
+def message_class(source: type[Adapter]) -> Any:
+    for kind in source.types:
+        package, _, name = kind.split("/")
+        try:
+            return getattr(import_module(f"{package}.msg"), name)
+        except (ImportError, AttributeError):
+            continue
+    raise SettingsError(f"The message {source.types[0]} is not installed; {source.install}.")

@@ -1,0 +1,1 @@
+"""Fills messages, markers and the keepout mask. Nothing here imports ROS."""

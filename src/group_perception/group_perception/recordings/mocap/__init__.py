@@ -1,0 +1,1 @@
+"""Reads motion-capture files: C3D, TRC and Motive exports."""

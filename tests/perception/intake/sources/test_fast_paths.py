@@ -1,0 +1,160 @@
+"""Sources that read bytes directly must agree with the full deserialiser."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import scenes, sensors
+from support.sensors import header, message, point, wire
+
+from group_models.layouts import known_layouts
+from group_perception.errors import InputError
+from group_perception.intake import InputSettings
+from group_perception.intake.faults import Faults
+from group_perception.intake.sources import SOURCES
+from group_perception.intake.sources.adapter import Context
+from group_perception.intake.tf.buffer import TransformBuffer
+from group_perception.intake.tf.tree import TransformTree
+from group_perception.recordings.bags.definitions import typestore
+
+CONTEXT = Context(
+    InputSettings(),
+    known_layouts(),
+    ["/people"],
+    TransformTree(TransformBuffer),
+    Faults(lambda text: None),
+)
+FRAME = scenes.approach(welcome=True, seconds=0.01)[0]
+names = st.text("abcé_", max_size=9)
+points = st.tuples(*[st.floats(-50, 50)] * 3).map(point)
+stamps = st.integers(0, 2**60)
+
+
+def assert_agrees(source, sent, adapter=None):
+    """Returns whether the fast path did without the deserialiser."""
+    adapter, calls = adapter or SOURCES[source](CONTEXT, "/people"), []
+
+    def deserialize(data):
+        calls.append(data)
+        return typestore().deserialize_cdr(data, sent.type)
+
+    expected = adapter.decode(typestore().deserialize_cdr(sent.data, sent.type))
+    found = adapter.decode_bytes(sent.data, deserialize)
+    np.testing.assert_equal(found, expected)
+    return not calls
+
+
+@st.composite
+def marker_arrays(draw):
+    template = message(
+        "visualization_msgs/Marker",
+        header=header(draw(stamps), draw(names)),
+        ns=draw(names),
+        text=draw(names),
+        points=draw(st.lists(points, max_size=2)),
+    )
+    markers = [
+        replace(
+            template,
+            id=100 * draw(st.integers(0, 5)) + draw(st.integers(0, 31)),
+            pose=message("geometry_msgs/Pose", position=draw(points)),
+        )
+        for _ in range(draw(st.integers(0, 8)))
+    ]
+    if markers and draw(st.booleans()):
+        odd = markers[draw(st.integers(0, len(markers) - 1))]
+        odd.ns, odd.text = draw(st.just((odd.text, odd.ns)) | st.tuples(names, names))
+    return message("visualization_msgs/MarkerArray", markers=markers)
+
+
+@settings(max_examples=150)
+@given(marker_arrays(), st.booleans())
+def test_kinect(content, little_endian):
+    assert_agrees("kinect", wire("/people", content, little_endian))
+
+
+@pytest.mark.parametrize("frame_id", ["k" * length + "/depth_camera_link" for length in range(8)])
+@pytest.mark.parametrize("source", [name for name, each in SOURCES.items() if each.reads_bytes])
+def test_a_drivers_message_takes_the_fast_path(source, frame_id):
+    (sent,) = sensors.encode(source, FRAME._replace(frame_id=frame_id))
+    assert assert_agrees(source, sent)
+
+
+def test_other_markers_are_not_taken_for_a_kinects():
+    content = sensors.kinect(FRAME, header(1, "map"))
+    content.markers[3].id = 57
+    with pytest.raises(InputError, match="marker 57 is no Azure Kinect joint"):
+        SOURCES["kinect"](CONTEXT, "/people").decode_bytes(wire("/people", content).data, None)
+
+
+@settings(max_examples=75)
+@given(st.data())
+def test_rigid_bodies(data):
+    marker_lists = st.lists(st.builds(sensors.marker, names, st.just((1, 2, 3))), max_size=3)
+    shared = st.sampled_from(data.draw(st.lists(marker_lists, min_size=1, max_size=2)))
+    bodies = st.builds(
+        message,
+        st.just("mocap4r2_msgs/RigidBody"),
+        rigid_body_name=names,
+        markers=shared,
+        pose=st.builds(sensors.placement, *[st.floats(-3, 3)] * 4).map(sensors.pose),
+    )
+    content = message(
+        "mocap4r2_msgs/RigidBodies",
+        header=header(data.draw(stamps), data.draw(names)),
+        rigidbodies=data.draw(st.lists(bodies, max_size=6)),
+    )
+    assert assert_agrees("mocap_bodies", wire("/people", content))
+
+
+@given(stamps, names, st.lists(names, max_size=4), st.sampled_from(["{}:", ""]))
+def test_markers(stamp, frame_id, strays, prefix):
+    content = sensors.mocap_markers(FRAME, header(stamp, frame_id), prefix)
+    content.markers[5:5] = [sensors.marker(name, (1, 2, 3)) for name in strays]
+    assert assert_agrees("mocap_markers", wire("/people", content))
+
+
+@given(
+    st.lists(st.tuples(names, st.sampled_from(["a:", "b:", "ann:"]), st.floats(0, 9)), min_size=2)
+)
+def test_markers_whose_names_change_between_messages(changes):
+    adapter = SOURCES["mocap_markers"](CONTEXT, "/people")
+    for frame_id, prefix, time in changes:
+        frame = FRAME._replace(people=scenes.people_at(time, welcome=True)[:1])
+        content = sensors.mocap_markers(frame, header(1, frame_id), prefix)
+        assert assert_agrees("mocap_markers", wire("/people", content), adapter)
+
+
+@given(st.data())
+def test_yolo(data):
+    content = sensors.yolo(FRAME._replace(frame_id=data.draw(names)), header(data.draw(stamps), ""))
+    few = st.integers(0, 3)
+    for found in content.detections:
+        found.class_name, found.id, found.bbox3d.frame_id = (data.draw(names) for _ in range(3))
+        found.mask.data = [message("yolo_msgs/Point2D")] * data.draw(few)
+        found.keypoints.data = [message("yolo_msgs/KeyPoint2D")] * data.draw(few)
+        del found.keypoints3d.data[data.draw(st.integers(0, 17)) :]
+    assert assert_agrees("yolo", wire("/people", content))
+
+
+@given(st.data())
+def test_skeletons(data):
+    people = (scenes.pose(data.draw(names), 1j, data.draw(st.sampled_from([1.0, np.nan]))),)
+    people += tuple(person._replace(id=data.draw(names)) for person in FRAME.people)
+    content = sensors.skeletons(FRAME._replace(people=people), header(1, data.draw(names)))
+    assert assert_agrees("skeletons", wire("/people", content))
+
+
+@given(st.data(), st.sampled_from(["zed18", "zed34", "zed38"]))
+def test_zed(data, layout):
+    content = sensors.zed(FRAME, header(data.draw(stamps), data.draw(names)), layout)
+    for body in content.objects:
+        body.label, body.sublabel = data.draw(names), data.draw(names)
+        body.label_id, body.tracking_state = (
+            data.draw(st.integers(-1, 999)),
+            data.draw(st.integers(0, 3)),
+        )
+        body.skeleton_available = data.draw(st.booleans())
+    assert assert_agrees("zed", wire("/people", content))

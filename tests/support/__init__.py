@@ -1,0 +1,1 @@
+"""Helpers that build the tests' inputs."""

@@ -1,0 +1,1 @@
+"""From labelled matches to a trained activity model. Needs the `train` extra."""

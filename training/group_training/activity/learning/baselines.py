@@ -1,0 +1,76 @@
+"""The paper's baselines. Each judges one step of one agent, from a flat network's features."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.dummy import DummyClassifier
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.kernel_approximation import Nystroem
+from sklearn.linear_model import LogisticRegression
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import LinearSVC
+
+from group_models.relations import Floats
+from group_perception.activity.features import Indices
+from group_training.activity.learning.matches import Classes, Match, label_seconds
+from group_training.activity.learning.schema_fitting import survey
+from group_training.activity.learning.sequences import UNKNOWN, class_weights, stepped
+from group_training.engine.settings import ActivitySettings, TrainingSettings
+
+TRAINING_ROWS, ROWS_AT_ONCE = 20_000, 20_000
+KERNEL_SAMPLES = 300
+
+
+class Baseline:
+    def __init__(
+        self,
+        name: str,
+        matches: Sequence[Match],
+        classes: Classes,
+        settings: TrainingSettings,
+        activity: ActivitySettings,
+    ) -> None:
+        events = [match.events for match in matches]
+        self._schema = survey(events, label_seconds(matches, classes), activity)
+        grids = [stepped(self._schema, match) for match in matches]
+        truth = np.concatenate([grid.truth for grid in grids])
+        known = np.flatnonzero(truth[:, 0] != UNKNOWN)
+        rows = np.random.default_rng(settings.seed).permutation(known)[:TRAINING_ROWS]
+        features = np.concatenate([grid.inputs.features for grid in grids])[rows]
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)  # Iterations are capped for speed.
+            self._estimators = [
+                _estimator(name, level, settings).fit(features, level) for level in truth[rows].T
+            ]
+
+    def answers(self, match: Match) -> Indices:
+        """(events, levels)."""
+        grid = stepped(self._schema, match)
+        features = grid.inputs.features
+        pieces = np.array_split(features, -(-len(features) // ROWS_AT_ONCE))
+        return np.concatenate([*map(self._predict, pieces)])[grid.event_rows]
+
+    def _predict(self, features: Floats) -> Indices:
+        return np.column_stack([estimator.predict(features) for estimator in self._estimators])
+
+
+def _estimator(name: str, truth: Indices, settings: TrainingSettings) -> Any:
+    present, seed = np.unique(truth).tolist(), settings.seed
+    if len(present) < 2:
+        return DummyClassifier()
+    weights = class_weights(truth, present[-1] + 1) ** settings.class_weights
+    weighted = {code: weights[code] for code in present}
+    stages = {
+        "logistic-regression": [LogisticRegression(class_weight=weighted, max_iter=200)],
+        # An exact RBF machine would take the square of the rows.
+        "svm": [
+            Nystroem(n_components=min(KERNEL_SAMPLES, len(truth)), random_state=seed),
+            LinearSVC(class_weight=weighted, random_state=seed),
+        ],
+        "mlp": [MLPClassifier((128,), alpha=0.01, max_iter=40, random_state=seed)],
+    }
+    return make_pipeline(StandardScaler(), *stages[name])

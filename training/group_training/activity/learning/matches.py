@@ -1,0 +1,169 @@
+"""A dataset as training needs it: matches with the class of every event, and their splits."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from group_perception.activity.events import Events
+from group_perception.activity.features import Indices
+from group_perception.frames import SECOND
+from group_training.activity.dataset import ActivityDataset
+from group_training.activity.labels import LEVELS, NOTHING, labels_at
+from group_training.datasets.splits import choose_held_out, spread_over_folds
+from group_training.engine.errors import TrainingError
+
+Classes = Mapping[str, tuple[str, ...]]
+"""Of each labelled level. The last level is the one that headline scores are of."""
+LAST_PART = 0.2
+MAX_CLASSES = 256
+
+
+@dataclass(frozen=True)
+class Match:
+    name: str
+    split_group: str
+    events: Events
+    truth: Indices
+    """(events, levels): indices into each level's classes."""
+
+    @cached_property
+    def samples(self) -> Indices:
+        return scored_events(self.events)
+
+    def part(self, rows: slice) -> "Match":
+        return replace(self, events=some_events(self.events, rows), truth=self.truth[rows])
+
+
+class MatchSplit(NamedTuple):
+    training: list[Match]
+    validation: list[Match]
+    unit: str = "matches"
+
+
+def scored_events(events: Events) -> Indices:
+    """One event for each agent and time."""
+    stamps, agents = events.stamps, events.agents.codes
+    order = np.lexsort((agents, stamps))
+    differs = (np.diff(stamps[order]) != 0) | (np.diff(agents[order]) != 0)
+    return order[np.concatenate([[True], differs])]
+
+
+def some_events(events: Events, rows: slice | Indices) -> Events:
+    return Events(
+        events.stamps[rows],
+        events.agents._replace(codes=events.agents.codes[rows]),
+        {name: values[rows] for name, values in events.numbers.items()},
+        {name: c._replace(codes=c.codes[rows]) for name, c in events.categories.items()},
+    )
+
+
+def labelled_matches(dataset: ActivityDataset) -> tuple[list[Match], Classes]:
+    """The matches in order of name, and the classes that their events have."""
+    labels = defaultdict(list)
+    for label in dataset.labels:
+        labels[label.match].append(label)
+    names, classes, truths = sorted(dataset.events), {}, []
+    played = [dataset.events[name] for name in names]
+    for level in (level for level in LEVELS if any(x.level == level for x in dataset.labels)):
+        coded = [
+            labels_at(labels[name], level, events.agents, events.stamps)
+            for name, events in zip(names, played, strict=True)
+        ]
+        used = {own.names[code] for own in coded for code in np.unique(own.codes)}
+        if len(used) > MAX_CLASSES:
+            raise TrainingError(
+                f"There are {len(used)} {level} labels; the limit is {MAX_CLASSES}."
+            )
+        classes[level] = tuple(sorted(used, key=lambda name: (name != NOTHING, name)))
+        index = {name: code for code, name in enumerate(classes[level])}
+        truths.append([np.array([index.get(n, -1) for n in own.names])[own.codes] for own in coded])
+    if max(map(len, classes.values()), default=0) < 2:
+        raise TrainingError(f"Training needs two or more labels on a level, but found {classes}.")
+    matches = [
+        Match(name, dataset.split_groups[name], events, np.column_stack(truth))
+        for name, events, *truth in zip(names, played, *truths, strict=True)
+    ]
+    return matches, classes
+
+
+def hold_out_matches(
+    matches: Sequence[Match], classes: Classes, share: float, seed: int
+) -> MatchSplit:
+    """Whole split groups if training can keep every class, and else the end of each match."""
+    for unit, names in (
+        ("split groups", [match.split_group for match in matches]),
+        ("matches", [match.name for match in matches]),
+    ):
+        units, counts = _class_counts(names, matches, classes)
+        has = counts[:, counts.any(axis=0)] > 0
+        held = choose_held_out(has, share, np.random.default_rng(seed), most=2 * share)
+        if held is not None:
+            out = {name for name, is_held in zip(units, held, strict=True) if is_held}
+            training = [m for m, name in zip(matches, names, strict=True) if name not in out]
+            validation = [m for m, name in zip(matches, names, strict=True) if name in out]
+            return MatchSplit(training, validation, unit)
+    cuts = [(m, cut) for m in matches if (cut := int(len(m.truth) * (1 - LAST_PART)))]
+    if not cuts:
+        raise TrainingError("Every match has only one event, so there is nothing to validate on.")
+    training = [match.part(slice(cut)) for match, cut in cuts]
+    return MatchSplit(training, [m.part(slice(cut, None)) for m, cut in cuts], "ends of matches")
+
+
+def match_folds(
+    matches: Sequence[Match], classes: Classes, folds: int, seed: int
+) -> list[list[str]]:
+    """Each fold's split groups."""
+    groups, counts = _class_counts([match.split_group for match in matches], matches, classes)
+    if len(groups) < 2:
+        raise TrainingError(
+            f"Every event is in the match or split group {groups[0]!r}, and folds need two or more."
+        )
+    return spread_over_folds(groups, counts, folds, seed)
+
+
+def label_seconds(matches: Sequence[Match], classes: Classes) -> float:
+    """How long the label of a typical labelled event lasts, on the level where that is shortest."""
+    typical = []
+    for level, names in enumerate(classes.values()):
+        seconds = []
+        for match in matches:
+            order = np.argsort(match.events.agents.codes, kind="stable")
+            truth, stamps = match.truth[order, level], match.events.stamps[order]
+            changes = (np.diff(truth) != 0) | (np.diff(match.events.agents.codes[order]) != 0)
+            firsts = np.flatnonzero(np.concatenate([[True], changes]))
+            counts = np.diff(firsts, append=len(truth))
+            lasting = np.repeat(stamps[firsts + counts - 1] - stamps[firsts], counts)
+            seconds.append(lasting[(np.array(names) != NOTHING)[truth]] / SECOND)
+        if len(together := np.concatenate(seconds)):
+            typical.append(float(np.median(together)))
+    return min(typical, default=np.inf)
+
+
+def digest(matches: Sequence[Match], classes: Classes) -> str:
+    hashed = hashlib.sha256(repr(classes).encode())
+    for match in matches:
+        events = match.events
+        coded = [events.agents, *events.categories.values()]
+        names = match.name, match.split_group, [*events.numbers, *events.categories]
+        hashed.update(repr((names, [column.names for column in coded])).encode())
+        arrays: list[Any] = [match.truth, events.stamps, *events.numbers.values()]
+        for array in arrays + [column.codes for column in coded]:
+            hashed.update(array.tobytes())
+    return hashed.hexdigest()
+
+
+def _class_counts(
+    names: Sequence[str], matches: Sequence[Match], classes: Classes
+) -> tuple[list[str], Indices]:
+    """The distinct `names`, and how often their matches have each class of each level."""
+    sizes = [*map(len, classes.values())]
+    firsts = np.cumsum(sizes) - sizes
+    counts = {name: np.zeros(sum(sizes), np.int64) for name in names}
+    for name, match in zip(names, matches, strict=True):
+        counts[name] += np.bincount((match.truth + firsts).ravel(), minlength=sum(sizes))
+    return list(counts), np.array(list(counts.values()))

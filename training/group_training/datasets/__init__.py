@@ -1,0 +1,1 @@
+"""Labels, the files around them, and splits."""

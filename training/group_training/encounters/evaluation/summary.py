@@ -1,0 +1,193 @@
+"""An evaluation's results as one document, and that as JSON and as text."""
+
+import json
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any, NamedTuple
+
+from group_perception.frames import SECOND
+from group_perception.resampling import TICK
+from group_training.encounters.evaluation.dataset import CLASSES, Dataset
+from group_training.encounters.evaluation.moments import UnlabelledWelcomes
+from group_training.encounters.evaluation.replay import Evaluation
+from group_training.encounters.evaluation.scores import ANSWERS, CONSTANTS, Outcome, judge, score
+from group_training.reports import metrics
+from group_training.reports.metrics import Estimate
+
+Summary = dict[str, Any]
+
+FEW_TRIALS = 10
+MAX_WARNINGS = 10
+
+
+class Figure(NamedTuple):
+    key: str
+    title: str
+    format: str
+
+    def text(self, value: float) -> str:
+        if math.isfinite(value):
+            return format(value, self.format)
+        return "never" if math.isinf(value) else "-"
+
+    def interval(self, estimate: Estimate) -> str:
+        if not estimate.low < estimate.high:  # Resamples that all agree do not show certainty.
+            return ""
+        return f"{self.text(estimate.low)} to {self.text(estimate.high)}"
+
+
+_SHARED = (
+    Figure("macro_f1", "Macro-F1", ".3f"),
+    Figure("accommodate_f1", "Accommodate F1", ".3f"),
+    Figure("false_welcome_rate", "False welcomes", ".1%"),
+    Figure("coverage", "Coverage", ".1%"),
+)
+TABLES = (
+    ("Per moment", "per_moment", (*_SHARED, Figure("ece", "ECE", ".3f"))),
+    ("Per encounter", "per_encounter", _SHARED),
+    (
+        "Course of an encounter",
+        "per_encounter",
+        (
+            Figure("time_to_decision", "Time to decision, s", ".2f"),
+            Figure("never_right", "Never right", ".1%"),
+            Figure("flips", "Flips", ".2f"),
+            Figure("ever_false_welcome", "Ever falsely welcomed", ".1%"),
+        ),
+    ),
+)
+
+
+def summarize(dataset: Dataset, evaluation: Evaluation) -> Summary:
+    """Its encounters are in the order of `evaluation.cases`."""
+    cases = evaluation.cases
+    trials = [case.label.split_group for case in cases]
+    outcomes = {n: [judge(case, n) for case in cases] for n in (*evaluation.names, *CONSTANTS)}
+    models: dict[str, Any] = {
+        name: {
+            "trained_on": evaluation.trained_on(name),
+            **score(outcomes[name], trials),
+            "unlabelled_welcomes": _welcomes(evaluation.unlabelled[name]),
+        }
+        for name in evaluation.names
+    }
+    for name in CONSTANTS:
+        models[name] = {"trained_on": "nothing (a constant)", **score(outcomes[name], trials)}
+
+    classes = Counter(case.label.label for case in cases)
+    warnings = [*dataset.warnings, *evaluation.problems, *evaluation.warnings]
+    if (count := len(set(trials))) < FEW_TRIALS:
+        effect = "there are no confidence intervals" if count == 1 else "intervals are unreliable"
+        warnings.insert(0, f"Trials (split groups): only {count}, so {effect}.")
+    return {
+        "source": dataset.source or None,
+        "dataset": {
+            "labels": str(dataset.labels_file),
+            "recordings": len(dataset.recordings),
+            "trials": count,
+            "encounters": {name: classes[name] for name in CLASSES},
+            "seconds": _seconds(sum(case.scored.stop - case.scored.start for case in cases)),
+        },
+        "warnings": warnings,
+        "settings": {
+            "input": asdict(evaluation.inputs),
+            "pipeline": asdict(evaluation.settings),
+            "bootstrap": {"level": metrics.LEVEL, "resamples": metrics.RESAMPLES},
+        },
+        "models": models,
+        "encounters": [
+            case.label._asdict()
+            | {"start": case.label.start / SECOND, "end": case.label.end / SECOND}
+            | {"models": {name: _outcome(outcomes[name][index]) for name in evaluation.names}}
+            for index, case in enumerate(cases)
+        ],
+    }
+
+
+def as_json(summary: Summary) -> str:
+    return json.dumps(plain(summary), indent=1, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def plain(value: Any) -> Any:
+    """What strict JSON can hold: a number that is undefined or infinite becomes None."""
+    if isinstance(value, Estimate):
+        value = value._asdict()
+    if isinstance(value, Mapping):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def describe_dataset(summary: Summary) -> str:
+    dataset = summary["dataset"]
+    classes = ", ".join(f"{count} {name}" for name, count in dataset["encounters"].items())
+    return (
+        f"Encounters: {len(summary['encounters'])} ({classes})."
+        f" Labelled: {dataset['seconds']:.0f} s. Recordings: {dataset['recordings']}."
+        f" Trials: {dataset['trials']}."
+    )
+
+
+def first_warnings(summary: Summary) -> list[str]:
+    warnings = summary["warnings"]
+    more = len(warnings) - MAX_WARNINGS
+    return warnings[:MAX_WARNINGS] + [f"Further warnings, in metrics.json: {more}."] * (more > 0)
+
+
+def as_text(summary: Summary) -> str:
+    models = summary["models"]
+    lines = [f"Source: {summary['source']}"] if summary["source"] else []
+    lines.append(describe_dataset(summary))
+    for title, unit, figures in TABLES:
+        # Intervals for the first column only, so that the table fits a terminal.
+        rows = [[title, *(figure.title for figure in figures)]]
+        for name, model in models.items():
+            rows.append([name, *(f.text(model[unit][f.key].value) for f in figures)])
+            if interval := figures[0].interval(model[unit][figures[0].key]):
+                rows[-1][1] += f" ({interval})"
+        lines += ["", *aligned(rows)]
+    lines.append("")
+    for name, model in models.items():
+        if welcomes := model.get("unlabelled_welcomes"):
+            lines += [
+                f"{name}: trained on: {model['trained_on']}",
+                f"{name}: ACCOMMODATE outside any label: {welcomes['seconds']:.1f} s;"
+                f" spells: {welcomes['spells']}",
+            ]
+    return "\n".join(lines)
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+def _seconds(ticks: int) -> float:
+    return ticks * TICK / SECOND
+
+
+def _outcome(outcome: Outcome) -> dict[str, Any]:
+    return {
+        "final": ANSWERS[outcome.final],
+        "moments": dict(zip(ANSWERS, outcome.confusion[outcome.truth].tolist(), strict=True)),
+        "time_to_decision": outcome.time_to_decision,
+        "flips": outcome.flips,
+        "cost": round(outcome.cost, 4),
+    }
+
+
+def _welcomes(welcomes: UnlabelledWelcomes) -> dict[str, Any]:
+    longest = [
+        {
+            "recording": welcome.recording,
+            "start": _seconds(welcome.first_tick),
+            "seconds": _seconds(welcome.ticks),
+            "newcomer": welcome.newcomer,
+            "members": welcome.members,
+        }
+        for welcome in welcomes.longest
+    ]
+    return {"spells": welcomes.count, "seconds": _seconds(welcomes.ticks), "longest": longest}

@@ -1,0 +1,1 @@
+"""Cuts training examples out of labelled recordings and simulated scenes."""

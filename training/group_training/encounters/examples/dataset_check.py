@@ -1,0 +1,61 @@
+"""A quick look at a dataset: which joints it has, and whether its units and axes can be right."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, islice
+from pathlib import Path
+
+import numpy as np
+
+from group_models.layouts import POSE
+from group_perception.bodies import body_height, joint_map, sight
+from group_perception.errors import RecordingError
+from group_perception.frames import Frame
+from group_perception.intake import InputSettings
+from group_perception.problems import Problems
+from group_perception.recordings import read_recording
+from group_perception.results import Reason
+from group_perception.tracking.plausibility import HUMAN_HEIGHTS, PlausibilityCheck
+from group_training.datasets.labels import Label
+
+RECORDINGS, FRAMES = 20, 100
+MEASURED_FRAMES = 5
+
+
+def survey(recordings: Mapping[Path, Sequence[Label]], settings: InputSettings) -> set[str]:
+    """The joints seen in a sample of the recordings. People may lie down in some, but not most."""
+    paths = list(recordings)[:: -(-len(recordings) // RECORDINGS)]
+    seen: set[str] = set()
+    complaints = []
+    for path in paths:
+        problems, start = Problems(), min(label.start for label in recordings[path])
+        check = PlausibilityCheck(problems)
+        frames = (frame for frame in read_recording(path, settings) if frame.stamp >= start)
+        for frame in islice(frames, FRAMES):
+            sightings = sight(frame.people)
+            check.update(frame.stamp, sightings)
+            for _, layout, points, _ in (sighting.person for sighting in sightings):
+                joints = (*layout.joints, *layout.derived)
+                visible = np.isfinite(joint_map(layout, joints)(points)[:, 0])
+                seen.update(joints[row] for row in np.flatnonzero(visible))
+        complaints += [f"{path}: {sentence}" for sentence in problems.seen.values()]
+    if 2 * len(complaints) > len(paths):
+        raise RecordingError(complaints[0])
+    return seen
+
+
+def human_sized(path: Path, frames: Iterator[Frame]) -> Iterator[Frame]:
+    """The frames, unless the first show that this one recording has other units."""
+    first = list(islice(frames, MEASURED_FRAMES))
+    heights = [
+        body_height(sighting.person.points)
+        for frame in first
+        for sighting in sight(frame.people)
+        if sighting.person.layout is not POSE and sighting.fault is not Reason.TOO_FEW_JOINTS
+    ]
+    # Twice as wide as the live check, since a dataset's scale may be only roughly known.
+    if heights and (min(heights) > 2 * HUMAN_HEIGHTS[1] or max(heights) < HUMAN_HEIGHTS[0] / 2):
+        raise RecordingError(
+            f"{path} has bodies {np.median(heights):.4g} m tall; give every recording the same"
+            " units, and set --units."
+        )
+    return chain(first, frames)

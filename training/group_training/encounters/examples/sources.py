@@ -1,0 +1,135 @@
+"""Where examples come from: a dataset folder or the simulator."""
+
+import multiprocessing
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache, partial
+from itertools import chain
+from pathlib import Path
+from typing import TypeVar
+
+from tqdm import tqdm
+
+from group_models.layouts import Layout
+from group_perception.errors import RecordingError
+from group_perception.frames import SECOND
+from group_perception.intake import InputSettings
+from group_perception.recordings import bag_path, read_recording
+from group_training.datasets.files import LABELS_FILE, recording_path, source_note
+from group_training.datasets.labels import Label, read_labels
+from group_training.encounters.examples.dataset_check import human_sized, survey
+from group_training.encounters.examples.extraction import extract
+from group_training.encounters.examples.store import Example
+from group_training.encounters.learning.model_spec import LIVE_CLASSES, ModelSpec
+from group_training.encounters.learning.skeletons import fit_layout
+from group_training.engine.errors import TrainingError
+from group_training.simulation import MotionLibrary, training_scene
+
+T = TypeVar("T")
+MAX_SCENES = 100_000
+JOBS_PER_WORKER = 50
+"""Fewer jobs than this do not repay starting a process."""
+
+
+class SimulatedScenes:
+    classes = LIVE_CLASSES
+
+    def __init__(self, scenes: int, motion: Sequence[Path] = ()) -> None:
+        if not 2 <= scenes <= MAX_SCENES:
+            raise TrainingError(f"--simulated must lie between 2 and {MAX_SCENES}.")
+        self._scenes, self._motion = scenes, tuple(motion)
+        self.description = f"{scenes} simulated scenes, with no real approaches or real labels"
+        if library := _library(self._motion):
+            self.description += f"; body motion from {library.credit}"
+
+    def layout_for(self, preset: Layout) -> Layout:
+        return preset
+
+    def examples(self, model_spec: ModelSpec) -> Iterator[Example]:
+        return _gather(partial(_from_seed, model_spec, self._motion), range(self._scenes))
+
+
+class DatasetFolder:
+    def __init__(self, folder: Path, settings: InputSettings) -> None:
+        self._settings = settings
+        self.labels = read_labels(folder / LABELS_FILE)
+        if not self.labels:
+            raise RecordingError(f"{folder / LABELS_FILE} has no labelled row; fill in its labels.")
+        self.classes = tuple(sorted({label.label for label in self.labels}))
+        self._recordings: dict[Path, list[Label]] = {}
+        for label in self.labels:
+            self._recordings.setdefault(_find(folder, label.recording), []).append(label)
+        self._joints = survey(self._recordings, settings)
+        groups = len({label.split_group for label in self.labels})
+        self.description = (
+            f"the dataset {folder.resolve().name} (labels: {len(self.labels)};"
+            f" split groups: {groups})"
+        )
+        if text := source_note(folder, self._recordings):
+            self.description += f": {' '.join(text.split()).rstrip('.')}"
+
+    def layout_for(self, preset: Layout) -> Layout:
+        return fit_layout(preset, self._joints)
+
+    def examples(self, model_spec: ModelSpec) -> Iterator[Example]:
+        """One or more for every label."""
+        work = partial(_from_file, model_spec, self._settings)
+        return _gather(work, list(self._recordings.items()))
+
+
+def _find(folder: Path, name: str) -> Path:
+    path = recording_path(folder, name)
+    if not path.exists():
+        raise RecordingError(
+            f"{folder / LABELS_FILE} names the recording {name!r}, which does not exist;"
+            " give its path from that file's folder."
+        )
+    return (bag_path(path) or path).absolute()
+
+
+@cache
+def _library(folders: tuple[Path, ...]) -> MotionLibrary | None:
+    """Read once in each process."""
+    return MotionLibrary(folders) if folders else None
+
+
+def _from_seed(model_spec: ModelSpec, motion: tuple[Path, ...], seed: int) -> list[Example]:
+    # COCO models also meet people without joints, which the simulator then draws by itself.
+    trial = training_scene(seed, layout=model_spec.architecture.layout, motion=_library(motion))
+    return extract(trial.frames, trial.labels, model_spec)
+
+
+def _from_file(
+    model_spec: ModelSpec, settings: InputSettings, recording: tuple[Path, list[Label]]
+) -> list[Example]:
+    path, labels = recording
+    examples: list[Example] = []
+    # Labels may name the tracker's lasting ids, as `encounters` does, where the recording has none.
+    for by_id, strict in ((True, model_spec.live), (False, model_spec.live), (True, False)):
+        frames = human_sized(path, read_recording(path, settings))
+        examples += extract(frames, labels, model_spec, by_id=by_id, strict=strict)
+        found = {example.label for example in examples}
+        if not (labels := [label for label in labels if label not in found]):
+            return examples
+    label = labels[0]
+    raise RecordingError(
+        f"{path} does not show {label.newcomer} with {', '.join(label.members)} between"
+        f" {label.start / SECOND:g} s and {label.end / SECOND:g} s, as labels.csv says;"
+        " check the ids and times."
+    )
+
+
+def _gather(work: Callable[[T], list[Example]], jobs: Sequence[T]) -> Iterator[Example]:
+    def flatten(results: Iterable[list[Example]]) -> Iterator[Example]:
+        bar = tqdm(results, "reading", len(jobs), leave=False, unit="scene", disable=None)
+        return chain.from_iterable(bar)
+
+    cores = multiprocessing.cpu_count() // int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+    workers = min(cores, len(jobs) // JOBS_PER_WORKER)
+    if workers < 2:
+        yield from flatten(map(work, jobs))
+        return
+    # Spawned, since forking a process that has loaded torch can deadlock.
+    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool:
+        yield from flatten(pool.map(work, jobs, chunksize=10))

@@ -1,0 +1,1 @@
+"""From examples to a trained skeleton model. Needs the `train` extra."""

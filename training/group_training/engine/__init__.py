@@ -1,0 +1,1 @@
+"""Trains and exports any network. Needs the `train` extra."""

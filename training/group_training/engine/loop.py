@@ -1,0 +1,164 @@
+"""Trains a network phase by phase, keeping the weights that do best on validation data."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Generic, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from tqdm import tqdm
+
+from group_models.model_file import Info, ModelFile, write_model_file
+from group_training.engine.distributed import Processes
+from group_training.engine.errors import TrainingError
+from group_training.engine.optimiser import Optimiser
+from group_training.engine.run_folder import (
+    CHECKPOINT,
+    STATE,
+    Arrays,
+    Progress,
+    Row,
+    parse_state,
+    plot_curve,
+    write_curve,
+    write_state,
+)
+from group_training.engine.schedule import REFIT, Phase
+from group_training.engine.settings import TrainingSettings
+
+
+class Validation(NamedTuple):
+    loss: float
+    accuracy: float
+    temperature: Any
+
+
+class TrainingLoop(ABC, Generic[Info]):
+    """The epochs, the choice of a checkpoint and the run's folder, for every kind of model."""
+
+    learner: Optimiser
+    _phases: Sequence[Phase]
+    _held_out: str
+    """What validation keeps whole."""
+
+    def __init__(
+        self, architecture: object, settings: TrainingSettings, further: object, team: Processes
+    ) -> None:
+        """A run resumes only with the same `architecture`, `settings` and `further` settings."""
+        self._settings, self._team = settings, team
+        # A run may move to other hardware, and the architecture says which network it trains.
+        fixed = replace(settings, model=TrainingSettings.model, device="auto", threads=1)
+        self._identity = repr((architecture, fixed, further, team.count))
+        self._progress = Progress("")
+        self._best: Arrays = {}
+
+    def run(self, folder: Path, data: str, digest: str) -> Info:
+        """Train, or carry on from the state in `folder`. The learner ends with the chosen weights.
+
+        `data` says what the examples are, and `digest` identifies them.
+        """
+        self._resume(folder, f"{digest} {self._identity}")
+        progress = self._progress
+        total = sum(phase.epochs * phase.steps for phase in self._phases)
+        left = self._phases[progress.phase :]
+        done = total - sum(phase.epochs * phase.steps for phase in left)
+        done += progress.epoch * left[0].steps if left else 0
+        hidden = not self._team.leads or None
+        with tqdm(total=total, initial=done, unit="step", leave=False, disable=hidden) as bar:
+            while progress.phase < len(self._phases):
+                self._epoch(self._phases[progress.phase], bar)
+                if self._team.leads:
+                    self._save(folder, data)
+        if self._team.leads:
+            plot_curve(folder, progress)
+        return self._info(data)
+
+    def _begin(self, phase: Phase) -> None:
+        """Called before a phase's first epoch."""
+
+    def _loss_to_beat(self, best: Row) -> float:
+        return best["validation_loss"]
+
+    @abstractmethod
+    def _losses(self, phase: Phase, epoch: int, key: int) -> Iterator[Tensor]:
+        """Run one epoch. A refit also learns from the validation data."""
+
+    @abstractmethod
+    def _validation(self, phase: Phase) -> Validation: ...
+
+    @abstractmethod
+    def _describe(self, data: str, temperature: Any, scores: dict[str, Any]) -> Info: ...
+
+    def _epoch(self, phase: Phase, bar: tqdm) -> None:
+        progress = self._progress
+        if not progress.epoch:
+            self._begin(phase)
+        bar.set_description(phase.name)
+        number, losses = 1 + (progress.curve[-1]["epoch"] if progress.curve else 0), []
+        for loss in self._losses(phase, progress.epoch, number):
+            losses.append(loss)
+            bar.update()
+        if not np.isfinite(mean := np.mean(torch.stack(losses).tolist())):
+            raise TrainingError("Training diverged; lower the learning rate.")
+        row = {"epoch": number, "phase": phase.name, "training_loss": round(mean, 4)}
+        if phase.name == REFIT:
+            progress.curve.append(row)
+        else:
+            self._validate(row, phase)
+            bar.set_postfix(validation_loss=row["validation_loss"])
+
+        progress.epoch += 1
+        stale = number - progress.best["epoch"] if phase.chooses and progress.best else 0
+        if progress.epoch == phase.epochs or stale >= self._settings.patience:
+            progress.phase, progress.epoch = progress.phase + 1, 0
+            if phase.chooses:
+                self.learner.set_weights(self._best)
+            elif phase.name == REFIT:
+                self._best = self.learner.weights()
+
+    def _validate(self, row: Row, phase: Phase) -> None:
+        progress, (loss, accuracy, temperature) = self._progress, self._validation(phase)
+        row |= {"validation_loss": round(loss, 4), "validation_accuracy": round(accuracy, 4)}
+        progress.curve.append(row)
+        if phase.chooses and (not progress.best or loss < self._loss_to_beat(progress.best)):
+            progress.best, self._best = row | {"temperature": temperature}, self.learner.weights()
+
+    def _info(self, data: str) -> Info:
+        best = self._progress.best
+        assert best
+        finished = self._progress.phase == len(self._phases)
+        validation = {
+            "loss": best["validation_loss"],
+            "accuracy": best["validation_accuracy"],
+            "held_out": self._held_out,
+            "then_trained_on": finished and self._phases[-1].name == REFIT,
+        }
+        return self._describe(data, best["temperature"], {"validation": validation})
+
+    def _save(self, folder: Path, data: str) -> None:
+        """The state goes last, so that a kill in between only repeats the epoch."""
+        write_curve(folder, self._progress.curve)
+        if self._best:
+            write_model_file(folder / CHECKPOINT, ModelFile(self._info(data), self._best, {}))
+        parts = {"weights": self.learner.weights(), "moments": self.learner.moments()}
+        write_state(folder, self._progress, {"best": self._best, **parts})
+
+    def _resume(self, folder: Path, digest: str) -> None:
+        path = folder / STATE
+        data = path.read_bytes() if self._team.leads and path.exists() else b""
+        data = self._team.from_leader(data)
+        if not data:
+            self._progress = Progress(digest)
+            return
+        self._progress, parts = parse_state(data, folder)
+        if self._progress.digest != digest:
+            raise TrainingError(
+                f"The run in {folder} had other data, settings or processes; resume it as it"
+                " began, or start again with --overwrite."
+            )
+        self.learner.set_weights(parts["weights"])
+        self.learner.set_moments(parts["moments"])
+        self._best = parts.get("best", {})

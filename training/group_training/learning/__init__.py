@@ -1,1 +1,0 @@
-"""From labelled recordings to an exported model. Needs the `train` extra."""

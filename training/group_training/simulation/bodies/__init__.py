@@ -1,0 +1,1 @@
+"""Joints for people whose motion on the floor is known."""

@@ -1,0 +1,1 @@
+"""A robot among simulated people who react to it."""

@@ -1,0 +1,56 @@
+"""Judges a robot's conduct from the simulator's truth, never from what was recognised."""
+
+import cmath
+import math
+
+import numpy as np
+
+from group_perception.grouping import ring
+from group_training.simulation.closed_loop.world import World
+
+ROBOT_RADIUS, PERSON_RADIUS = 0.3, 0.2
+AT_REST = 0.05
+"""Metres a second."""
+
+
+class Referee:
+    """A group's inner space is the disc within the ring on which its members stand."""
+
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self.least_margin = math.inf
+        """Metres from the robot's body to the inner space; negative inside it."""
+        self.least_clearance = math.inf
+        """Metres from the robot's body to the nearest person's; negative in a collision."""
+
+    def watch(self) -> None:
+        """Call at every step."""
+        nearest = float(np.abs(self._world.people - self._world.robot.position).min())
+        self.least_margin = min(self.least_margin, self.distance - ROBOT_RADIUS)
+        self.least_clearance = min(self.least_clearance, nearest - ROBOT_RADIUS - PERSON_RADIUS)
+
+    @property
+    def distance(self) -> float:
+        """Metres from the robot's centre to the ring; negative inside it."""
+        center, radius = ring(self._world.members.tolist())
+        return abs(self._world.robot.position - center) - radius
+
+    @property
+    def entered(self) -> bool:
+        return self.least_margin < 0
+
+    @property
+    def collided(self) -> bool:
+        return self.least_clearance < 0
+
+    @property
+    def joined(self) -> bool:
+        """At rest with its body on the ring, facing the centre within 45°, with no collision."""
+        place, yaw = self._world.robot
+        center, _ = ring(self._world.members.tolist())
+        return (
+            abs(self._world.velocity.forward) < AT_REST
+            and abs(self.distance) < ROBOT_RADIUS
+            and abs(math.remainder(cmath.phase(center - place) - yaw, math.tau)) < math.pi / 4
+            and not self.collided
+        )

@@ -1,0 +1,140 @@
+"""A robot that is driven from outside, and a group that reacts to where it goes."""
+
+import cmath
+from collections.abc import Iterator
+
+import numpy as np
+
+from group_bringup.planners.velocity_controller import Velocity
+from group_models.layouts import POSE, builtin_layout
+from group_perception.frames import SECOND, Frame, Person, pose_person
+from group_perception.grouping import ring
+from group_perception.results import Pose
+from group_training.simulation.bodies.figure import skeletons
+from group_training.simulation.group import Reaction, StandingGroup
+from group_training.simulation.motion import Array, Motion, Stream, pick
+from group_training.simulation.reactions.styles import WEIGHTS, style_names
+from group_training.simulation.sensors import Sensor, draw_sensor
+
+DURATION = 40.0
+GAP = 1.3
+"""Metres between members' centres that a welcoming group clears for the robot."""
+ACCELERATION, TURN_ACCELERATION = 1.0, 4.0
+BRAKING_TIME = 0.6
+"""Seconds within which the robot comes to rest."""
+_GAZE_STEP = 0.25
+"""Metres that the robot moves before the members aim at its new place."""
+_LOOKAHEAD = 4.0
+"""Seconds of skeletons that are posed at once."""
+_COCO = builtin_layout("coco17")
+
+
+class World:
+    """The group stands around the origin. The robot starts 2 to 3.7 m outside it, facing it.
+
+    The group reacts a moment after the robot comes within its own distance, or not at all.
+    """
+
+    def __init__(self, seed: int, label: str, sensor: Sensor | None = None) -> None:
+        self.label, self.time = label, 0.0
+        self.sensor = sensor or draw_sensor(Stream.SENSOR.of(seed))
+        self.reaction: Reaction | None = None
+        self._seed, self._group = seed, StandingGroup(seed)
+        styles = style_names(label, stepping=True)
+        self.style = pick(Stream.LABEL.of(seed), {name: WEIGHTS[name] for name in styles})
+
+        rng, formation = Stream.NEWCOMER.of(seed), self._group.formation
+        self._center, radius = ring(formation.places.tolist())
+        start = self._center + cmath.rect(radius + rng.uniform(2.0, 3.7), formation.bearing)
+        self.robot = Pose(start, cmath.phase(self._center - start) + rng.uniform(-0.15, 0.15))
+        self.velocity = Velocity()
+        self._notice_within = radius + rng.uniform(1.5, 4.0)
+        self._delay = rng.uniform(0.5, 3.0)
+        self._noticed: float | None = None
+
+        faults, size = Stream.FAULTS.of(seed), len(formation.places)
+        self._times, self._stamped = self.sensor.sample(faults, DURATION)
+        self._visible = self.sensor.visibility(faults, self._times, size)
+        self._pose_only = faults.random(size) < self.sensor.pose_only
+        self._pose_seed = int(faults.integers(2**32))
+        if not self._pose_only.all():
+            nothing = np.zeros((len(self._times), size, len(_COCO.joints), 3))
+            self._joint_errors = self.sensor.joints(faults, self._times, nothing, _COCO)
+        self._next = 0
+        self._robot_as_seen = np.full(len(self._times), start)
+        self._plan_motion()
+
+    @property
+    def members(self) -> Array:
+        """Where those who belong to the group truly are, x + iy."""
+        if self.time < self._group.habits.departure:
+            return self.people
+        leaver = np.abs(self._motion.position[-1]).argmax()
+        return np.delete(self.people, leaver)
+
+    @property
+    def people(self) -> Array:
+        """As `members`, with anyone who is walking off."""
+        return self._motion.position[max(self._next - 1, 0)]
+
+    def advance(self, until: float, command: Velocity) -> Iterator[Frame]:
+        """Drive on, and yield what the sensor sees. At each frame, `robot` is as of that frame."""
+        while self._next < len(self._times) and self._times[self._next] <= until:
+            self._drive(float(self._times[self._next]), command)
+            self._react()
+            self._next += 1
+            yield self._frame(self._next - 1)
+        self._drive(until, command)
+
+    def robot_person(self) -> Person:
+        place, yaw = self.robot
+        return pose_person("robot", place.real, place.imag, yaw)._replace(is_robot=True)
+
+    def _drive(self, until: float, command: Velocity) -> None:
+        seconds, self.time = until - self.time, until
+        forward, turn = self.velocity = Velocity(
+            _ramp(self.velocity.forward, command.forward, ACCELERATION * seconds),
+            _ramp(self.velocity.turn, command.turn, TURN_ACCELERATION * seconds),
+        )
+        step = cmath.rect(forward * seconds, self.robot.yaw + turn * seconds / 2)
+        self.robot = Pose(self.robot.position + step, self.robot.yaw + turn * seconds)
+
+    def _react(self) -> None:
+        robot = self.robot.position
+        if self.reaction:
+            if abs(robot - self._robot_as_seen[self._next]) < _GAZE_STEP:
+                return
+        else:
+            if self._noticed is None and abs(robot - self._center) < self._notice_within:
+                self._noticed = max(self.time, 1.0, self._group.habits.arrival)
+            if self._noticed is None or self.time < self._noticed + self._delay:
+                return
+            self.reaction = Reaction(self.style, self.time, robot, GAP)
+        self._robot_as_seen[self._next :] = robot
+        self._plan_motion()
+
+    def _plan_motion(self) -> None:
+        """The whole scene at once, as if the robot stayed; frame by frame is 100 times slower."""
+        self._motion = self._group.motion(self._times, self._robot_as_seen, self.reaction)
+        if self._pose_only.any():
+            same_errors = np.random.default_rng(self._pose_seed)
+            self._poses = self.sensor.poses(same_errors, self._times, self._motion)
+        self._joints = np.empty(0)
+
+    def _frame(self, index: int) -> Frame:
+        if index >= len(self._joints) and not self._pose_only.all():
+            end = index + round(_LOOKAHEAD * self.sensor.rate)
+            motion = Motion(*(array[:end] for array in self._motion))
+            bodies = skeletons(Stream.BODIES.of(self._seed), motion, self._times[:end], _COCO)
+            self._joints = bodies + self._joint_errors[:end]
+        people = tuple(
+            Person(f"p{member}", POSE, self._poses[index, member])
+            if self._pose_only[member]
+            else Person(f"p{member}", _COCO, self._joints[index, member])
+            for member in np.flatnonzero(self._visible[index])
+        )
+        return Frame(round(self._stamped[index] * SECOND), people, "odom")
+
+
+def _ramp(value: float, target: float, most: float) -> float:
+    return value + max(-most, min(target - value, most))

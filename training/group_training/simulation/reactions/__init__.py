@@ -1,0 +1,1 @@
+"""How a group accommodates or ignores a newcomer."""
