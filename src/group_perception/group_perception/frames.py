@@ -27,12 +27,31 @@ class Person(NamedTuple):
     """A robot is only ever a newcomer, and its id is never reassigned."""
 
 
+Vector = tuple[float, float, float]
+
+
+class View(NamedTuple):
+    """Where a camera is and what its image covers, in the fixed frame."""
+
+    origin: Vector
+    right: Vector
+    down: Vector
+    forward: Vector
+    """With `right` and `down`, the unit axes of its optical frame."""
+    columns: tuple[float, float]
+    """The least and the greatest x / z that the image shows, in the optical frame."""
+    rows: tuple[float, float]
+    """The same of y / z."""
+
+
 class Frame(NamedTuple):
     """Everyone seen at one instant, in any order."""
 
     stamp: int
     people: tuple[Person, ...]
     frame_id: str = ""
+    view: View | None = None
+    """That of the camera that saw them, if it is known."""
 
 
 def pose_person(
