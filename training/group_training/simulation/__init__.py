@@ -1,6 +1,7 @@
 """Simulated scenes of a newcomer and a standing group. See docs/simulator.md."""
 
 from group_training.simulation.bodies.recorded import MotionLibrary
+from group_training.simulation.camera.head_camera import HeadCamera, draw_camera
 from group_training.simulation.curriculum import HELD_OUT, training_scene
 from group_training.simulation.group import Reaction, StandingGroup
 from group_training.simulation.motion import SimulationError
@@ -13,12 +14,14 @@ __all__ = [
     "HELD_OUT",
     "IGNORING",
     "STYLES",
+    "HeadCamera",
     "MotionLibrary",
     "Reaction",
     "Sensor",
     "SimulationError",
     "StandingGroup",
     "Trial",
+    "draw_camera",
     "simulate",
     "style_names",
     "training_scene",

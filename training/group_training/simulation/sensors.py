@@ -74,11 +74,14 @@ class Sensor:
         points = points + self._noise(rng, times, (people, joints, 3), self.joint_noise)
         points[..., :2] += self._noise(rng, times, (people, 1, 2), self.position_noise / 2)
         if self.missing_joints:
-            spell = (times / one_of(rng, (1 / self.rate, 0.3))).round().astype(int)
-            lost = rng.random((spell[-1] + 1, people, joints)) < self.missing_joints
-            points[lost[spell]] = np.nan
+            points[self.lost_joints(rng, times, (people, joints))] = np.nan
         points[:, :, [name.endswith(self.unseen) for name in layout.joints]] = np.nan
         return points
+
+    def lost_joints(self, rng: Generator, times: Array, shape: tuple[int, int]) -> Array:
+        """(times, people, joints): those that go missing, for a frame or for a moment."""
+        spell = (times / one_of(rng, (1 / self.rate, 0.3))).round().astype(int)
+        return (rng.random((spell[-1] + 1, *shape)) < self.missing_joints)[spell]
 
     def poses(self, rng: Generator, times: Array, motion: Motion) -> Array:
         """(times, people, 2, 3) in the pose layout."""
@@ -104,16 +107,23 @@ class Sensor:
         return visible
 
     def _noise(self, rng: Generator, times: Array, shape: tuple[int, ...], scale: float) -> Array:
-        if not scale:
-            return np.zeros((len(times), *shape))
-        ticks = times / rng.uniform(0.3, 1.0)
-        knot = ticks.astype(int)
-        knots = rng.standard_normal((knot[-1] + 2, *shape), dtype=np.float32)
-        # A quarter turn from knot to knot keeps the variance constant.
-        angle = (np.pi / 2 * (ticks - knot)).reshape(-1, *[1] * len(shape)).astype(np.float32)
-        slow = knots[knot] * np.cos(angle) + knots[knot + 1] * np.sin(angle)
-        white = rng.standard_normal(slow.shape, dtype=np.float32)
-        return scale * (self.correlated**0.5 * slow + (1 - self.correlated) ** 0.5 * white)
+        return noise(rng, times, shape, scale, self.correlated)
+
+
+def noise(
+    rng: Generator, times: Array, shape: tuple[int, ...], scale: float, correlated: float
+) -> Array:
+    """(times, *shape) of deviation `scale`. A share of its variance lasts about a second."""
+    if not scale:
+        return np.zeros((len(times), *shape))
+    ticks = times / rng.uniform(0.3, 1.0)
+    knot = ticks.astype(int)
+    knots = rng.standard_normal((knot[-1] + 2, *shape), dtype=np.float32)
+    # A quarter turn from knot to knot keeps the variance constant.
+    angle = (np.pi / 2 * (ticks - knot)).reshape(-1, *[1] * len(shape)).astype(np.float32)
+    slow = knots[knot] * np.cos(angle) + knots[knot + 1] * np.sin(angle)
+    white = rng.standard_normal(slow.shape, dtype=np.float32)
+    return scale * (correlated**0.5 * slow + (1 - correlated) ** 0.5 * white)
 
 
 def draw_sensor(rng: Generator) -> Sensor:

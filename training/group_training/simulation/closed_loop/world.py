@@ -6,13 +6,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from group_bringup.planners.velocity_controller import Velocity
-from group_models.layouts import POSE, builtin_layout
+from group_models.layouts import POSE
 from group_perception.frames import SECOND, Frame, Person, pose_person
 from group_perception.grouping import ring
 from group_perception.results import Pose
 from group_training.simulation.bodies.figure import skeletons
+from group_training.simulation.camera.feed import COCO, CameraFeed
+from group_training.simulation.camera.head_camera import HeadCamera
 from group_training.simulation.group import Reaction, StandingGroup
-from group_training.simulation.motion import Array, Motion, Stream, pick
+from group_training.simulation.motion import Array, Motion, SimulationError, Stream, pick
 from group_training.simulation.reactions.styles import WEIGHTS, style_names
 from group_training.simulation.sensors import Sensor, draw_sensor
 
@@ -26,7 +28,6 @@ _GAZE_STEP = 0.25
 """Metres that the robot moves before the members aim at its new place."""
 _LOOKAHEAD = 4.0
 """Seconds of skeletons that are posed at once."""
-_COCO = builtin_layout("coco17")
 
 
 class World:
@@ -35,7 +36,17 @@ class World:
     The group reacts a moment after the robot comes within its own distance, or not at all.
     """
 
-    def __init__(self, seed: int, label: str, sensor: Sensor | None = None) -> None:
+    def __init__(
+        self,
+        seed: int,
+        label: str,
+        sensor: Sensor | None = None,
+        *,
+        camera: HeadCamera | None = None,
+    ) -> None:
+        if camera and sensor:
+            raise SimulationError("A camera is a robot's only sensor.")
+        sensor = camera.sensor if camera else sensor
         self.label, self.time = label, 0.0
         self.sensor = sensor or draw_sensor(Stream.SENSOR.of(seed))
         self.reaction: Reaction | None = None
@@ -58,11 +69,13 @@ class World:
         self._pose_only = faults.random(size) < self.sensor.pose_only
         self._pose_seed = int(faults.integers(2**32))
         if not self._pose_only.all():
-            nothing = np.zeros((len(self._times), size, len(_COCO.joints), 3))
-            self._joint_errors = self.sensor.joints(faults, self._times, nothing, _COCO)
+            nothing = np.zeros((len(self._times), size, len(COCO.joints), 3))
+            self._joint_errors = self.sensor.joints(faults, self._times, nothing, COCO)
         self._next = 0
         self._robot_as_seen = np.full(len(self._times), start)
         self._plan_motion()
+        names = [f"p{member}" for member in range(size)]
+        self._feed = camera and CameraFeed(camera, faults, self._times, names, self._bodies(0)[0])
 
     @property
     def members(self) -> Array:
@@ -121,16 +134,27 @@ class World:
             self._poses = self.sensor.poses(same_errors, self._times, self._motion)
         self._joints = np.empty(0)
 
-    def _frame(self, index: int) -> Frame:
-        if index >= len(self._joints) and not self._pose_only.all():
+    def _bodies(self, index: int) -> Array:
+        if index >= len(self._joints):
             end = index + round(_LOOKAHEAD * self.sensor.rate)
             motion = Motion(*(array[:end] for array in self._motion))
-            bodies = skeletons(Stream.BODIES.of(self._seed), motion, self._times[:end], _COCO)
-            self._joints = bodies + self._joint_errors[:end]
+            self._joints = skeletons(Stream.BODIES.of(self._seed), motion, self._times[:end], COCO)
+        return self._joints[index : index + 1]
+
+    def _frame(self, index: int) -> Frame:
+        if feed := self._feed:
+            place, yaw = self.robot
+            points, found = feed.sense(
+                index, self._bodies(index), np.array([place]), np.array([yaw])
+            )
+            seen = tuple(feed.people(index, points[0], found[0]))
+            return Frame(round(self._stamped[index] * SECOND), seen, "odom", feed.view(place, yaw))
+        if not self._pose_only.all():
+            joints = self._bodies(index)[0] + self._joint_errors[index]
         people = tuple(
             Person(f"p{member}", POSE, self._poses[index, member])
             if self._pose_only[member]
-            else Person(f"p{member}", _COCO, self._joints[index, member])
+            else Person(f"p{member}", COCO, joints[member])
             for member in np.flatnonzero(self._visible[index])
         )
         return Frame(round(self._stamped[index] * SECOND), people, "odom")

@@ -1,0 +1,1 @@
+"""A camera on a robot, and the skeleton tracker behind it."""
