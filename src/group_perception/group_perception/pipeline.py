@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from group_models.inference import Model
 from group_models.layouts import POSE
 from group_perception.bodies import joint_map
-from group_perception.encounters.classification import Batch, Classifier
+from group_perception.encounters.classification import Batch, Classifier, Query
 from group_perception.encounters.encounter import Encounter, Surroundings
 from group_perception.encounters.pairing import Pairing, without_newcomers
 from group_perception.frames import SECOND, Frame, nanoseconds
@@ -145,7 +145,9 @@ class Pipeline:
         self._members = members - {encounter.newcomer.id for encounter in encounters}
         for encounter in encounters:
             settled = self._classifier.settled(encounter.ids)
-            encounter.follow_drift(settled, GROUPING_PERIOD / SECOND)
+            encounter.baselines.update(
+                [self.scene.tracks[p] for p in encounter.ids], settled, GROUPING_PERIOD / SECOND
+            )
         self._find_misfits()
 
     def _find_misfits(self) -> None:
@@ -172,7 +174,10 @@ class Pipeline:
             return reason
         if self._misfits and not self._misfits.isdisjoint(encounter.ids):
             return Reason.TOO_FEW_JOINTS
-        return Reason.NONE if self._classifier.is_warm(encounter) else Reason.WARMING_UP
+        is_warm = all(
+            self._classifier.is_warm(p) and p in encounter.baselines.poses for p in encounter.ids
+        )
+        return Reason.NONE if is_warm else Reason.WARMING_UP
 
     def _observe(self, stamp: int) -> None:
         ready = []
@@ -183,7 +188,9 @@ class Pipeline:
             else:
                 self._undecided.append((stamp, encounter, reason))
         if ready:
-            self._batches.append(self._classifier.gather(ready))
+            self._batches.append(
+                self._classifier.gather([Query(e.ids, e.baselines) for e in ready])
+            )
             self._undecided += [(stamp, each, each.surroundings()) for each in ready]
 
     def _decide(self) -> list[Decision]:

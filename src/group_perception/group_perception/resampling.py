@@ -32,7 +32,7 @@ class Resampler:
         self._layout, self._own_motion = layout, own_motion
         self._embodied_rows = np.zeros(0, np.intp)
         self._stamp: int | None = None
-        self._tracks: list[Track] = []
+        self._histories: list[tuple[str, int]] = []
         self._poses = np.zeros((0, 3), np.complex128)
         self._bodies = np.zeros((0, 0, 4), np.float32)
         self._youngest = 0
@@ -47,9 +47,8 @@ class Resampler:
     def update(self, stamp: int, people: Mapping[str, Track]) -> Iterator[Tick]:
         """Yield each tick that this frame completes; `means` follows along."""
         tracks = [track for track in people.values() if track.last_usable is not None]
-        sightings = [track.sighting for track in tracks]
-        poses = np.array([(s.position, s.facing, s.gaze) for s in sightings], np.complex128)
-        poses = poses.reshape(-1, 3)
+        poses = np.array([track.pose for track in tracks], np.complex128).reshape(-1, 3)
+        histories = [(track.id, track.since) for track in tracks]
         jointed = [
             track for track in tracks if self._layout and track.sighting.person.layout is not POSE
         ]
@@ -57,8 +56,8 @@ class Resampler:
         if self._layout and jointed:
             bodies = body_frame([track.sighting for track in jointed], self._layout)
         embodied = tuple([track.id for track in jointed])
-        if tracks != self._tracks or embodied != self.embodied:
-            self._follow(tracks, poses, embodied, bodies)
+        if histories != self._histories or embodied != self.embodied:
+            self._follow(histories, poses, embodied, bodies)
 
         start = stamp - 1 if self._stamp is None else self._stamp
         earlier_poses, earlier_bodies = self._poses, self._bodies
@@ -94,15 +93,19 @@ class Resampler:
         self.means += (poses[..., None] - self.means) * gains
 
     def _follow(
-        self, tracks: list[Track], poses: History, embodied: tuple[str, ...], bodies: Floats
+        self,
+        histories: list[tuple[str, int]],
+        poses: History,
+        embodied: tuple[str, ...],
+        bodies: Floats,
     ) -> None:
         """Carry over the state of those who stay; the others start from their first sample."""
-        earlier_rows = {track: row for row, track in enumerate(self._tracks)}
+        earlier_rows = {history: row for row, history in enumerate(self._histories)}
         earlier_poses = poses.copy()
         means = np.repeat(poses[..., None], len(TIME_CONSTANTS), axis=2)
-        ages = np.zeros(len(tracks), np.int64)
-        for row, track in enumerate(tracks):
-            if (old := earlier_rows.get(track)) is not None:
+        ages = np.zeros(len(histories), np.int64)
+        for row, history in enumerate(histories):
+            if (old := earlier_rows.get(history)) is not None:
                 earlier_poses[row], means[row] = self._poses[old], self.means[old]
                 ages[row] = self.ages[old]
 
@@ -111,8 +114,8 @@ class Resampler:
         for row, person in enumerate(embodied):
             earlier_bodies[row] = known_bodies.get(person, bodies[row])
 
-        self._tracks, self._poses, self._bodies = tracks, earlier_poses, earlier_bodies
-        self.rows = {track.id: row for row, track in enumerate(tracks)}
+        self._histories, self._poses, self._bodies = histories, earlier_poses, earlier_bodies
+        self.rows = {person: row for row, (person, _) in enumerate(histories)}
         self._embodied_rows = np.array([self.rows[person] for person in embodied], np.intp)
         self.embodied, self.means, self.ages = embodied, means, ages
         self._youngest = int(ages.min(initial=_SETTLING_TICKS))

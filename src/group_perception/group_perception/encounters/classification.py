@@ -7,12 +7,26 @@ from typing import NamedTuple
 import numpy as np
 
 from group_models.inference import Model
-from group_models.relations import BRIEF, POSITION, RATE, SCALES, SETTLED, Floats, History
-from group_perception.encounters.encounter import Encounter, Prediction
+from group_models.relations import RATE, SCALES, SETTLED, Floats, History
+from group_perception.encounters.baselines import Baselines
 from group_perception.resampling import Resampler, Tick
 from group_perception.tracking import Track
 
 WARM_UP_TICKS = RATE // 2
+
+
+class Query(NamedTuple):
+    """One encounter, as far as the model can read it."""
+
+    ids: Sequence[str]
+    """The newcomer, then the members who have warmed up."""
+    baselines: Baselines
+
+
+class Prediction(NamedTuple):
+    probability: float
+    pull: list[float]
+    """Of each member of the query, in order. It may be padded."""
 
 
 class Batch(NamedTuple):
@@ -70,27 +84,21 @@ class Classifier:
             if resampler.ages[row] >= WARM_UP_TICKS
         }
 
-    def is_warm(self, encounter: Encounter) -> bool:
-        resampler = self._resampler
-        for person in encounter.ids:
-            row, seat = resampler.rows.get(person), self._seats.get(person)
-            if row is None or resampler.ages[row] < WARM_UP_TICKS:
-                return False
-            if person not in encounter.baselines:
-                return False
-            if seat and self._tick - seat.first_tick < WARM_UP_TICKS:
-                return False
-        return True
+    def is_warm(self, person: str) -> bool:
+        row, seat = self._resampler.rows.get(person), self._seats.get(person)
+        if row is None or self._resampler.ages[row] < WARM_UP_TICKS:
+            return False
+        return not seat or self._tick - seat.first_tick >= WARM_UP_TICKS
 
-    def gather(self, encounters: Sequence[Encounter]) -> Batch:
+    def gather(self, queries: Sequence[Query]) -> Batch:
         """What the model reads of these encounters, as of the last tick."""
-        casts = [encounter.ids for encounter in encounters]
+        casts = [query.ids for query in queries]
         batch = history, present, embeddings = self._blank(len(casts), max(map(len, casts)))
         rows, means = self._resampler.rows, self._resampler.means
         encoded = [stream.embeddings for stream in self._streams]
-        for index, (encounter, cast) in enumerate(zip(encounters, casts, strict=True)):
+        for index, (cast, baselines) in enumerate(queries):
             history[index, : len(cast), :, :-1] = means.take([rows[p] for p in cast], axis=0)
-            history[index, : len(cast), :, -1] = [encounter.baselines[p] for p in cast]
+            history[index, : len(cast), :, -1] = [baselines.poses[p] for p in cast]
             present[index, : len(cast) - 1] = 1.0
             for slot, person in enumerate(cast):
                 if seat := self._seats.get(person):
@@ -101,8 +109,7 @@ class Classifier:
         """One estimate for each encounter of each batch, from one run of the model."""
         batch = batches[0] if len(batches) == 1 else self._join(batches)
         probabilities, pulls = self._model.classify(*batch)
-        positions = batch.history[:, 1:, POSITION, BRIEF].tolist()
-        return list(map(Prediction, probabilities.tolist(), pulls.tolist(), positions))
+        return list(map(Prediction, probabilities.tolist(), pulls.tolist()))
 
     def _blank(self, encounters: int, people: int) -> Batch:
         return Batch(

@@ -4,8 +4,10 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from group_models.relations import POSITION, History
+from group_models.relations import POSITION
 from group_perception.encounters.approach import ApproachPlanner
+from group_perception.encounters.baselines import Baselines
+from group_perception.encounters.classification import Prediction
 from group_perception.encounters.smoothing import NO_ESTIMATE, Smoother
 from group_perception.frames import SECOND, nanoseconds
 from group_perception.grouping import ring
@@ -16,21 +18,10 @@ from group_perception.tracking import Track
 MAX_MEMBERS = 8
 NOTICE_DISTANCE = 1.5
 """Metres from the ring within which a group has had its chance to react."""
-BASELINE_TIME = 15.0
-"""Seconds over which slow drift is taken as the way that the group stands."""
 STAYED = 0.2
 """Metres within which a member is found again where they stood."""
 RETREAT = 1.0
 """Metres back from the closest approach at which the newcomer has left."""
-
-
-class Prediction(NamedTuple):
-    """Its lists are the members', in order, and may be padded."""
-
-    probability: float
-    pull: list[float]
-    positions: list[complex]
-    """Lightly smoothed."""
 
 
 class Surroundings(NamedTuple):
@@ -46,7 +37,7 @@ class Encounter:
         self.group = group
         self.newcomer = newcomer
         self.bystanders: list[Track] = []
-        self.baselines: dict[str, History] = {}
+        self.baselines = Baselines()
         """Each person's position, facing and gaze as the encounter began."""
         self.closest = math.inf
         self.parting: tuple[Reason, int] | None = None
@@ -89,16 +80,7 @@ class Encounter:
             self._may_have_opened_unseen = earlier._may_have_opened_unseen
         else:
             is_same_approach = self.distance < earlier.closest + RETREAT
-            self._may_have_opened_unseen = is_same_approach and bool(earlier.baselines)
-
-    def follow_drift(self, settled: Mapping[str, History], seconds: float) -> None:
-        """Keep the baselines current, except while they are what shows the welcome."""
-        gain = 0.0 if self.behavior is Behavior.ACCOMMODATE else seconds / BASELINE_TIME
-        baselines = {p: self.baselines[p] for p in self.ids if p in self.baselines}
-        for person, now in settled.items():
-            before = baselines.get(person, now)
-            baselines[person] = before + (now - before) * gain
-        self.baselines = baselines
+            self._may_have_opened_unseen = is_same_approach and bool(earlier.baselines.poses)
 
     def obstacle(self, stamp: int, tracks: Mapping[str, Track]) -> Reason:
         """Why the people in view do not allow a verdict, if they do not."""
@@ -125,8 +107,7 @@ class Encounter:
 
     def decide(self, stamp: int, estimate: Prediction, surroundings: Surroundings) -> Decision:
         member_ids = self.group.member_ids
-        pull, positions = estimate.pull[: len(member_ids)], estimate.positions[: len(member_ids)]
-        self.place(member_ids, positions)
+        pull, positions = estimate.pull[: len(member_ids)], self._places[1]
         self._smoother.update(stamp, estimate.probability)
         behavior = self._smoother.behavior
         if behavior is Behavior.IGNORE and self._may_have_opened_unseen:
@@ -144,7 +125,7 @@ class Encounter:
             self.group,
             surroundings.newcomer,
             positions,
-            [complex(self.baselines[member][POSITION]) for member in member_ids],
+            [complex(self.baselines.poses[member][POSITION]) for member in member_ids],
             surroundings.bystanders,
         )
         total = sum(pull)

@@ -90,7 +90,7 @@ def newcomer_ending(
 
 
 def _has_come_to_first_ring(encounter: Encounter) -> bool:
-    baselines = encounter.baselines
+    baselines = encounter.baselines.poses
     stood = [complex(baselines[m][POSITION]) for m in encounter.group.member_ids if m in baselines]
     center, radius = ring(stood or [encounter.newcomer.position])
     return abs(encounter.newcomer.position - center) - radius < ON_RING_WELCOMED
@@ -114,7 +114,7 @@ def _has_strayed(
     encounter: Encounter, member: str, members: set[str], tracks: Mapping[str, Track]
 ) -> bool:
     position = tracks[member].position
-    baseline = encounter.baselines.get(member)
+    baseline = encounter.baselines.poses.get(member)
     if baseline is not None and abs(position - baseline[POSITION]) < WALKED_OFF:
         return False
     return all(abs(position - tracks[other].position) > STRAY for other in members - {member})

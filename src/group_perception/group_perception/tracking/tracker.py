@@ -49,6 +49,14 @@ class Track:
     doubted: bool = False
     """A sighting since `last_seen` was set aside as a leap."""
 
+    since: int = 0
+    """Poses from before this stamp cannot be compared with later ones."""
+
+    @property
+    def pose(self) -> tuple[complex, complex, complex]:
+        """Position, facing and gaze, as the model reads them."""
+        return self.sighting.position, self.sighting.facing, self.sighting.gaze
+
     def is_usable(self, since: int) -> bool:
         return self.last_usable is not None and self.last_usable >= since
 
@@ -165,6 +173,7 @@ class Tracker:
         names = (source_id if n == 1 else f"{source_id}#{n}" for n in count(1))
         name = next(name for name in names if name not in taken)
         track = Track(name, sighting, source_id, sighting.position, stamp, stamp, stamp)
+        track.since = stamp
         track.see(stamp, sighting)
         self._all.append(track)
         return track
