@@ -13,6 +13,7 @@ COMMANDS = {
         "evaluate": "Score models against labelled recordings, and write a report.",
         "encounters": "List a recording's encounters as a labels.csv to fill in.",
         "simulate": "Write a dataset of simulated approaches.",
+        "phantom": "Make a dataset from unlabelled recordings, with newcomers who were not there.",
         "import": "Turn game logs, replays or tracks into an activity dataset.",
         "train": "Train a model on a dataset.",
         "crossval": "Score models on split groups that they were not trained on.",

@@ -14,6 +14,8 @@ from group_training.datasets.labels import Label, read_labels
 
 CLASSES = (ACCOMMODATE, IGNORE)
 MAX_LABEL_HOURS = 24
+SCENES_FILE = "scenes.csv"
+"""Beside the labels of a phantom dataset, it gives each recording's style."""
 
 
 class Dataset(NamedTuple):
