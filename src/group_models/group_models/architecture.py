@@ -160,6 +160,11 @@ class Architecture:
         return FEATURE_SETS[self.relations].size + contact.SIZE * self.contact
 
     @property
+    def sums_evidence(self) -> bool:
+        """Whether the group level is `GroupEvidence`, which needs features that are changes."""
+        return FEATURE_SETS[self.relations].changes > 0
+
+    @property
     def body_channels(self) -> int:
         return POSE_CHANNELS + MOTION_CHANNELS * self.own_motion
 
@@ -220,16 +225,21 @@ TABLE_1 = {
 }
 """The rows of Yang, Yin et al.'s Table 1."""
 
+CLIP_AG_GCN = Architecture(
+    layout="coco17",
+    encoder=GraphSizes(channels=(16, 32, 64), layers=2, kernel=3),
+    window=16,
+    encoders=1,
+    own_motion=True,
+    relations="motion",
+    group_channels=(96, 96, 96),
+    attention_readout=True,
+)
+"""What `ag-gcn` is for other classes than accommodate and ignore, where any pose may matter."""
+
 PRESETS = {
-    "ag-gcn": Architecture(
-        layout="coco17",
-        encoder=GraphSizes(channels=(16, 32, 64), layers=2, kernel=3),
-        window=16,
-        encoders=1,
-        own_motion=True,
-        relations="approach",
-        group_channels=(96, 96, 96),
-        attention_readout=True,
+    "ag-gcn": replace(
+        CLIP_AG_GCN, relations="reaction", group_channels=(48, 48, 32), attention_readout=False
     ),
     **TABLE_1,
     "hierarchical-attention-lstm": Architecture(

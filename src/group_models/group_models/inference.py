@@ -17,7 +17,7 @@ from group_models.geometric import GeometricRule
 from group_models.layouts import Layout
 from group_models.loading import WarmUp, no_weights, start_model
 from group_models.model_file import ModelInfo, read_model_file
-from group_models.relations import FEATURE_SETS, SCALES, Floats, History
+from group_models.relations import FEATURE_SETS, COLUMNS, Floats, History
 
 DEFAULT_MODEL = "ag-gcn"
 ACCOMMODATE, IGNORE = "accommodate", "ignore"
@@ -108,7 +108,7 @@ def _warm_up(model: NetworkModel) -> WarmUp:
     """A newcomer and three members."""
     cast, random = FixedPeople(model.encoders(), 4), np.random.default_rng(0)
     shape = 4, len(model.layout.joints), cast.architecture.body_channels
-    history, present = np.ones((1, 4, 3, SCALES), np.complex128), np.ones((1, 3), np.float32)
+    history, present = np.ones((1, 4, 3, COLUMNS), np.complex128), np.ones((1, 3), np.float32)
     for tick in count():
         embeddings = cast.step(tick, random.uniform(-1, 1, shape).astype(np.float32))
         yield embeddings, *model.classify(history, present, embeddings[None])

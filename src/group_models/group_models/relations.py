@@ -1,8 +1,15 @@
 """Pair geometry over time: how each member stands and has moved, relative to the newcomer.
 
-A *history* is a complex array (encounters, 1 + members, 3, scales), the newcomer first. Its rows
-are position (x + yj, metres), facing and gaze (unit vectors, 0 if unknown). Its columns are running
-means over `TIME_CONSTANTS`, then the baseline: how things stood when the encounter began.
+A *history* is a complex array (encounters, 1 + members, 3, columns), the newcomer first. Its rows
+are position (x + yj, metres), facing and gaze (unit vectors, 0 if unknown). Its first `SCALES`
+columns are running means over `TIME_CONSTANTS`, then the baseline: how things stood when the
+encounter began. Only the `reaction` set reads, or needs, the three that follow:
+
+- `EARLIER`: how things stood a few seconds ago.
+- `RESTLESS`: how much each row varied until then, slowly (real) and quickly (imaginary).
+- `WATCHED`: in its first row, the seconds that `RESTLESS` rests on (real), and the seconds since
+  the person was last seen (imaginary).
+
 `present` (encounters, members) is 1 for a member and 0 for padding.
 
 Every feature is continuous, and unchanged by moving, turning or mirroring the room. Model files
@@ -21,6 +28,8 @@ TIME_CONSTANTS = (0.06, 0.2, 0.6, 2.0)
 SCALES = len(TIME_CONSTANTS) + 1
 POSITION, FACING, GAZE = range(3)
 NOW, BRIEF, RECENT, SETTLED, BASELINE = range(SCALES)
+COLUMNS = SCALES + 3
+EARLIER, RESTLESS, WATCHED = range(SCALES, COLUMNS)
 
 History = NDArray[np.complex128]
 Floats = NDArray[np.float32]
@@ -62,6 +71,7 @@ def _center_and_axis(history: History, present: Floats) -> tuple[History, Histor
 
 
 def _motion_features(history: History, present: Floats) -> Floats:
+    history = history[..., :SCALES]
     return _member_features(history, *_center_and_axis(history, present))
 
 
@@ -91,6 +101,7 @@ def _member_features(history: History, center: History, axis: History) -> Floats
 
 def _approach_features(history: History, present: Floats) -> Floats:
     """Adds where the newcomer looks and goes: the same step means less beside a passer-by."""
+    history = history[..., :SCALES]
     place, facing = history[:, :1, POSITION], history[:, :1, FACING]
     center, axis = _center_and_axis(history, present)
     vectors = np.concatenate([facing, place - place[..., :1]], axis=1) * axis
@@ -101,10 +112,73 @@ def _approach_features(history: History, present: Floats) -> Floats:
     return np.concatenate([members, repeated], axis=2, dtype=np.float32)
 
 
+_MEASURES = 10
+_CHANGES = _MEASURES * (RESTLESS - 1)
+_CONTEXT = _MEASURES + 16
+_FROM_BASELINE = np.delete(np.eye(RESTLESS) - np.eye(RESTLESS)[BASELINE, :, None], BASELINE, axis=1)
+"""Subtracts the baseline's column from each other one."""
+_AIM = 4.0
+"""Someone who faces 45 degrees beside the newcomer is aimed at them by a third."""
+_STILL = np.array([0.004, 0.004, 0.02, 0.02, 0.02, 0.02])
+"""Metres and radians of restlessness below which people are simply still."""
+
+
+def _reaction_features(history: History, present: Floats) -> Floats:
+    """What each member has done since the baseline, then the context in which to judge it.
+
+    Every column is set against where the newcomer is now. So if a member has not moved, their
+    changes are 0, whatever room there was and however the newcomer came.
+    """
+    members, newcomer = history[:, 1:], history[:, :1, POSITION, :1]
+    poses = members[..., :RESTLESS]
+    position = poses[:, :, POSITION]
+    shares = (present / present.sum(axis=1, keepdims=True, dtype=np.float64))[:, None]
+    center = shares @ position[..., BASELINE, None]
+    axis = direction(newcomer - center).conj()
+    place = (position - center) * axis
+    sight = newcomer - position[..., :1]
+    looks = poses[:, :, FACING:] * direction(sight).conj()[..., None]
+    inward = poses[:, :, FACING] * axis * direction(-place[..., :1]).conj()
+
+    measures = np.empty((*present.shape, _MEASURES, RESTLESS))
+    measures[:, :, 0] = np.abs(place.imag)  # Out of the way in.
+    measures[:, :, 1] = place.real
+    measures[:, :, 2] = outward = np.abs(place)
+    measures[:, :, 3:5] = looks.real
+    measures[:, :, 5:7] = np.exp(_AIM * (looks.real - 1))
+    measures[:, :, 7] = inward.real
+    measures[:, :, 8:] = np.abs(poses[:, :, :GAZE] - poses[:, :, :GAZE, BASELINE, None])
+
+    features = np.empty((*present.shape, _CHANGES + _CONTEXT), np.float32)
+    features[..., :_CHANGES] = (measures @ _FROM_BASELINE).reshape(*present.shape, -1)
+    context = features[..., _CHANGES:]
+    context[..., :8] = measures[:, :, :8, BRIEF]
+    context[..., 8] = direction(place[..., BASELINE]).real
+    context[..., 9] = 1 / (0.5 + np.abs(sight[..., 0]))
+    context[..., 10:16] = np.log(members[..., RESTLESS].copy().view(np.float64) + _STILL)
+    watched = members[:, :, POSITION, WATCHED]
+    context[..., 16], context[..., 17] = 1 / (1 + 0.3 * watched.real), np.tanh(watched.imag)
+    context[..., 18] = np.abs(poses[:, :, FACING, RECENT])
+    # A pose's one heading may be the head's, whose turn can be a mere glance.
+    neck = poses[:, :, GAZE, RECENT] - poses[:, :, FACING, RECENT]
+    context[..., 19] = np.tanh(100 * np.abs(neck))
+
+    entry = shares @ outward[..., BASELINE, None]
+    way = (np.abs(place - entry) + 9 * (1 - present[..., None])).min(axis=1, keepdims=True)
+    context[..., 20:23] = way[..., BRIEF:BASELINE] - way[..., BASELINE, None]
+    slide = (shares @ place[..., BRIEF, None])[..., 0]
+    context[..., 23], context[..., 24] = slide.real, np.abs(slide.imag)
+    # People who watch something else all miss the newcomer on the same side.
+    context[..., 25] = np.abs(shares @ looks[:, :, 1, BRIEF, None].imag)[..., 0]
+    return features
+
+
 class FeatureSet(NamedTuple):
     size: int
     compute: Callable[[History, Floats], Floats]
     """Maps a history and `present` to (encounters, members, size)."""
+    changes: int = 0
+    """How many leading features are 0 for a member who has not moved."""
 
 
 FEATURE_SETS = {
@@ -112,4 +186,5 @@ FEATURE_SETS = {
     "distance-angle": FeatureSet(2, _paper_features),
     "motion": FeatureSet(19 * SCALES, _motion_features),
     "approach": FeatureSet(23 * SCALES, _approach_features),
+    "reaction": FeatureSet(_CHANGES + _CONTEXT, _reaction_features, _CHANGES),
 }

@@ -9,9 +9,15 @@ from torch.nn import functional
 
 from group_models.architecture import Architecture
 from group_models.networks.agnet import attention_scorer
+from group_models.relations import FEATURE_SETS
 
 FEATURE_LIMIT = 8.0
 """Standard deviations at which a feature is cut, so that wild input cannot swamp the rest."""
+GESTURES = ("invite", "refuse")
+NO_GESTURE = 5.0
+"""The logit against which gestures are set, so that an embedding of zeros shows none."""
+LEAST_PULL = 0.25
+"""In logits. Members who have done nothing share the influence evenly, and not by their noise."""
 
 
 class GroupLevel(nn.Module, ABC):
@@ -41,10 +47,19 @@ class GroupLevel(nn.Module, ABC):
         pull = (votes - votes.mean(dim=2, keepdim=True)).abs().sum(dim=2)
         return votes.sum(dim=1), pull[:, 1:]
 
+    @abstractmethod
     def ballot(
         self, embeddings: Tensor, relations: Tensor, present: Tensor
     ) -> tuple[Tensor, Tensor]:
         """Each person's weight (encounters, people, 1) and vote (encounters, people, classes)."""
+
+
+class JoinedLevel(GroupLevel):
+    """Joins each person's embedding to their pair features, and weighs the votes by attention."""
+
+    def ballot(
+        self, embeddings: Tensor, relations: Tensor, present: Tensor
+    ) -> tuple[Tensor, Tensor]:
         shares = (present / present.sum(dim=1, keepdim=True))[:, None]
         people = embeddings
         if len(self.feature_mean):
@@ -62,7 +77,7 @@ class GroupLevel(nn.Module, ABC):
         """Attention scores and votes. `shares` (encounters, 1, members) averages the members."""
 
 
-class GroupAttention(GroupLevel):
+class GroupAttention(JoinedLevel):
     """Eq. 1 and 2. The classifier has one block for the newcomer and one that members share."""
 
     def __init__(self, architecture: Architecture, classes: int) -> None:
@@ -88,7 +103,7 @@ class GroupLayer(nn.Module):
         return self.linear(torch.cat([people, neighbours @ people], dim=-1)).relu()
 
 
-class GroupGcn(GroupLevel):
+class GroupGcn(JoinedLevel):
     """A GCN on the star that joins the newcomer to each member."""
 
     def __init__(self, architecture: Architecture, classes: int) -> None:
@@ -105,3 +120,59 @@ class GroupGcn(GroupLevel):
         for layer in self.layers:
             people = layer(people, neighbours)
         return 0.0 if self.attention is None else self.attention(people), self.classifier(people)
+
+
+class GroupEvidence(GroupLevel):
+    """A GCN on the star that decides how much each member's own moves and gestures count.
+
+    The logits are a prior plus the members' evidence. Evidence is a function of changes that has
+    no bias, so the context can only scale it: where nobody has done anything, the prior stands.
+    """
+
+    is_context: Tensor
+
+    def __init__(self, architecture: Architecture, classes: int) -> None:
+        super().__init__(architecture)
+        own, shared, cues = architecture.group_channels
+        features, changes = architecture.relation_size, FEATURE_SETS[architecture.relations].changes
+        self.changes = len(GESTURES) + changes
+        self.register_buffer("is_context", torch.arange(features) >= changes, persistent=False)
+        self.gestures = nn.Linear(architecture.embedding_size, len(GESTURES), bias=False)
+        self.member = nn.Linear(len(GESTURES) + features, own)
+        self.from_self = nn.Linear(own, shared)
+        self.from_group = nn.Linear(2 * own, shared, bias=False)
+        self.gates = nn.Linear(shared, cues)
+        self.cues = nn.Linear(self.changes, cues, bias=False)
+        self.classifier = nn.Linear(cues, classes, bias=False)
+        self.prior = nn.Parameter(torch.zeros(classes))
+
+    def gesture_logits(self, embeddings: Tensor) -> Tensor:
+        """(..., gestures)."""
+        return self.gestures(embeddings) - NO_GESTURE
+
+    def forward(
+        self, embeddings: Tensor, relations: Tensor, present: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        evidence = self._evidence(embeddings, relations, present)
+        pull = (evidence - evidence.mean(dim=2, keepdim=True)).abs().sum(dim=2)
+        return evidence.sum(dim=1) + self.prior, pull + LEAST_PULL * present
+
+    def ballot(
+        self, embeddings: Tensor, relations: Tensor, present: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """The newcomer has no weight, and the members have their shares of the pull."""
+        logits, pull = self(embeddings, relations, present)
+        weights = functional.pad(pull / pull.sum(dim=1, keepdim=True), (1, 0))[..., None]
+        return weights, logits[:, None].expand(-1, weights.shape[1], -1)
+
+    def _evidence(self, embeddings: Tensor, relations: Tensor, present: Tensor) -> Tensor:
+        relations = (relations - self.feature_mean * self.is_context) * self.feature_gain
+        gestures = FEATURE_LIMIT * self.gesture_logits(embeddings[:, 1:]).sigmoid()
+        inputs = torch.cat([gestures, relations.clamp(-FEATURE_LIMIT, FEATURE_LIMIT)], dim=-1)
+        present = present[..., None]
+        members = self.member(inputs).relu() * present
+        # With the greatest beside the mean, one reacting member of eight is not averaged out.
+        mean = members.sum(dim=1, keepdim=True) / present.sum(dim=1, keepdim=True)
+        group = torch.cat([mean, members.amax(dim=1, keepdim=True)], dim=-1)
+        gates = self.gates((self.from_self(members) + self.from_group(group)).relu()).sigmoid()
+        return self.classifier(self.cues(inputs[..., : self.changes]).relu() * gates) * present

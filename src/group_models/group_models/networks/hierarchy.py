@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from group_models.architecture import Architecture, HierarchySizes
-from group_models.networks.group_level import GroupLevel
+from group_models.networks.group_level import JoinedLevel
 from group_models.networks.recurrent import DeepLstm, FeatureAttention, OthersPooling, classifier
 from group_models.networks.window_encoder import WindowEncoder
 
@@ -38,7 +38,7 @@ class PersonLstm(WindowEncoder):
         return steps.flatten(2).transpose(0, 1)
 
 
-class GroupLstm(GroupLevel):
+class GroupLstm(JoinedLevel):
     """Gives each person a group label, as in the paper. Their votes count equally."""
 
     def __init__(self, architecture: Architecture, sizes: HierarchySizes, classes: int) -> None:

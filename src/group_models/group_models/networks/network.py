@@ -12,7 +12,7 @@ from group_models.layouts import Layout
 from group_models.networks.agnet import LstmEncoder
 from group_models.networks.encoder import Encoder, Graph
 from group_models.networks.graph_encoder import GraphEncoder
-from group_models.networks.group_level import GroupAttention, GroupGcn, GroupLevel
+from group_models.networks.group_level import GroupAttention, GroupEvidence, GroupGcn, GroupLevel
 from group_models.networks.hierarchy import GroupLstm, PersonLstm
 from group_models.networks.transformer import TransformerEncoder
 
@@ -27,19 +27,25 @@ class Network(nn.Module):
         self.group_level = group_level
 
     def forward(
-        self, bodies: Tensor, ticks: Tensor, places: Tensor, relations: Tensor, present: Tensor
+        self,
+        bodies: Tensor,
+        ticks: Tensor,
+        places: Tensor,
+        relations: Tensor,
+        present: Tensor,
+        known: Tensor | None = None,
     ) -> tuple[Tensor, Tensor]:
         """Logits (encounters, moments, classes) and pulls (encounters, moments, members).
 
         There is one clip for each person with joints, and there may be none. `bodies` is (clips,
         ticks, joints, channels); `ticks` (clips, moments) indexes each clip; `places` (clips, 2)
         holds its encounter and slot, 0 for the newcomer. `relations` is (encounters, moments,
-        members, features), and `present` (encounters, members) is 0 for padding.
+        members, features), and `present` (encounters, members) is 0 for padding. `known`
+        (encounters, moments, people, size) holds embeddings for those who have no clip.
         """
         encounters, moments, members, _ = relations.shape
-        embeddings = relations.new_zeros(
-            encounters, moments, 1 + members, self.architecture.embedding_size
-        )
+        shape = encounters, moments, 1 + members, self.architecture.embedding_size
+        embeddings = relations.new_zeros(shape) if known is None else known.clone()
         roles = (places[:, 1] == 0) * (len(self.encoders) - 1)
         for role, encoder in enumerate(self.encoders):
             if (chosen := roles == role).any():
@@ -91,6 +97,8 @@ def build_network(architecture: Architecture, layout: Layout, classes: int) -> N
     encoders = [_build_encoder(architecture, layout) for _ in range(architecture.encoders)]
     if isinstance(architecture.encoder, HierarchySizes):
         return Network(encoders, GroupLstm(architecture, architecture.encoder, classes))
+    if architecture.sums_evidence:
+        return Network(encoders, GroupEvidence(architecture, classes))
     group_level = GroupGcn if architecture.group_channels else GroupAttention
     return Network(encoders, group_level(architecture, classes))
 
