@@ -22,7 +22,7 @@ from group_models.inference import ACCOMMODATE, DEFAULT_MODEL, IGNORE, NetworkMo
 from group_models.layouts import builtin_layout
 from group_models.model_file import ModelFile, ModelInfo, read_model_file
 from group_models.networks import build_network
-from group_models.relations import SCALES
+from group_models.relations import COLUMNS
 from group_training.engine.agreement import agreement, decide, scenes_with_joints
 from group_training.engine.export import export
 
@@ -54,7 +54,7 @@ def step_seconds(model: NetworkModel, people: int, encounters: int) -> list[floa
     period, size = cast.architecture.period, people // encounters
     shape = 8, people, len(model.layout.joints), cast.architecture.body_channels
     bodies = random.uniform(-1, 1, shape).astype(np.float32)
-    history = random.normal(size=(encounters, size, 3, SCALES)).astype(np.complex128)
+    history = random.random((encounters, size, 3, COLUMNS)).astype(np.complex128)
     present = np.ones((encounters, size - 1), np.float32)
     seconds: list[float] = []
     warm_up = 3 * period

@@ -11,7 +11,7 @@ from group_models.inference import ACCOMMODATE, IGNORE, NetworkModel
 from group_models.layouts import builtin_layout
 from group_models.model_file import ModelInfo
 from group_models.networks import Network, build_network
-from group_models.relations import FEATURE_SETS, SCALES
+from group_models.relations import COLUMNS, FEATURE_SETS
 from group_training.engine.export import onnx_graphs, streaming_error
 from group_training.engine.int8 import int8_graphs
 
@@ -24,7 +24,7 @@ def measure(network: Network, model: NetworkModel) -> tuple[float, float]:
     architecture, random = network.architecture, np.random.default_rng(0)
     shape = WINDOW, PEOPLE, network.joints, architecture.body_channels
     bodies = random.uniform(-1, 1, shape).astype(np.float32)
-    history = random.normal(size=(1, PEOPLE, 3, SCALES)).astype(np.complex128)
+    history = random.random((1, PEOPLE, 3, COLUMNS)).astype(np.complex128)
     present = np.ones((1, PEOPLE - 1), np.float32)
     features = FEATURE_SETS[architecture.relations].compute
     clips = torch.from_numpy(bodies).transpose(0, 1).contiguous()

@@ -29,7 +29,8 @@ def random_window(model_spec: ModelSpec, label: str, random: np.random.Generator
     means = random.normal(size=(1, PEOPLE, 3, len(TIME_CONSTANTS))).astype(np.complex64)
     interval = Label("window", 0, 1, "a", ("b", "c", "d"), label, "window")
     no_landmarks = np.zeros(0, np.float32)
-    return Example(interval, np.array([TICKS - 1]), means, means[..., -1], bodies, no_landmarks)
+    ticks, present = np.array([TICKS - 1]), np.ones((1, PEOPLE - 1), bool)
+    return Example(interval, ticks, means, np.abs(means[None]), present, bodies, no_landmarks)
 
 
 def main() -> None:

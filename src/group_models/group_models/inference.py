@@ -17,7 +17,7 @@ from group_models.geometric import GeometricRule
 from group_models.layouts import Layout
 from group_models.loading import WarmUp, no_weights, start_model
 from group_models.model_file import ModelInfo, read_model_file
-from group_models.relations import FEATURE_SETS, COLUMNS, Floats, History
+from group_models.relations import COLUMNS, FEATURE_SETS, Floats, History
 
 DEFAULT_MODEL = "ag-gcn"
 ACCOMMODATE, IGNORE = "accommodate", "ignore"

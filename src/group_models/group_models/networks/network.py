@@ -40,8 +40,9 @@ class Network(nn.Module):
         There is one clip for each person with joints, and there may be none. `bodies` is (clips,
         ticks, joints, channels); `ticks` (clips, moments) indexes each clip; `places` (clips, 2)
         holds its encounter and slot, 0 for the newcomer. `relations` is (encounters, moments,
-        members, features), and `present` (encounters, members) is 0 for padding. `known`
-        (encounters, moments, people, size) holds embeddings for those who have no clip.
+        members, features). `present` is (encounters, members) or (encounters, moments, members),
+        0 for padding. `known` (encounters, moments, people, size) holds the embeddings of those
+        who have no clip.
         """
         encounters, moments, members, _ = relations.shape
         shape = encounters, moments, 1 + members, self.architecture.embedding_size
@@ -51,8 +52,9 @@ class Network(nn.Module):
             if (chosen := roles == role).any():
                 encoded = encoder(bodies[chosen], ticks[chosen])
                 embeddings[places[chosen, 0], :, places[chosen, 1]] = encoded.to(embeddings.dtype)
+        present = present.reshape(encounters, -1, members).expand(-1, moments, -1)
         logits, pull = self.group_level(
-            embeddings.flatten(0, 1), relations.flatten(0, 1), present.repeat_interleave(moments, 0)
+            embeddings.flatten(0, 1), relations.flatten(0, 1), present.flatten(0, 1)
         )
         return logits.unflatten(0, (encounters, moments)), pull.unflatten(0, (encounters, moments))
 

@@ -7,12 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from group_models.inference import Model
-from group_models.relations import RATE, SCALES, SETTLED, Floats, History
+from group_models.relations import BASELINE, COLUMNS, Floats, History
 from group_perception.encounters.baselines import Baselines
-from group_perception.resampling import Resampler, Tick
+from group_perception.resampling import WARM_UP_TICKS, Resampler, Tick
 from group_perception.tracking import Track
-
-WARM_UP_TICKS = RATE // 2
 
 
 class Query(NamedTuple):
@@ -75,14 +73,8 @@ class Classifier:
         return ticked
 
     def settled(self, ids: Collection[str]) -> dict[str, History]:
-        """The slowest running mean of each of these people who has warmed up."""
-        resampler = self._resampler
-        rows = {person: resampler.rows[person] for person in ids if person in resampler.rows}
-        return {
-            person: resampler.means[row, :, SETTLED].copy()
-            for person, row in rows.items()
-            if resampler.ages[row] >= WARM_UP_TICKS
-        }
+        """What `Baselines` remembers of each of these people who has warmed up."""
+        return self._resampler.settled(ids)
 
     def is_warm(self, person: str) -> bool:
         row, seat = self._resampler.rows.get(person), self._seats.get(person)
@@ -97,8 +89,9 @@ class Classifier:
         rows, means = self._resampler.rows, self._resampler.means
         encoded = [stream.embeddings for stream in self._streams]
         for index, (cast, baselines) in enumerate(queries):
-            history[index, : len(cast), :, :-1] = means.take([rows[p] for p in cast], axis=0)
-            history[index, : len(cast), :, -1] = [baselines.poses[p] for p in cast]
+            people = history[index, : len(cast)]
+            people[..., :BASELINE] = means.take([rows[p] for p in cast], axis=0)
+            people[..., BASELINE:] = [baselines.columns[p] for p in cast]
             present[index, : len(cast) - 1] = 1.0
             for slot, person in enumerate(cast):
                 if seat := self._seats.get(person):
@@ -113,7 +106,7 @@ class Classifier:
 
     def _blank(self, encounters: int, people: int) -> Batch:
         return Batch(
-            np.zeros((encounters, people, 3, SCALES), np.complex128),
+            np.zeros((encounters, people, 3, COLUMNS), np.complex128),
             np.zeros((encounters, people - 1), np.float32),
             np.zeros((encounters, people, self._model.embedding_size), np.float32),
         )

@@ -10,13 +10,13 @@ from group_models.architecture import PRESETS
 from group_models.backends.pytorch import restore_network
 from group_models.inference import find_model_file, load_model
 from group_models.model_file import read_model_file
-from group_perception.encounters.classification import Classifier
-from group_perception.encounters.encounter import Encounter
+from group_perception.encounters.baselines import Baselines
+from group_perception.encounters.classification import Classifier, Query
 from group_perception.errors import RecordingError
 from group_perception.frames import SECOND
 from group_perception.recordings import write_recording
 from group_perception.resampling import TICK
-from group_perception.scene import Scene
+from group_perception.scene import GROUPING_PERIOD, Scene
 from group_perception.settings import PipelineSettings
 from group_training.datasets.labels import Label, write_labels
 from group_training.encounters.examples.extraction import extract
@@ -44,15 +44,17 @@ def test_training_sees_what_the_live_pipeline_sees(by_id):
 
     settings = PipelineSettings(members=LABEL.members)
     scene, classifier, live = Scene(settings), Classifier(load_model()), []
+    query = Query((LABEL.newcomer, *LABEL.members), Baselines())
+    began = example.ticks[0] - model_spec.architecture.period
     for frame in frames:
         scene.update(frame)
         classifier.advance(frame.stamp, scene.tracks, frozenset())
-        if frame.stamp // TICK == example.ticks[0] - model_spec.architecture.period:
-            baselines = classifier.settled(scene.tracks)
-        if frame.stamp // TICK in example.ticks[moments]:
-            encounter = Encounter(frame.stamp, scene.groups[0], scene.tracks["new"], settings)
-            encounter.baselines = baselines
-            live.append(classifier.classify([classifier.gather([encounter])])[0].probability)
+        tick = frame.stamp // TICK
+        if tick == began or (tick > began and (tick + 1) * TICK % GROUPING_PERIOD == 0):
+            people = list(scene.tracks.values())
+            query.baselines.update(people, classifier.settled(query.ids), GROUPING_PERIOD / SECOND)
+        if tick in example.ticks[moments]:
+            live.append(classifier.classify([classifier.gather([query])])[0].probability)
     assert live == pytest.approx(offline.tolist(), abs=2e-3)
 
 

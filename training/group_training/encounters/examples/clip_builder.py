@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from group_models import contact
-from group_models.relations import POSITION, RATE, SETTLED, Floats, History
+from group_models.relations import BASELINE, COLUMNS, POSITION, RATE, RESTLESS, Floats, History
 from group_perception.bodies import joint_map
-from group_perception.encounters.classification import WARM_UP_TICKS
-from group_perception.frames import nanoseconds
-from group_perception.resampling import TICK, Resampler
+from group_perception.encounters.baselines import Baselines
+from group_perception.frames import SECOND, nanoseconds
+from group_perception.resampling import TICK, WARM_UP_TICKS, Resampler
+from group_perception.scene import GROUPING_PERIOD
 from group_perception.settings import PipelineSettings
 from group_perception.tracking import Track
 from group_training.datasets.labels import Label
@@ -18,8 +19,8 @@ from group_training.encounters.examples.store import Body, Example
 from group_training.encounters.learning.model_spec import ModelSpec
 from group_training.encounters.learning.skeletons import stand_in
 
-BASELINE_TICKS = 5 * RATE
-"""How long before its label an encounter may have begun."""
+LEADS = (12 * RATE, 3 * RATE, 0)
+"""How many ticks before its label an encounter may have begun."""
 STALE = nanoseconds(PipelineSettings().stale_after)
 _MAX_REACH = 2.5
 """Metres from the torso, along any axis, past which a joint took the background's depth."""
@@ -35,8 +36,9 @@ class ClipBuilder:
         self._start, self.end = -(-label.start // TICK), label.end // TICK
         if not strict:  # However short the label, a period ends in it.
             self.end = max(self.end, self._start) // self._period * self._period + self._period - 1
+        self._leads = LEADS if model_spec.live else LEADS[-1:]
         self._first_body = self._start - model_spec.architecture.history_ticks
-        self.opens = min(self._first_body, self._start - BASELINE_TICKS)
+        self.opens = min(self._first_body, self._start - max(self._leads) - self._period)
         supplied = {*model_spec.layout.joints, *model_spec.layout.derived}
         self._contact_joints = tuple(stand_in(joint, supplied) for joint in contact.JOINTS)
         self._clear()
@@ -46,6 +48,8 @@ class ClipBuilder:
         self._ticks: list[int] = []
         self._means: list[History] = []
         self._baselines: list[History] = []
+        self._present: list[list[bool]] = []
+        self._memories: list[Baselines] = []
         self._sightings: list[list[tuple[int, NDArray[np.float64]]]] = [[] for _ in self._people]
 
     def take_bodies(self, tick: int, embodied: Sequence[str], bodies: Floats) -> None:
@@ -70,33 +74,55 @@ class ClipBuilder:
                     offsets[np.abs(offsets).max(axis=1) > _MAX_REACH] = np.nan
                     sightings.append((stamp, np.vstack([torso, offsets])))
 
-    def take_means(self, tick: int, resampler: Resampler, unseen: set[str]) -> None:
-        rows = [resampler.rows.get(person, -1) for person in self._people]
-        if -1 in rows:
+    def take_means(
+        self, tick: int, resampler: Resampler, tracks: Mapping[str, Track], stamp: int
+    ) -> None:
+        people = [tracks[person] for person in self._people if person in resampler.rows]
+        self._remember(tick, resampler, people)
+        if tick < self._start:
             return
-        if self._strict and (
-            not unseen.isdisjoint(self._people) or resampler.ages[rows].min() < WARM_UP_TICKS
-        ):
+        known = {t.id: t for t in people if all(memory.knows(t) for memory in self._memories)}
+        present = [person in known for person in self._people]
+        if self._strict:
+            seen = [
+                person in known and known[person].is_usable(stamp - STALE)
+                for person in self._people
+            ]
+            if not (seen[0] and any(seen[1:])):
+                return
+        elif not all(present):
             return
-        means = resampler.means[rows]
-        if tick <= self._start or not self._baselines:
-            self._baselines.append(means[..., SETTLED])
-        if tick >= self._start:
-            self._ticks.append(tick)
-            self._means.append(means)
+        means = np.zeros((len(present), 3, BASELINE), np.complex128)
+        means[present] = resampler.means[[resampler.rows[person] for person in known]]
+        baselines = np.zeros((len(self._leads), len(present), 3, COLUMNS - BASELINE), np.complex128)
+        baselines[:, present] = [[each.columns[p] for p in known] for each in self._memories]
+        self._ticks.append(tick)
+        self._means.append(means)
+        self._baselines.append(baselines)
+        self._present.append(present[1:])
+
+    def _remember(self, tick: int, resampler: Resampler, people: Sequence[Track]) -> None:
+        """Keep baselines as each encounter that may have begun by now would."""
+        begun = sum(tick > self._start - lead - self._period for lead in self._leads)
+        is_due = begun > len(self._memories) or (tick + 1) * TICK % GROUPING_PERIOD == 0
+        self._memories += [Baselines() for _ in range(begun - len(self._memories))]
+        if is_due or not (self._strict or self._ticks):
+            settled = resampler.settled(self._people, WARM_UP_TICKS * self._strict)
+            for memory in self._memories:
+                memory.update(people, settled, GROUPING_PERIOD / SECOND)
 
     def cut(self) -> list[Example]:
-        """What has been taken so far, if anything; what follows begins another example."""
-        examples = [self._example()] if self._ticks else []
+        """What has been taken so far, if it shows everyone; what follows begins another example."""
+        examples = [self._example()] if self._ticks and np.any(self._present, axis=0).all() else []
         self._clear()
         return examples
 
     def _example(self) -> Example:
-        means, baselines = np.array(self._means), np.array(self._baselines)
+        means, baselines = np.array(self._means), np.stack(self._baselines, axis=1)
         # Single precision is enough only near the origin.
-        origin = baselines[0, 0, POSITION]
+        origin = baselines[0, 0, 0, POSITION, 0]
         means[:, :, POSITION] -= origin
-        baselines[:, :, POSITION] -= origin
+        baselines[..., POSITION, : RESTLESS - BASELINE] -= origin
         bodies = tuple(
             Body(self.bodies[person][0], np.array(self.bodies[person][1]))
             if person in self.bodies
@@ -108,6 +134,7 @@ class ClipBuilder:
             np.array(self._ticks),
             means.astype(np.complex64),
             baselines.astype(np.complex64),
+            np.array(self._present),
             bodies,
             np.zeros(0, np.float32) if self._blueprint.live else self._landmarks(origin),
         )

@@ -56,9 +56,7 @@ def extract(
                 cutter.take_bodies(tick.index, embodied, tick.bodies)
                 cutter.take_landmarks(tick.index, tracker.tracks)
                 if (tick.index + 1) % architecture.period == 0:
-                    oldest = frame.stamp - STALE
-                    unseen = {p for p, t in tracker.tracks.items() if not t.is_usable(oldest)}
-                    cutter.take_means(tick.index, resampler, unseen)
+                    cutter.take_means(tick.index, resampler, tracker.tracks, frame.stamp)
         if not waiting and not cutting:
             break
     cut(cutting)

@@ -22,6 +22,14 @@ class Body(NamedTuple):
     """(ticks, joints, channels), from the start of an encoder period."""
 
 
+class Gesture(NamedTuple):
+    person: int
+    """An index into the example's people."""
+    kind: str
+    """One of `GESTURES`."""
+    ticks: range
+
+
 @dataclass(frozen=True)
 class Example:
     """An unbroken stretch of one label. People are the newcomer, then the members."""
@@ -32,13 +40,17 @@ class Example:
     means: NDArray[np.complex64]
     """(ticks, people, 3, time constants)."""
     baselines: NDArray[np.complex64]
-    """(choices, people, 3): how people stood at moments when the encounter could have begun."""
+    """(choices, ticks, people, 3, other columns): a choice is when the encounter began."""
+    present: NDArray[np.bool_]
+    """(ticks, members): whom the model is told of."""
     bodies: tuple[Body | None, ...]
     landmarks: Floats
     """(every tick from `ticks[0]`, people, 1 + contact joints, 3); empty for a live model."""
+    gestures: tuple[Gesture, ...] = ()
+    """Known only in simulated scenes."""
 
     def map_arrays(self, change: Callable[[Any], Any]) -> "Example":
-        names = "ticks", "means", "baselines", "landmarks"
+        names = "ticks", "means", "baselines", "present", "landmarks"
         bodies = tuple(body and body._replace(joints=change(body.joints)) for body in self.bodies)
         return replace(self, bodies=bodies, **{name: change(getattr(self, name)) for name in names})
 

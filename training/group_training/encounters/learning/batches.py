@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from group_models import contact
-from group_models.relations import FEATURE_SETS, RATE, SCALES, Floats, History
+from group_models.relations import BASELINE, COLUMNS, FEATURE_SETS, RATE, Floats, History
 from group_training.encounters.learning.augmentation import Augmenter, mirror
 from group_training.encounters.learning.model_spec import ModelSpec
 from group_training.encounters.learning.windows import Draw
@@ -36,7 +36,7 @@ def make_batch(
     history, present = histories(draws)
     moments = history.shape[1]
     relations = FEATURE_SETS[model_spec.architecture.relations].compute(
-        history.reshape(-1, *history.shape[2:]), present.repeat(moments, axis=0)
+        history.reshape(-1, *history.shape[2:]), present.reshape(-1, present.shape[2])
     )
     relations = relations.reshape(len(draws), moments, *relations.shape[1:])
     if model_spec.architecture.contact:
@@ -46,18 +46,21 @@ def make_batch(
 
 
 def histories(draws: Sequence[Draw]) -> tuple[History, Floats]:
-    """(draws, moments, people, 3, scales) and `present` (draws, members), with padding.
+    """(draws, moments, people, 3, columns) and `present` (draws, moments, members), with padding.
 
     Their features are the same in a mirror, so they need no mirroring.
     """
     people = max(len(draw.example.bodies) for draw in draws)
-    history = np.zeros((len(draws), len(draws[0].moments), people, 3, SCALES), np.complex128)
-    present = np.zeros((len(draws), people - 1), np.float32)
+    shape = len(draws), len(draws[0].moments)
+    history = np.zeros((*shape, people, 3, COLUMNS), np.complex128)
+    present = np.zeros((*shape, people - 1), np.float32)
     for row, draw in enumerate(draws):
-        count, roles = len(draw.example.bodies), _roles(draw)
-        history[row, :, :count, :, :-1] = draw.example.means[draw.moments][:, roles]
-        history[row, :, :count, :, -1] = draw.example.baselines[draw.baseline][roles]
-        present[row, : count - 1] = 1.0
+        example, count, roles = draw.example, len(draw.example.bodies), _roles(draw)
+        history[row, :, :count, :, :BASELINE] = example.means[draw.moments, roles]
+        history[row, :, :count, :, BASELINE:] = example.baselines[
+            draw.baseline, draw.moments, roles
+        ]
+        present[row, :, : count - 1] = example.present[draw.moments]
     return history, present
 
 

@@ -130,8 +130,7 @@ def _predict_by_rule(draws: Sequence[Draw]) -> Values:
     rule, chances = GeometricRule(), []
     for draw in draws:
         history, present = histories([draw])
-        present = present.repeat(len(draw.moments), axis=0)
-        chances.append(rule.classify(history[0], present, present[:, :0])[0].mean())
+        chances.append(rule.classify(history[0], present[0], present[0, :, :0])[0].mean())
     return np.log(np.column_stack([chances, np.subtract(1, chances)]).clip(1e-9))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from group_models.architecture import PRESETS, Architecture
+from group_models.architecture import CLIP_AG_GCN, PRESETS, Architecture
 from group_models.inference import ACCOMMODATE, IGNORE, find_model_file
 from group_models.layouts import Layout, builtin_layout
 from group_models.model_file import ModelFile, read_model_file
@@ -73,5 +73,7 @@ def plan(
     architecture = replace(model_spec.architecture, contact=False)
     if model_spec.has_geometry and not model_spec.live:
         # Where other classes are learnt, the newcomer is only a name for one of the people.
+        if architecture.sums_evidence:
+            architecture = replace(CLIP_AG_GCN.scaled(settings.width), encoder=architecture.encoder)
         architecture = replace(architecture, contact=settings.contact, relations="motion")
     return replace(model_spec, architecture=architecture)
