@@ -27,6 +27,18 @@ def test_the_dataset_reads_back_as_the_scenes_of_unseen_seeds(tmp_path, kind):
     assert "training scenes" not in source
 
 
+def test_a_camera_dataset_has_a_robot_and_partly_hidden_people(tmp_path):
+    assert main(["simulate", "--out", str(tmp_path), "--scenes", "3", "--camera"]) == 0
+    gaps = 0
+    for label in read_labels(tmp_path / "labels.csv"):
+        frames = read_recording(tmp_path / label.recording, InputSettings())
+        people = [person for frame in frames for person in frame.people]
+        assert {person.id for person in people} >= {label.newcomer, *label.members}
+        gaps += sum(np.isnan(person.points).any() for person in people)
+    assert gaps
+    assert "head camera" in (tmp_path / "SOURCE.txt").read_text()
+
+
 def test_styles_and_training_seeds_are_recorded(tmp_path):
     options = ["--scenes", "3", "--seed", "5", "--styles", "glance,drift", "shuffle"]
     assert main(["simulate", "--out", str(tmp_path), *options]) == 0

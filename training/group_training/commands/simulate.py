@@ -10,7 +10,8 @@ from group_perception.recordings import write_recording
 from group_perception.recordings.bag_writer import write_bag
 from group_training.datasets.files import LABELS_FILE, SOURCE_FILE
 from group_training.datasets.labels import write_labels
-from group_training.simulation import STYLES, MotionLibrary, SimulationError, simulate
+from group_training.simulation import STYLES, MotionLibrary, SimulationError, draw_camera, simulate
+from group_training.simulation.motion import Stream
 
 FIRST_UNSEEN_SEED = 1_000_000
 """Lower seeds are the default model's training scenes."""
@@ -38,6 +39,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=("csv", "bag"),
         default="csv",
         help="Of each recording. Default: %(default)s.",
+    )
+    parser.add_argument(
+        "--camera",
+        action="store_true",
+        help="Record each scene with a head camera on a robot newcomer, drawn from the seed. "
+        "Default: a sensor that sees everyone.",
     )
     add_motion(parser)
 
@@ -69,21 +76,27 @@ def run(args: argparse.Namespace) -> None:
     with atomic_path(args.out) as folder, progress_bar("Simulating") as progress:
         folder.mkdir()
         for done, seed in enumerate(seeds, start=1):
-            trial = simulate(seed, styles=styles, motion=motion)
+            camera = draw_camera(Stream.SENSOR.of(seed)) if args.camera else None
+            trial = simulate(seed, styles=styles, camera=camera, motion=motion)
             name = trial.name + suffix
             write(folder / name, trial.frames)
             labels += [label._replace(recording=name) for label in trial.labels]
             progress(done, len(seeds))
         write_labels(folder / LABELS_FILE, labels)
-        (folder / SOURCE_FILE).write_text(_source(seeds, styles, motion), encoding="utf-8")
+        source = _source(seeds, styles, motion, has_camera=args.camera)
+        (folder / SOURCE_FILE).write_text(source, encoding="utf-8")
     print(f"Simulated scenes written to {args.out}: {len(seeds)}.", file=sys.stderr)
 
 
-def _source(seeds: range, styles: list[str] | None, motion: MotionLibrary | None) -> str:
+def _source(
+    seeds: range, styles: list[str] | None, motion: MotionLibrary | None, *, has_camera: bool
+) -> str:
     text = (
         f"Simulated scenes with rule-derived labels, not real people (group-behavior simulate, "
         f"seeds {seeds[0]} to {seeds[-1]}, styles: {', '.join(styles or ['all'])})."
     )
+    if has_camera:
+        text += " Seen through a simulated head camera on the newcomer, a robot."
     if motion:
         text += f" Body motion from {motion.credit}."
     if seeds[0] < FIRST_UNSEEN_SEED:
