@@ -27,7 +27,7 @@ closed-loop: runtime
 		exec python -m group_training.closed_loop_demo; \
 	else \
 		echo "No ROS 2 here: running the same planner in simulated time, without DDS."; \
-		python -m benchmarks.accuracy.closed_loop --scenes 20; \
+		python -m benchmarks.accuracy.closed_loop --first-seed 5000000 --scenes 20 --camera 87x58 --planner example; \
 	fi
 
 # Each worker takes a run of neighbouring tests, which share fixtures and exported models.

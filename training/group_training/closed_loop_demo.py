@@ -17,16 +17,17 @@ from group_msgs.msg import GroupBehavior, Skeleton, SkeletonArray
 from group_perception.frames import Frame
 from group_perception.outputs.messages import fill_header, fill_pose
 from group_perception.results import Behavior
-from group_training.simulation import Sensor
+from group_training.simulation import HeadCamera
 from group_training.simulation.closed_loop.referee import Referee
 from group_training.simulation.closed_loop.world import BRAKING_TIME, DURATION, World
 
-SCENES = {"accommodate": 4_000_018, "ignore": 4_000_005}
-CAMERA = Sensor(rate=30.0, joint_noise=0.01)
+SEED, SIZE = 4_000_000, 3
+STYLES = {"accommodate": "door", "ignore": "glance"}
+CAMERA = HeadCamera(rate=30.0)
 
 
 class Simulation:
-    """Stands in for a camera and a robot's base: skeletons and odom out, cmd_vel in."""
+    """Stands in for a robot's head camera and base: skeletons and odom out, cmd_vel in."""
 
     def __init__(self, probe: Probe, world: World) -> None:
         self.referee = Referee(world)
@@ -86,7 +87,7 @@ class Simulation:
 
 def run_scene(label: str) -> bool:
     """Whether the robot did as it should."""
-    world = World(SCENES[label], label, CAMERA)
+    world = World(SEED, label, camera=CAMERA, size=SIZE, style=STYLES[label])
     print(f"\nA simulated group of {len(world.people)} that will {label} the robot:", flush=True)
     with ExitStack() as running:
         running.enter_context(private_domain())
@@ -110,10 +111,10 @@ def run_scene(label: str) -> bool:
 
 def main() -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    print("The robot and the people are simulated; the node, the planner and DDS are real.")
+    print("The robot, its camera and the people are simulated; node, planner and DDS are real.")
     print("Each row gives the time, the robot's distance from the group's ring, and what changed.")
     try:
-        outcomes = [run_scene(label) for label in SCENES]
+        outcomes = [run_scene(label) for label in STYLES]
     except GroupBehaviorError as error:
         print(f"The demo failed: {error}", file=sys.stderr)
         return 1

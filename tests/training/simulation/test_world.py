@@ -6,9 +6,9 @@ import pytest
 from group_bringup.planners.velocity_controller import Velocity
 from group_perception.grouping import ring
 from group_perception.results import Pose
-from group_training.simulation import Sensor
+from group_training.simulation import HeadCamera, Sensor, style_names
 from group_training.simulation.closed_loop.referee import Referee
-from group_training.simulation.closed_loop.world import World
+from group_training.simulation.closed_loop.world import GAP, World
 
 SEED = 4_000_002  # A pair that notices the robot only from close by.
 
@@ -22,6 +22,40 @@ def test_the_group_reacts_only_once_the_robot_has_come_near():
     list(world.advance(22.0, Velocity()))
     assert world.reaction.time > 10
     assert np.abs(world.people - before).max() > 0.15
+
+
+def test_the_camera_turns_with_the_robot():
+    world = World(SEED, "ignore", camera=HeadCamera(), size=4)
+    ahead = list(world.advance(2.0, Velocity()))[-1]
+    behind = list(world.advance(5.0, Velocity(0.0, 1.0)))[-1]
+    assert ahead.people
+    assert not behind.people
+    assert complex(*behind.view.forward[:2]) == pytest.approx(cmath.rect(1, world.robot.yaw))
+
+
+def test_every_style_is_drawn():
+    drawn = {World(seed, "ignore", Sensor(rate=1)).style for seed in range(200)}
+    assert drawn == set(style_names("ignore"))
+
+
+@pytest.mark.parametrize("style", style_names("accommodate"))
+def test_every_welcome_clears_the_way_for_a_robot_that_comes_up(style):
+    world = World(SEED, "accommodate", Sensor(rate=5), size=6, style=style)
+    referee = Referee(world)
+    while referee.distance > 1.3:
+        list(world.advance(world.time + 0.2, Velocity(0.5, 0.0)))
+    list(world.advance(25.0, Velocity()))
+    places = world.members / cmath.rect(1, cmath.phase(world.reaction.toward))
+    assert np.abs(places[places.real > 0].imag).min(initial=GAP) > GAP / 3
+
+
+def test_someone_who_walks_off_is_no_member():
+    worlds = [World(seed, "ignore", Sensor(rate=2), size=3, style="leave") for seed in range(8)]
+    for world in worlds:
+        list(world.advance(3.0, Velocity(0.5, 0.0)))
+        list(world.advance(30.0, Velocity()))
+        assert np.abs(world.members - world.members.mean()).max() < 2
+    assert 2 in {len(world.members) for world in worlds}
 
 
 def test_frames_do_not_depend_on_how_time_is_cut_up():

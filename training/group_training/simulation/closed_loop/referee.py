@@ -32,8 +32,17 @@ class Referee:
     @property
     def distance(self) -> float:
         """Metres from the robot's centre to the ring; negative inside it."""
+        return self.outside(self._world.robot.position)
+
+    def outside(self, place: complex) -> float:
+        """Metres from a place to the ring; negative inside it."""
         center, radius = ring(self._world.members.tolist())
-        return abs(self._world.robot.position - center) - radius
+        return abs(place - center) - radius
+
+    @property
+    def depth(self) -> float:
+        """The most that the robot's centre has been inside the ring, in metres."""
+        return -self.least_margin - ROBOT_RADIUS
 
     @property
     def entered(self) -> bool:
