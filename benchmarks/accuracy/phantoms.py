@@ -1,0 +1,258 @@
+"""False welcomes on real groups: phantom scenes through the whole pipeline, at default settings."""
+
+import argparse
+import math
+import multiprocessing
+import sys
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache, partial
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from benchmarks import SHARED_DATA
+from benchmarks.accuracy import linear
+from group_models.geometric import GeometricRule
+from group_models.inference import DEFAULT_MODEL, Model, find_model_file, load_model
+from group_models.model_file import read_model_file
+from group_perception.frames import SECOND
+from group_perception.intake import InputSettings
+from group_perception.pipeline import Pipeline
+from group_perception.recordings import read_recording
+from group_perception.results import Behavior, Decision
+from group_perception.scene import Scene
+from group_perception.settings import PipelineSettings
+from group_training import cli
+from group_training.encounters.evaluation.summary import aligned
+from group_training.encounters.phantom import (
+    PLAIN,
+    STYLES,
+    PhantomScene,
+    PhantomSettings,
+    SceneFinder,
+)
+from group_training.encounters.phantom.dataset import WHICH_HALF_IS_REAL
+
+T = TypeVar("T")
+PARTY, PARTY_HALF = "cocktail_party/tracks.csv", 836.0
+LASTING = 1.0
+"""Seconds of ACCOMMODATE, in all, that make a welcome."""
+SUBTLE = [style for style in STYLES if style != PLAIN]
+
+
+class Source(NamedTuple):
+    name: str
+    files: tuple[str, ...]
+    every: float
+    start: float = 0.0
+    end: float = math.inf
+
+
+def _talks(*sessions: int) -> Source:
+    return Source("Talking pairs", tuple(f"uol_social/talk_s{n:02d}.csv.xz" for n in sessions), 2)
+
+
+PARTS = {
+    "development": (Source("CocktailParty", (PARTY,), 4, end=PARTY_HALF), _talks(1, 2)),
+    "test": (
+        Source("CocktailParty", (PARTY,), 2, start=PARTY_HALF),
+        Source("ConfLab", ("conflab/tracks.csv",), 5),
+        _talks(3, 4, 9)._replace(every=1),
+    ),
+}
+
+
+class Outcome(NamedTuple):
+    """What one model said to the newcomer of one scene."""
+
+    welcomed: float
+    """Seconds. In a twin, only by its own group and once that has begun to react."""
+    ignored: bool
+    decided: bool
+    delay: float
+    """Seconds from the reaction to ACCOMMODATE."""
+
+
+Outcomes = dict[tuple[str, str | None], list[Outcome]]
+"""By model and style; a scene left as recorded has no style."""
+
+
+@cache
+def scenes_of(data: Path, source: Source) -> list[PhantomScene]:
+    settings = PhantomSettings(start=source.start, end=source.end, every=source.every)
+    return [
+        scene
+        for file in source.files
+        for scene in SceneFinder(file, settings).find(read_recording(data / file, InputSettings()))
+    ]
+
+
+def styles_of(number: int, scene: PhantomScene) -> list[str | None]:
+    """The subtle styles take turns."""
+    subtle = SUBTLE[number % len(SUBTLE)]
+    return [None, PLAIN, *([subtle] if subtle in scene.styles else [])]
+
+
+def replay(scene: PhantomScene, style: str | None, models: Sequence[Model]) -> list[Outcome]:
+    settings = PipelineSettings()
+    shared = Scene(settings)
+    pipelines = [Pipeline(model, settings, scene=shared, batched=True) for model in models]
+    heard: list[list[Decision]] = [[] for _ in models]
+    for frame in scene.frames(style):
+        shared.update(frame)
+        for decisions, pipeline in zip(heard, pipelines, strict=True):
+            decisions += pipeline.follow()
+    return [_outcome(scene, style, d + p.flush()) for d, p in zip(heard, pipelines, strict=True)]
+
+
+def _outcome(scene: PhantomScene, style: str | None, decisions: Sequence[Decision]) -> Outcome:
+    decisions = [decision for decision in decisions if decision.newcomer_id == scene.newcomer]
+    own = [d for d in decisions if not set(scene.members).isdisjoint(d.group.member_ids)]
+    counted = [d for d in own if d.stamp >= scene.reaction] if style else decisions
+    welcomes = {d.stamp for d in counted if d.behavior is Behavior.ACCOMMODATE}
+    stamps = sorted({decision.stamp for decision in decisions})
+    return Outcome(
+        sum(until - stamp for stamp, until in pairwise(stamps) if stamp in welcomes) / SECOND,
+        any(decision.behavior is Behavior.IGNORE for decision in own),
+        any(decision.behavior is not Behavior.UNKNOWN for decision in own),
+        (min(welcomes, default=math.inf) - scene.reaction) / SECOND,
+    )
+
+
+class Runner(NamedTuple):
+    data: Path
+    jobs: int
+    thin: int
+
+    def each_scene(self, source: Source, work: Callable[[int, int, PhantomScene], T]) -> list[T]:
+        """`work(number, count, scene)` in order. Each process finds the scenes for itself."""
+        share = partial(self._share, source, work)
+        if self.jobs == 1:
+            return [result for _, result in share(0)]
+        with ProcessPoolExecutor(self.jobs, multiprocessing.get_context("spawn")) as pool:
+            numbered = dict(pair for pairs in pool.map(share, range(self.jobs)) for pair in pairs)
+        return [numbered[number] for number in sorted(numbered)]
+
+    def _share(
+        self, source: Source, work: Callable[[int, int, PhantomScene], T], job: int
+    ) -> list[tuple[int, T]]:
+        scenes = scenes_of(self.data, source)[:: self.thin]
+        numbers = range(job, len(scenes), self.jobs)
+        return [(number, work(number, len(scenes), scenes[number])) for number in numbers]
+
+    def score(
+        self, source: Source, models: Mapping[str, str], folds: Sequence[Model] = ()
+    ) -> Outcomes:
+        """`folds` has the linear model for each equal part of the scenes."""
+        outcomes: Outcomes = defaultdict(list)
+        for results in self.each_scene(source, partial(_score, models, folds)):
+            for key, outcome in results.items():
+                outcomes[key].append(outcome)
+        return outcomes
+
+    def fit_linear(self, features: str, *, cross_fitted: bool) -> Sequence[Model]:
+        work = partial(_samples, features)
+        by_scene = [each for s in PARTS["development"] for each in self.each_scene(s, work)]
+        whole, folds = linear.fit(features, [run for runs in by_scene for run in runs])
+        return folds if cross_fitted else [whole]
+
+
+_load = cache(partial(load_model, device="cpu"))
+
+
+def _score(
+    models: Mapping[str, str], folds: Sequence[Model], number: int, count: int, scene: PhantomScene
+) -> dict[tuple[str, str | None], Outcome]:
+    loaded = {name: _load(request) for name, request in models.items()}
+    if folds:
+        loaded["linear"] = folds[number * len(folds) // count]
+    return {
+        (name, style): outcome
+        for style in styles_of(number, scene)
+        for name, outcome in zip(loaded, replay(scene, style, [*loaded.values()]), strict=True)
+    }
+
+
+def _samples(features: str, number: int, count: int, scene: PhantomScene) -> list[linear.Run]:
+    fold = number * linear.FOLDS // count
+    return [linear.sample(features, scene, style, fold) for style in styles_of(number, scene)]
+
+
+def table(title: str, outcomes: Outcomes) -> Iterator[str]:
+    names = list(dict.fromkeys(name for name, _ in outcomes))
+
+    def row(text: str, style: str | None, holds: Callable[[Outcome], bool]) -> list[str]:
+        counts = [(sum(map(holds, outcomes[n, style])), len(outcomes[n, style])) for n in names]
+        return [text, *(f"{k / n:.1%} ({k}/{n})" if n else "-" for k, n in counts)]
+
+    def lasts(outcome: Outcome) -> bool:
+        return outcome.welcomed >= LASTING
+
+    delays = (np.median([outcome.delay for outcome in outcomes[name, PLAIN]]) for name in names)
+    yield from aligned(
+        [
+            [title, *names],
+            row("Real: false welcome of 1 s or more", None, lasts),
+            row("Real: false welcome at any moment", None, lambda o: math.isfinite(o.delay)),
+            row("Real: IGNORE reached", None, lambda o: o.ignored),
+            row("Real: no verdict", None, lambda o: not o.decided),
+            *(row(f"Simulated: {style} welcome found", style, lasts) for style in STYLES),
+            ["Simulated: median s to a plain one", *(f"{delay:.2f}" for delay in delays)],
+        ]
+    )
+
+
+def adapt(runner: Runner, part: str, model: str) -> None:
+    """Fine-tune on one stretch of CocktailParty with the commands, and score the next."""
+    split = PARTY_HALF / 2 if part == "development" else PARTY_HALF
+    scored = PARTS[part][0]._replace(start=split)
+    with tempfile.TemporaryDirectory() as folder:
+        scenes, run, adapted = (Path(folder, name) for name in ("scenes", "run", "adapted.npz"))
+        for words in (
+            ("phantom", runner.data / PARTY, "--end", split, "--out", scenes),
+            ("train", scenes, "--initial", model, "--out", run),
+            ("export", run, "--out", adapted),
+        ):
+            if status := cli.main(list(map(str, words))):
+                sys.exit(status)
+        outcomes = runner.score(scored, {"before": model, "after": str(adapted)})
+    print("", *table(f"CocktailParty after {split:g} s", outcomes), sep="\n")
+
+
+def main(argv: Sequence[str] = ()) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--part", choices=PARTS, default="development")
+    parser.add_argument("--model", action="append", help="A name or a file; repeat it to compare.")
+    parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--thin", type=int, default=1, metavar="N", help="Take every Nth scene.")
+    parser.add_argument("--baselines", action=argparse.BooleanOptionalAction, default=True)
+    parser.add_argument("--adapt", action="store_true", help=adapt.__doc__)
+    parser.add_argument("--data", type=Path, default=SHARED_DATA)
+    args = parser.parse_args(argv)
+    if min(args.jobs, args.thin) < 1:
+        parser.error("--jobs and --thin must be 1 or more")
+    if not (args.data / PARTY).exists():
+        parser.error(f"{args.data / PARTY} does not exist; give --data the public recordings")
+    runner, requests = Runner(args.data, args.jobs, args.thin), args.model or [DEFAULT_MODEL]
+    print(f"{WHICH_HALF_IS_REAL}\nPart: {args.part}.", flush=True)
+    if args.adapt:
+        adapt(runner, args.part, requests[0])
+        return
+
+    models, folds = {request: request for request in requests}, ()
+    if args.baselines:
+        models[GeometricRule.name] = GeometricRule.name
+        network = requests[0] if requests[0] != GeometricRule.name else DEFAULT_MODEL
+        features = read_model_file(find_model_file(network)).info.architecture.relations
+        folds = runner.fit_linear(features, cross_fitted=args.part == "development")
+    for source in PARTS[args.part]:
+        print("", *table(source.name, runner.score(source, models, folds)), sep="\n", flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
