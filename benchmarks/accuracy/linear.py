@@ -76,12 +76,12 @@ def fit(features: str, runs: Sequence[Run]) -> tuple[LinearModel, list[LinearMod
     """The model of all runs, and for each fold the model of the others."""
     runs = [run for run in runs if len(run.inputs)]
     plain = [run for run in runs if run.style in (None, PLAIN)]
+    real = np.array([run.style is None for run in plain])
     candidates = []
     for used, penalty in product((plain, runs), PENALTIES):
         others = ([run for run in used if run.fold != fold] for fold in range(FOLDS))
         folds = [_regression(features, each, penalty) for each in others]
-        peaks = np.array([folds[run.fold].logits(run.inputs).max() for run in runs])
-        real = np.array([run.style is None for run in runs])
+        peaks = np.array([folds[run.fold].logits(run.inputs).max() for run in plain])
         threshold = np.quantile(peaks[real], 1 - FALSE_WELCOMES)
         candidates.append((np.mean(peaks[~real] > threshold), threshold, used, penalty, folds))
     _, threshold, used, penalty, folds = max(candidates, key=lambda candidate: candidate[0])
