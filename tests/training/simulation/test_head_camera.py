@@ -18,7 +18,7 @@ def film(camera, places, headings, yaw=0.0):
     """True joints, reported joints and each frame's ids, from a robot at the origin."""
     shape = (len(TIMES), len(places))
     position = np.broadcast_to(np.array(places, complex), shape)
-    motion = Motion(position, np.broadcast_to(headings, shape), *np.zeros((3, *shape)))
+    motion = Motion(position, np.broadcast_to(headings, shape), *np.zeros((6, *shape), int))
     bodies = skeletons(np.random.default_rng(2), motion, TIMES, COCO)
     feed = CameraFeed(camera, np.random.default_rng(0), TIMES, "abc"[: len(places)], bodies[0])
     points, detected = feed.sense(0, bodies, 0j * TIMES, yaw + 0 * TIMES)

@@ -48,8 +48,8 @@ def folder(tmp_path_factory):
 
 def stride(library, speed):
     """The deviation of the distance from one ankle to the other, along the way."""
-    still = np.zeros((len(TIMES), 1))
-    motion = Motion(speed * TIMES[:, None] + 0j, still, still, still, still)
+    still = np.zeros((len(TIMES), 1), int)
+    motion = Motion(speed * TIMES[:, None] + 0j, *[still] * 7)
     rng = np.random.default_rng(0)
     body = skeletons(rng, motion, TIMES, COCO, library.play(rng, motion, TIMES))[:, 0]
     left, right = (body[:, COCO.joints.index(f"{side}_ankle")] for side in ("left", "right"))

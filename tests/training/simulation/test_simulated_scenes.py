@@ -10,13 +10,18 @@ from group_models.layouts import POSE, JointMap, builtin_layout
 from group_perception.frames import SECOND
 from group_training.simulation import (
     ACCOMMODATING,
+    FORMS,
     HELD_OUT,
+    HELD_OUT_FORMS,
     IGNORING,
     STYLES,
+    HeadCamera,
     Sensor,
+    StandingGroup,
     simulate,
     training_scene,
 )
+from group_training.simulation.reactions.styles import NEED_ARMS
 from group_training.simulation.scenario import SITUATIONS
 
 seeds = st.integers(0, 2**40)
@@ -46,13 +51,15 @@ def test_a_seed_fixes_the_scene():
 
 
 @seeded
-@given(seeds)
-def test_only_the_members_reaction_differs_between_labels(seed):
-    welcome, refusal = simulate(seed, label="accommodate"), simulate(seed, label="ignore")
+@given(seeds, st.sampled_from(sorted({*SITUATIONS} - {"under_way"})))
+def test_only_the_members_reaction_differs_between_labels(seed, situation):
+    welcome, refusal = (
+        simulate(seed, label=label, situation=situation) for label in ("accommodate", "ignore")
+    )
     label = welcome.labels[0]
 
     def shared(stamp, person):
-        return person.id == label.newcomer or stamp < welcome.reaction - SECOND // 10
+        return person.id not in label.members or stamp < welcome.reaction - SECOND // 10
 
     assert refusal.labels == [label._replace(label="ignore")]
     assert refusal.reaction == welcome.reaction
@@ -73,7 +80,7 @@ def test_without_reactions_the_labels_cannot_be_told_apart(seed, situation):
 
 
 def test_training_scenes_have_every_style_but_the_held_out_ones_and_usable_labels():
-    made = [training_scene(seed, layout="pose") for seed in range(250)]
+    made = [training_scene(seed) for seed in range(400)]
     assert {trial.style for trial in made} == STYLES.keys() - HELD_OUT
     for trial in made:
         (label,) = trial.labels
@@ -155,7 +162,7 @@ def test_unseen_joints_are_missing_and_no_others():
 @pytest.mark.parametrize("layout", ["coco17", "motive37"])
 @pytest.mark.parametrize("seed", range(10))
 def test_bodies_stand_upright_with_left_on_the_left(layout, seed):
-    options = {"sensor": Sensor(10), "robot": False}
+    options = {"sensor": Sensor(10), "robot": False, "styles": ["door", "glance"]}
     pose = points(simulate(seed, layout="pose", **options))
     body = points(simulate(seed, layout=layout, **options))
     ahead = pose[:, :, 1] - pose[:, :, 0]
@@ -173,9 +180,71 @@ def test_bodies_stand_upright_with_left_on_the_left(layout, seed):
     assert (np.diff([*heights, joint("nose")[..., 2]], axis=0) > 0).all()
 
 
+def test_styles_that_need_arms_come_only_with_arms(trials):
+    signed = [trial for trial in trials if trial.style in NEED_ARMS]
+    assert len(signed) > 10
+    for trial in signed:
+        kind = "refuse" if trial.style == "raised_palm" else "invite"
+        (signer,) = {gesture.person for gesture in trial.gestures}
+        assert {gesture.kind for gesture in trial.gestures} == {kind}
+        assert abs(trial.gestures[0].start - trial.reaction) < SECOND // 2
+        seen = np.array([p.points for f in trial.frames for p in f.people if p.id == signer])
+        assert np.isfinite(seen[:, 9:11]).mean() > 0.5
+
+
+def test_a_raised_palm_is_ahead_of_the_body_and_near_shoulder_height():
+    for seed in range(20):
+        trial = simulate(seed, styles=["raised_palm"], sensor=Sensor(10), robot=False)
+        frame = next(f for f in trial.frames if f.stamp > trial.reaction + 1.2 * SECOND)
+        people = {person.id: person.points for person in frame.people}
+        body, newcomer = people[trial.gestures[0].person], people[trial.labels[0].newcomer]
+        neck = body[5:7].mean(axis=0)
+        reach, sight = body[9 + body[9:11, 2].argmax()] - neck, newcomer[5:7].mean(axis=0) - neck
+        assert reach[2] > -0.15
+        assert reach[:2] @ sight[:2] > 0
+
+
+def test_forms_can_be_left_out():
+    def used(without):
+        groups = (StandingGroup(seed, without_forms=without) for seed in range(40))
+        forms = [group.motion(np.arange(0.0, 60, 3), 5.0).gesture_form for group in groups]
+        return {list(FORMS)[number] for each in forms for number in each.flat}
+
+    assert used(()) - used(HELD_OUT_FORMS) == {"talk_chop"}
+
+
+def test_a_second_newcomer_is_in_the_frames_and_not_in_the_label():
+    trial = simulate(3, situation="two_newcomers", group_size=3, sensor=Sensor(10))
+    assert (len(trial.frames[0].people), len(trial.labels[0].members)) == (5, 3)
+
+
+def test_a_lead_in_adds_time_before_the_same_scene():
+    plain, led = (simulate(3, sensor=Sensor(10), layout="pose", lead_in=s) for s in (0, 20))
+    assert led.reaction - plain.reaction == pytest.approx(20 * SECOND, abs=2)
+    np.testing.assert_allclose(points(led)[200:], points(plain), atol=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_each_fault_of_the_tracker_changes_only_what_it_names(seed):
+    def seen(**fault):
+        poses = points(simulate(seed, sensor=Sensor(**fault), layout="pose"))
+        place, ahead = (poses[..., 0] + 1j * poses[..., 1]).transpose(2, 0, 1)
+        return place, ahead - place
+
+    place, facing = seen()
+    moved, flipped = seen(flips=1)
+    assert np.array_equal(moved, place)
+    assert set(np.round((flipped / facing).real, 6).flat) == {-1, 1}
+    moved, _ = seen(depth_jumps=1)
+    assert (np.abs(moved - place).max(axis=0) > 0.1).sum() == 1
+    moved, _ = seen(scene_shifts=1)
+    assert np.abs(moved - place)[-1].max() > 0.09
+    np.testing.assert_allclose(np.abs(np.diff(moved)), np.abs(np.diff(place)))
+
+
 @pytest.mark.parametrize("style", STYLES)
 def test_a_style_can_be_asked_for(style):
-    assert {simulate(seed, styles=[style], layout="pose").style for seed in range(8)} == {style}
+    assert {simulate(seed, styles=[style]).style for seed in range(4)} == {style}
 
 
 @pytest.mark.parametrize(
@@ -186,6 +255,11 @@ def test_a_style_can_be_asked_for(style):
         ({"styles": ["bow"]}, "no style 'bow'; use step_back"),
         ({"styles": ["glance"], "label": "accommodate"}, "None of the styles"),
         ({"situation": "queue"}, "must be one of approach, .*not 'queue'"),
+        ({"styles": ["wave_in"], "layout": "pose"}, "wave_in needs .* arms"),
+        ({"styles": ["invite"], "camera": HeadCamera((1, 1), tilt=80)}, "never sees the arms"),
+        ({"without_forms": ["salute"]}, "no form 'salute'; use beckon_curl"),
+        ({"without_forms": FORMS}, "Keep at least one of beckon_curl"),
+        ({"lead_in": -1}, "lead_in must lie between 0 and 600 s, not -1"),
         ({"group_size": 9}, "2 to 8 members, not 9"),
         ({"layout": "body25"}, "not 'body25'"),
         ({"styles": ["turn"], "sensor": Sensor(head_share=None)}, "gives headings"),

@@ -1,27 +1,18 @@
 """A standing group that can react to a newcomer whose path is not known in advance."""
 
-from typing import NamedTuple
+from collections.abc import Iterable
 
 import numpy as np
 
-from group_training.simulation.formation import draw_formation
+from group_training.simulation.bodies.gestures import Repertoire
+from group_training.simulation.formation import Formation, draw_formation
 from group_training.simulation.idle import draw_habits, idle_motion
 from group_training.simulation.motion import NECK_LIMIT, Array, Motion, Stream
-from group_training.simulation.reactions.moves import Moves, WelcomeRule
-from group_training.simulation.reactions.refusals import shut_out
-from group_training.simulation.reactions.styles import ACCOMMODATING, STYLES
-from group_training.simulation.reactions.welcomes import keep_attending
+from group_training.simulation.reactions.moves import Moves
+from group_training.simulation.reactions.reaction import Reaction
+from group_training.simulation.reactions.styles import ACCOMMODATING, IGNORING, react
 
-
-class Reaction(NamedTuple):
-    style: str
-    time: float
-    """Seconds into the scene at which it begins."""
-    toward: complex
-    """A place outside the ring, x + iy, from which the group expects the newcomer."""
-    gap: float = 0.0
-    """Metres between members' centres that a style with a step clears along that way in."""
-    rule: WelcomeRule = WelcomeRule.USUAL
+_LONG_AGO = 60.0
 
 
 class StandingGroup:
@@ -33,9 +24,10 @@ class StandingGroup:
         *,
         size: int | None = None,
         liveliness: float | None = None,
+        without_forms: Iterable[str] = (),
         attempt: int = 0,
     ) -> None:
-        self._seed = seed
+        self._seed, self._repertoire = seed, Repertoire(without_forms)
         rng = Stream.FORMATION.of(seed, attempt)
         self.formation = draw_formation(rng, size)
         self.habits = draw_habits(rng, len(self.formation.places))
@@ -50,20 +42,38 @@ class StandingGroup:
         Each instant depends only on that instant's arguments, so a closed loop may ask for one at
         a time. Before `reaction.time` the motion is that of a group that never reacts.
         """
-        motion = idle_motion(Stream.IDLE.of(self._seed), self.formation, self.habits, times)
-        if reaction is not None:
-            moves = Moves(
-                Stream.REACTION.of(self._seed),
-                self.formation,
-                motion,
-                clock=times - reaction.time,
-                newcomer=np.broadcast_to(newcomer, times.shape),
-                toward=reaction.toward,
-                liveliness=self.habits.liveliness,
-                gap=reaction.gap,
-                rule=reaction.rule,
-            )
-            STYLES[reaction.style](moves)
-            (keep_attending if reaction.style in ACCOMMODATING else shut_out)(moves)
-            motion = moves.finish()
+        motion = (
+            self._idle(times) if reaction is None else self._reacting(times, newcomer, reaction)
+        )
         return motion._replace(neck=np.clip(motion.neck, -NECK_LIMIT, NECK_LIMIT))
+
+    def _idle(self, times: Array) -> Motion:
+        rng = Stream.IDLE.of(self._seed)
+        return idle_motion(rng, self.formation, self.habits, times, self._repertoire)
+
+    def _reacting(self, times: Array, newcomer: Array | complex, reaction: Reaction) -> Motion:
+        # One more instant, at the end, gives where everyone stands as the reaction begins.
+        path = np.append(np.broadcast_to(newcomer, times.shape), reaction.toward)
+        times = np.append(times, reaction.time)
+        motion = self._idle(times)
+        if reaction.under_way and reaction.style in IGNORING:
+            # A welcome that nobody saw begin leaves old room, so an ignoring group needs it too.
+            earlier = reaction._replace(time=reaction.time - _LONG_AGO)
+            moves = self._moves(motion, times, path, earlier)
+            ACCOMMODATING["silent_step"](moves)
+            motion = moves.finish()
+        moves = self._moves(motion, times, path, reaction)
+        react(moves, reaction.style)
+        return Motion(*(array[:-1] for array in moves.finish()))
+
+    def _moves(self, idle: Motion, times: Array, newcomer: Array, reaction: Reaction) -> Moves:
+        return Moves(
+            Stream.REACTION.of(self._seed),
+            Formation(idle.position[-1], idle.torso[-1], *self.formation[2:]),
+            idle,
+            reaction,
+            times=times,
+            newcomer=newcomer,
+            liveliness=self.habits.liveliness,
+            repertoire=self._repertoire,
+        )

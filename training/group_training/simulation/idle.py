@@ -1,4 +1,7 @@
-"""What a group does whoever comes: from standing frozen to a restless party."""
+"""What a group does whoever comes: from standing frozen to a restless party.
+
+Sizes and rates are fitted to recordings; `benchmarks.accuracy.restlessness` compares them.
+"""
 
 import math
 from typing import NamedTuple
@@ -6,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from group_training.simulation.bodies.gestures import Repertoire
 from group_training.simulation.formation import Formation
 from group_training.simulation.motion import (
     Array,
@@ -20,6 +24,8 @@ from group_training.simulation.motion import (
 )
 
 _TURNS = 24
+_LIVELINESS = {(0, 0): 0.08, (0.1, 0.6): 0.24, (0.6, 1.4): 0.36, (1.4, 2.4): 0.28, (2.4, 3): 0.04}
+_SHOULDER_TO_SHOULDER = 0.42
 
 
 class Habits(NamedTuple):
@@ -32,39 +38,34 @@ class Habits(NamedTuple):
 
 
 def draw_habits(rng: Generator, size: int) -> Habits:
-    low, high = pick(rng, {(0, 0): 0.12, (0.1, 0.5): 0.28, (0.5, 1.2): 0.38, (1.2, 2.0): 0.22})
+    low, high = pick(rng, _LIVELINESS)
     changing = 0.07 if high and size >= 3 else 0.0
     arrival = rng.uniform(0.8, 2.0) if rng.random() < changing else 0.0
     departure = rng.uniform(3, 9) if rng.random() < changing and size >= 4 else math.inf
     return Habits(rng.uniform(low, high), arrival, departure)
 
 
-def idle_motion(rng: Generator, formation: Formation, habits: Habits, times: Array) -> Motion:
+def idle_motion(
+    rng: Generator, formation: Formation, habits: Habits, times: Array, repertoire: Repertoire
+) -> Motion:
     places, headings = formation.places, formation.headings
-    size, lively = len(places), habits.liveliness
+    size = len(places)
+    lively = habits.liveliness * rng.lognormal(-0.05, 0.3, size)
 
-    def restless(scale: float, period: float, count: int = size) -> Array:
-        amount = scale * lively * rng.uniform(0.3, 1.3)
-        return amount * wander(rng, times, count, period * rng.uniform(0.6, 1.5))
+    def sway(scale: float, period: float) -> Array:
+        return scale * lively * wander(rng, times, size, period * rng.uniform(0.6, 1.5))
 
-    position = places + restless(0.012, 4) + 1j * restless(0.012, 4)
-    position += restless(0.03, 30, 1) + 1j * restless(0.03, 30, 1)
-    position += _shuffles(rng, times, size) * lively * one_of(rng, (0.0, 0.025, 0.04))
+    position = places + sway(0.008, 3) + 1j * sway(0.008, 3) + _steps(rng, times, lively)
+    east, north = wander(rng, times, 2, 70).T[..., None]
+    drift = (east + 1j * north) * habits.liveliness * one_of(rng, (0.0, 0.02, 0.04, 0.1))
     gaze, speaking = _conversation(rng, formation, times)
-    gaze *= min(1.0, 2 * lively) * one_of(rng, (0.0, 0.6, 1.0, 1.0))
-    follow = rng.uniform(0, 0.18, size) * lively
-    torso = headings + gaze * follow + restless(0.05, 7)
-    neck = gaze * (1 - follow) + restless(0.11, 3.5)
-    gesture = speaking * min(lively, 1.2) * rng.uniform(0, 1.3, size)
-
-    if (jostle := lively - 2) > 0:
-        position += jostle * (restless(0.02, 20) + 1j * restless(0.02, 20))
-        position += jostle * _shuffles(rng, times, size) * rng.uniform(0, 0.15)
-        torso += jostle * restless(0.12, 14)
-        neck += jostle * restless(0.12, 7)
-        roamed = position + _roaming(rng, times, size)
-        torso += np.angle(roamed / position) * rng.uniform(0.3, 1.0)
-        position = roamed
+    gaze *= min(1.0, habits.liveliness * rng.uniform(0.5, 1.2))
+    follow = rng.uniform(0, 0.16, size) * np.minimum(lively, 2)
+    torso = headings + gaze * follow + sway(0.025, 5) + _turns(rng, times, lively)
+    torso += np.angle(position / places) * rng.uniform(0, 0.6)
+    neck = gaze * (1 - follow) + sway(0.07, 2.5)
+    gesture, form = _hands(rng, times, speaking, habits.liveliness, repertoire)
+    position = _keep_apart(position) + drift
 
     if habits.arrival:
         late = rng.integers(size)
@@ -77,24 +78,37 @@ def idle_motion(rng: Generator, formation: Formation, habits: Habits, times: Arr
         torso[:, leaver] += wrap(away - headings[leaver]) * ease(since / 1.0)
         walked = np.hypot(np.maximum(since - 0.5, 0), 0.5) - 0.5
         position[:, leaver] += unit(away) * walked * rng.uniform(0.6, 1.1)
-    return Motion(position, torso, neck, gesture, np.zeros_like(torso))
+    no_sign = np.zeros_like(torso), np.zeros_like(form), np.zeros_like(torso)
+    return Motion(position, torso, neck, gesture, form, *no_sign)
 
 
-def _shuffles(rng: Generator, times: Array, size: int) -> Array:
-    """Now and then one member shifts their feet, by up to 1, and stays there a while."""
-    spots = rng.random((_TURNS, size)) * unit(rng.uniform(0, 2 * np.pi, (_TURNS, size)))
-    moved = np.where(rng.random((_TURNS, size)) < 0.35, np.arange(_TURNS)[:, None], 0)
-    held = np.take_along_axis(spots, np.maximum.accumulate(moved), axis=0)
-    return hold_each(times, held, rng.uniform(0.8, 2.5, _TURNS), 0.6)
+def _steps(rng: Generator, times: Array, lively: Array) -> Array:
+    """Each member's changes of stance, which last, and their steps out and back."""
+    shape = (_TURNS, len(lively))
+    size = np.minimum(lively, np.sqrt(lively))
+    spots = size * rng.standard_normal((2, *shape)) + 1j * size * rng.standard_normal((2, *shape))
+    stays = 1 + rng.exponential(20, shape) / np.maximum(lively, 0.5)
+    stance = hold_each(times, 0.048 * spots[0], stays, rng.uniform(0.6, 1.0))
+    out = rng.random(shape) < 0.09 * lively
+    steps = spots[1] * np.where(out, 0.11, 0.008)
+    return stance + hold_each(times, steps, rng.uniform(0.9, 3.5, shape), rng.uniform(0.5, 0.9))
 
 
-def _roaming(rng: Generator, times: Array, size: int) -> Array:
-    """Some members come to their place from a few steps away, or drift off it, for no reason."""
-    roams = rng.random(size) < one_of(rng, (0.0, 0.3, 0.6))
-    arrives = rng.random(size) < 0.55
-    distance = roams * (0.2 + np.where(arrives, 1.5, 0.7) * rng.random(size) ** 1.7)
-    done = ease((times[:, None] - rng.uniform(-1, 8, size)) / (1 + 2 * distance))
-    return distance * unit(rng.uniform(0, 2 * np.pi, size)) * (done - arrives)
+def _turns(rng: Generator, times: Array, lively: Array) -> Array:
+    """Each member's turns of a few seconds, and the smaller ones that last."""
+    shape = (_TURNS, len(lively))
+    turned = rng.random(shape) < 0.2 * np.sqrt(lively)
+    angles = rng.normal(0, 1, shape) * np.where(turned, 0.6, 0.03) * np.minimum(lively, 1)
+    stance = rng.normal(0, 0.07, shape) * lively
+    brief = hold_each(times, angles.clip(-1.1, 1.1), rng.uniform(0.8, 5, shape), 0.7)
+    return brief + hold_each(times, stance, 2 + rng.exponential(12, shape), 1.0)
+
+
+def _keep_apart(position: Array) -> Array:
+    apart = position[:, :, None] - position[:, None]
+    distance = np.abs(apart)
+    overlap = np.maximum(_SHOULDER_TO_SHOULDER - distance, 0)
+    return position + (apart * (overlap / 2 / np.maximum(distance, 0.1))).sum(axis=2)
 
 
 def _conversation(rng: Generator, formation: Formation, times: Array) -> tuple[Array, Array]:
@@ -104,11 +118,28 @@ def _conversation(rng: Generator, formation: Formation, times: Array) -> tuple[A
     speaking = speaker == np.arange(size)
     addressed = (speaker + rng.integers(1, size, size=(_TURNS, 1))) % size
     watched = places[np.where(speaking, addressed, speaker)]
-    gaze = wrap(np.angle(watched - places) - formation.headings)
-    distracted = rng.random(gaze.shape) < 0.12
-    gaze = np.where(distracted, rng.normal(0, 0.6, gaze.shape), gaze)
-    lengths = rng.uniform(1.0, 4.5, _TURNS)
+    gaze = wrap(np.angle(watched - places) - formation.headings).clip(-1.1, 1.1)
+    lengths = rng.uniform(1.0, 7.0, (_TURNS, 1))
+    shape = (2 * _TURNS, size)
+    aside = rng.normal(0, 0.9, shape) * (rng.random(shape) < rng.uniform(0.03, 0.3))
     return (
-        hold_each(times, np.clip(gaze, -1.1, 1.1), lengths, rng.uniform(0.3, 0.9)),
+        hold_each(times, gaze * rng.uniform(0.3, 1.0), lengths, rng.uniform(0.3, 0.9))
+        + hold_each(times, aside, rng.uniform(0.5, 2.2, shape), 0.45),
         hold_each(times, speaking.astype(float), lengths, 0.7),
     )
+
+
+def _hands(
+    rng: Generator, times: Array, speaking: Array, liveliness: float, repertoire: Repertoire
+) -> tuple[Array, Array]:
+    """In each spell a member talks with their hands when they speak, or is busy with them."""
+    size = speaking.shape[1]
+    shape, length = (_TURNS, size), rng.uniform(4, 12, size)
+    spell, since = np.divmod(times[:, None] + length * rng.random(size), length)
+    at = spell.astype(int) % _TURNS, np.arange(size)
+    busy = rng.random(shape) < 0.2 * min(2 * liveliness, 1)
+    talk, pastime = (repertoire.draw_many(rng, kind, shape) for kind in ("talk", "busy"))
+    vigour = min(2 * liveliness, 1) * rng.uniform(0.2, 1.4, size)
+    amount = np.where(busy[at], 1.0, speaking * vigour)
+    amount *= ease(np.minimum(since, length - since) / 0.6)
+    return amount * np.where(rng.random(size) < 0.2, 1, -1), np.where(busy, pastime, talk)[at]

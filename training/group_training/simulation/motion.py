@@ -39,6 +39,8 @@ class Stream(IntEnum):
     SITUATION = 9
     CURRICULUM = 10
     RECORDING = 11
+    MISTRACKING = 12
+    OTHER = 13
 
     def of(self, seed: int, attempt: int = 0) -> Generator:
         if seed < 0:
@@ -54,9 +56,17 @@ class Motion(NamedTuple):
     neck: Array
     """The head's yaw from the torso's."""
     gesture: Array
-    """How much the arms talk: 0 at rest, 1 in lively speech, more for big gestures."""
-    wave: Array
-    """From 0 to 1, how far an arm is raised to wave or beckon."""
+    """How far the arms are in `gesture_form`: 1 fully, more for big gestures.
+
+    The left arm leads if it is positive, and the right if negative.
+    """
+    gesture_form: Array
+    """A number from `bodies.gestures.NUMBERS`."""
+    sign: Array
+    """As `gesture`, for a deliberate one, which overrides it."""
+    sign_form: Array
+    aim: Array
+    """The sign's yaw from the torso's."""
 
 
 def pick(rng: Generator, weights: dict[T, float]) -> T:
@@ -90,7 +100,7 @@ def ease(progress: Array) -> Array:
 def pulse(times: Array, start: float, length: float, ramp: float) -> Array:
     """Rises at `start`, and is back at 0 after `length`."""
     ramp = min(ramp, length / 2)
-    return ease((times - start) / ramp) - ease((times - start - length + ramp) / ramp)
+    return ease(np.minimum(times - start, start + length - times) / ramp)
 
 
 def wander(rng: Generator, times: Array, count: int, period: float) -> Array:
@@ -102,9 +112,15 @@ def wander(rng: Generator, times: Array, count: int, period: float) -> Array:
 
 
 def hold_each(times: Array, values: Array, lengths: Array, ramp: float) -> Array:
-    """(times, people): each row of `values` held for its length, in an endless cycle."""
-    starts = np.cumsum(lengths) - lengths
-    clock = (times + lengths[0] / 2) % lengths.sum()
-    row = np.searchsorted(starts, clock, side="right") - 1
-    blend = ease((clock - starts[row]) / ramp)[:, None]
-    return values[row - 1] * (1 - blend) + values[row] * blend
+    """(times, people): each row of `values` held for its length, in an endless cycle.
+
+    `lengths` has a column for each person, or one for all.
+    """
+    ends = np.cumsum(lengths, axis=0)
+    columns = np.arange(lengths.shape[1])
+    # Far from the cycle's start, so that people do not all change at the same time.
+    clock = (times[:, None] + 0.382 * ends[-1]) % ends[-1]
+    row = np.stack([np.searchsorted(ends[:-1, i], clock[:, i], "right") for i in columns], axis=1)
+    blend = ease((clock - (ends - lengths)[row, columns]) / ramp)
+    people = np.arange(values.shape[1])
+    return values[row - 1, people] * (1 - blend) + values[row, people] * blend

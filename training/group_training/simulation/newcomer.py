@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from group_training.simulation.bodies.gestures import NUMBERS
 from group_training.simulation.formation import Formation
 from group_training.simulation.motion import (
     NECK_LIMIT,
@@ -38,18 +39,13 @@ class Walk(NamedTuple):
     def at(self, times: Array | float) -> Array:
         return np.asarray(np.interp(times, self.times, self.places))
 
-    def heads_in(self, time: float) -> bool:
-        """Whether they are then walking toward the group."""
-        here, ahead = self.at(np.array([time, time + 0.3]))
-        return self.averted is None and abs(np.angle((here - ahead) / here)) < 0.6
-
 
 def draw_walk(rng: Generator, formation: Formation, situation: str = "approach") -> Walk:
     kind = pick(rng, _APPROACHES)
     if situation in ("passer_by", "bystander"):
         kind = situation
     elif situation == "at_hand":
-        kind = pick(rng, {"wait": 0.38, "creep": 0.06, "enter": 0.33, "bystander": 0.23})
+        kind = pick(rng, {"wait": 0.55, "creep": 0.1, "enter": 0.35})
     places = _route(rng, formation, kind)
     steps = np.abs(np.diff(places))
     walked = np.cumsum(steps) - steps / 2
@@ -71,7 +67,7 @@ def draw_walk(rng: Generator, formation: Formation, situation: str = "approach")
         durations[midway] += rng.uniform(0.7, 3.0)
     times = delay + np.concatenate([[0.0], np.cumsum(durations)])
     if kind == "bystander":
-        averted = rng.uniform(-1.3, 1.3) + (0.0 if situation == "at_hand" else np.pi)
+        averted = rng.uniform(-1.3, 1.3) + np.pi
         return Walk(times, places, math.inf, averted)
     if kind == "enter":
         return Walk(times, places, times[-1] + 1.0)
@@ -100,8 +96,11 @@ def walker_motion(rng: Generator, walk: Walk, times: Array, *, is_robot: bool) -
         position + 0.012 * (x + 1j * y),
         torso + 0.05 * twist,
         np.clip(neck, -NECK_LIMIT, NECK_LIMIT),
-        ease(talk - 0.7),
-        wave,
+        -ease(talk - 0.7),
+        np.full(len(times), NUMBERS["talk_loose"]),
+        -wave,
+        np.full(len(times), NUMBERS["greet_wave"]),
+        np.zeros(len(times)),
     )
     return Motion(*(column[:, None] for column in columns))
 

@@ -15,6 +15,7 @@ from group_training.simulation.motion import (
     skewed,
     unit,
 )
+from group_training.simulation.reactions.reaction import Cues
 
 _RATES = {5: 3, 8: 3, 10: 14, 12.5: 5, 15: 20, 20: 15, 25: 10, 30: 17, 40: 9, 60: 3, 120: 1}
 _FACE = ("nose", "eye", "ear")
@@ -55,10 +56,26 @@ class Sensor:
     """The chance that a person has no skeleton."""
     head_share: float | None = 0.0
     """A pose's yaw: 0 for the torso's, 1 for the head's, None for no heading."""
+    flips: int = 0
+    """How many times someone's heading is reversed, for a moment, a few seconds or for good."""
+    depth_jumps: int = 0
+    """How many times someone is put up to 0.55 m too near or too far, for up to 4 s."""
+    scene_shifts: int = 0
+    """How many times localisation moves everyone by up to 1 m."""
 
     def __post_init__(self) -> None:
         if not 1 <= self.rate <= 1000:
             raise SimulationError(f"The rate must lie between 1 and 1000 Hz, not {self.rate}.")
+
+    def cues(self, *, has_joints: bool = True) -> Cues:
+        """What it gives of everyone, in a layout with joints or without."""
+        skeletons, poses = has_joints and self.pose_only < 1, not has_joints or self.pose_only > 0
+        faces = not {"ear", "eye"} <= set(self.unseen)
+        return Cues(
+            headings=self.head_share is not None,
+            heads=(faces or not skeletons) and ((self.head_share or 0.0) > 0.8 or not poses),
+            arms=not poses and not {"elbow", "wrist"} & set(self.unseen),
+        )
 
     def sample(self, rng: Generator, duration: float) -> tuple[Array, Array]:
         """The true times of the frames, and the times that their stamps claim."""
@@ -150,4 +167,7 @@ def draw_sensor(rng: Generator) -> Sensor:
         missing_joints=one_of(rng, (0.0, skewed(rng, 0, 0.25))),
         unseen=pick(rng, _UNSEEN),
         occlusions=one_of(rng, (0, 0, 0, 1, 3)),
+        flips=pick(rng, {0: 0.85, 1: 0.11, 3: 0.04}),
+        depth_jumps=pick(rng, {0: 0.85, 1: 0.11, 3: 0.04}),
+        scene_shifts=pick(rng, {0: 0.92, 1: 0.08}),
     )

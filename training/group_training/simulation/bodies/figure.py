@@ -8,6 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from group_models.layouts import Layout
+from group_training.simulation.bodies.gestures import perform
 from group_training.simulation.bodies.markers import HEAD_MARKERS, place_markers
 from group_training.simulation.bodies.recorded import Posture
 from group_training.simulation.motion import NECK_LIMIT, Array, Motion, ease, one_of, unit, wander
@@ -27,14 +28,6 @@ _ARM_POSES = np.array(
     ]
 )
 _ARM_POSE_CHANCES = (0.45, 0.12, 0.17, 0.09, 0.05, 0.05, 0.07)
-_TALKING = np.array([(0.25, 0.25, -1.0), (1.0, 0.15, 0.3)])
-_GREETINGS = np.array(
-    [
-        [(0.4, 0.8, -0.1), (0.15, 0.0, 1.0)],  # waving
-        [(0.8, 0.25, -0.55), (0.8, 0.0, 0.6)],  # beckoning
-        [(0.45, 0.7, -0.6), (0.6, 0.8, -0.1)],  # showing the way
-    ]
-)
 
 
 def skeletons(
@@ -119,18 +112,11 @@ class _Figures:
             rest = np.where((poses == 0)[..., None, None], self._recorded.arms, rest)
 
         # Directions are (times, people, side, segment, 3), each as if for a left arm.
-        main = (rng.random((count, 1)) < 0.8) == np.array([False, True])
-        use = np.where(main, 1.0, rng.random((count, 1))) * self._supple
-        talk = (self._motion.gesture[..., None] * use)[..., None, None]
-        flourish = wander(rng, self._times, count * 6, rng.uniform(0.8, 2))
-        flourish = flourish.reshape(-1, count, 2, 1, 3) * np.array([[0.15], [0.35]])
-        bones = rest + (_TALKING - rest) * np.minimum(talk, 1) + flourish * talk
-        bones[..., 2] += 0.6 * np.maximum(talk[..., 0] - 1, 0)
+        bones = np.broadcast_to(rest, (len(self._times), count, 2, 2, 3)).copy()
         bones[..., 0] -= (2.5 * self._stride.real * (poses == 0))[..., None]
-        raised = (self._motion.wave[..., None] * main)[..., None, None]
-        bones += (_GREETINGS[rng.integers(3, size=(count, 1))] - bones) * raised
-        flap = np.sin(self._times * rng.uniform(7, 14))[:, None, None, None] * raised[..., 0]
-        bones[..., 1, :] += flap * rng.uniform(0, 0.45, 3)
+        motion, ahead = self._motion, np.zeros_like(self._motion.aim)
+        perform(rng, bones, self._times, motion.gesture * self._supple, motion.gesture_form, ahead)
+        perform(rng, bones, self._times, motion.sign, motion.sign_form, motion.aim)
         bones /= np.sqrt(np.einsum("...i,...i", bones, bones))[..., None]
 
         shoulders = self._pair(0.0, self._measure(0.09, 0.14), self._shoulder_height)

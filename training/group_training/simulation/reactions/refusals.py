@@ -1,10 +1,9 @@
-"""The ways in which a group ignores a newcomer, many of them much like a welcome."""
+"""The ways in which a group ignores a newcomer."""
 
 import numpy as np
 
-from group_training.simulation.formation import closest_pair
-from group_training.simulation.motion import Array, ease, one_of, pulse, unit, wrap
-from group_training.simulation.reactions.moves import Moves, WelcomeRule
+from group_training.simulation.motion import ease, one_of, pulse, unit, wrap
+from group_training.simulation.reactions.moves import Moves
 from group_training.simulation.reactions.welcomes import nearest_flanks
 
 
@@ -30,20 +29,20 @@ def gestures(moves: Moves) -> None:
     members = rng.permutation(len(moves.places))[: rng.integers(1, 4)].tolist()
     moves.lead(members[0])
     for member in members:
-        amount = pulse(moves.clock, moves.delays[member], rng.uniform(1.5, 7), 0.5)
-        moves.gesture(member, amount * rng.uniform(1.2, 2.2))
+        amount = pulse(moves.clock, moves.delays[member], rng.uniform(1.5, 9), 0.5)
+        moves.sign(member, "talk", amount * rng.uniform(0.9, 1.8), aimed=False)
         rocking = amount * np.sin(moves.clock * rng.uniform(2, 5))
         moves.rotate(member, rocking * rng.uniform(-0.2, 0.2))
         moves.shift(member, rng.uniform(0, 0.05) * unit(rng.uniform(0, 2 * np.pi)), rocking)
+    _maybe_glance(moves)
 
 
 def shuffle(moves: Moves) -> None:
-    """Steps that return, and are small for those beside the way in."""
+    """Steps that return."""
     rng, start = moves.rng, 0.0
     for _ in range(rng.integers(1, 5)):
         member = int(rng.integers(len(moves.places)))
-        near = member in moves.flanks or abs(moves.angles[member]) < np.pi / 2
-        offset = rng.uniform(0.05, 0.12 if near else 0.35) * unit(rng.uniform(0, 2 * np.pi))
+        offset = rng.uniform(0.05, 0.35) * unit(rng.uniform(0, 2 * np.pi))
         length = rng.uniform(1.0, 2.5)
         amount = pulse(moves.clock, start, length, 0.7)
         moves.shift(member, offset, amount)
@@ -55,8 +54,6 @@ def shuffle(moves: Moves) -> None:
 def far_step(moves: Moves) -> None:
     """Someone across the ring steps and stays; in a group without a far side, a shuffle."""
     far = [m for m in moves.by_nearness if m not in moves.flanks and abs(moves.angles[m]) > 2.1]
-    if moves.rule is WelcomeRule.UNASKED:
-        far = moves.flanks
     if not far:
         shuffle(moves)
         return
@@ -84,7 +81,7 @@ def close_ranks(moves: Moves) -> None:
         across = moves.places[member].imag
         offsets[member] -= 1j * np.sign(across) * min(0.6 * moves.step_size, 0.7 * abs(across))
     moves.lead(moves.flanks[0])
-    _close_in(moves, offsets)
+    moves.walk_clear(offsets)
     _maybe_glance(moves)
 
 
@@ -103,9 +100,8 @@ def leave(moves: Moves) -> None:
     member = one_of(rng, moves.flanks)
     course = moves.sides[member] * max(abs(moves.angles[member]) + rng.uniform(-0.6, 1.2), 0.4)
     distance = rng.uniform(0.8, 4.0) if len(moves.places) > 2 else rng.uniform(0.5, 1.0)
-    if moves.rule is WelcomeRule.UNASKED:
-        member, distance = one_of(rng, moves.by_nearness), rng.uniform(0.5, 3.0)
-        course = moves.angles[member] + rng.uniform(-1.7, 1.7)
+    if not moves.cues.headings:  # Only the distance tells it from stepping aside.
+        distance += 1.1
     moves.lead(member)
     moves.walk_off(member, distance * unit(course), rng.uniform(0.4, 1.1))
 
@@ -125,7 +121,7 @@ def huddle(moves: Moves) -> None:
     speaker = moves.places[moves.rng.integers(len(moves.places))]
     offsets = (speaker - moves.places) * moves.rng.uniform(0.1, 0.3)
     moves.delays[:] = 0.0
-    _close_in(moves, offsets)
+    moves.walk_clear(offsets)
 
 
 def look_elsewhere(moves: Moves) -> None:
@@ -139,26 +135,6 @@ def look_elsewhere(moves: Moves) -> None:
         twist = rng.uniform(0, 0.3)
         moves.rotate(member, turn * twist)
         moves.turn_head(member, turn * (1 - twist))
-
-
-def shut_out(moves: Moves) -> None:
-    """What most ignoring groups add for someone at hand: a narrower way in, and cold shoulders."""
-    if moves.rule is not WelcomeRule.AT_HAND or moves.rng.random() > 0.75 * (1 - moves.remoteness):
-        return
-    for member in moves.flanks:
-        place, side = moves.places[member], moves.sides[member]
-        closed = abs(place) * unit(
-            side * min(abs(moves.angles[member]), moves.rng.uniform(0.5, 1.0))
-        )
-        amount = moves.progress(member, at_least=abs(closed - place))
-        moves.shift(member, closed - place, amount)
-        moves.rotate(member, (np.angle(closed / place) - side * moves.rng.uniform(0, 0.5)) * amount)
-
-
-def _close_in(moves: Moves, offsets: Array) -> None:
-    while closest_pair(moves.places + offsets) < 0.42:
-        offsets *= 0.8
-    moves.walk_to(moves.places + offsets)
 
 
 def _maybe_glance(moves: Moves) -> None:

@@ -5,11 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from group_training.simulation.motion import ease, one_of, skewed, unit
-from group_training.simulation.reactions.moves import TOP_SPEED, Moves, WelcomeRule
-
-VISIBLE_TURN = np.radians(45)
-"""A member who faces the newcomer more nearly than this cannot welcome them by turning."""
+from group_training.simulation.motion import ease, one_of, pulse, skewed, unit
+from group_training.simulation.reactions.moves import VISIBLE_TURN, Moves
 
 
 def step_back(moves: Moves) -> None:
@@ -21,9 +18,7 @@ def step_aside(moves: Moves) -> None:
 
 
 def one_member(moves: Moves) -> None:
-    nearer, farther = moves.flanks
-    either = abs(moves.angles[farther]) < np.pi / 2
-    member = farther if either and moves.rng.random() < 0.3 else nearer
+    member = one_of(moves.rng, (moves.flanks[0], *moves.way_in.beside))
     moves.make_room({member: _any_way(moves, member, moves.step_size)})
     _acknowledge(moves, [member], others=False)
 
@@ -59,17 +54,14 @@ def turn(moves: Moves) -> None:
     able = [m for m in moves.by_nearness if abs(moves.turns_to_face[m]) >= VISIBLE_TURN]
     members = able[: one_of(moves.rng, (1, 2, 2, len(able)))] or moves.flanks
     moves.lead(members[0])
-    share = min(1.0, moves.rng.uniform(0.2, 1.25))
     for member in members:
-        moves.face(member, share)
-        moves.look(member, moves.delays[member], math.inf)
-    if moves.rng.random() < 0.15:
-        moves.wave(members[0])
+        moves.attend(member)
     _others_look(moves)
 
 
 def silent_step(moves: Moves) -> None:
     members = nearest_flanks(moves)
+    moves.attentive = False
     moves.make_room({member: _any_way(moves, member, moves.step_size) for member in members})
 
 
@@ -78,7 +70,9 @@ def beckon(moves: Moves) -> None:
     size = max(moves.least_step, moves.step_size * moves.rng.uniform(0.4, 1.0))
     moves.make_room({member: _any_way(moves, member, size) for member in members})
     moves.face(members[0], moves.rng.uniform(0.4, 1.0), relax=one_of(moves.rng, (0.0, 0.5)))
-    moves.wave(one_of(moves.rng, (members[0], members[0], moves.by_nearness[-1])))
+    signer = one_of(moves.rng, (members[0], members[0], moves.by_nearness[-1]))
+    raised = pulse(moves.clock, moves.delays[signer], moves.rng.uniform(1.2, 3.5), 0.45)
+    moves.sign(signer, one_of(moves.rng, ("beckon", "beckon", "invite")), raised)
     _attend(moves, members)
 
 
@@ -101,32 +95,27 @@ def unfold(moves: Moves) -> None:
 def two_steps(moves: Moves) -> None:
     """The nearest member steps, hesitates and steps again."""
     member = moves.flanks[0]
-    first = max(moves.least_step, moves.step_size / 2)
-    second = moves.rng.uniform(0.15, 0.3)
-    offset = _any_way(moves, member, first + second)
-    moves.make_room({member: offset})
-    begun = moves.progress(member, at_least=abs(offset) / TOP_SPEED)
+    moves.make_room({member: _any_way(moves, member, max(moves.least_step, moves.step_size / 2))})
     again = ease((moves.clock - moves.rng.uniform(1.2, 2.5)) / moves.rng.uniform(0.5, 1.0))
-    moves.shift(member, -offset * second / (first + second), begun * (1 - again))
+    moves.shift(member, _back(moves, member, moves.rng.uniform(0.15, 0.3)), again)
     _acknowledge(moves, [member])
 
 
 def keep_attending(moves: Moves) -> None:
-    """What any welcome adds on an unusual rule."""
-    if moves.rule is WelcomeRule.USUAL:
+    """The lasting turn that a small step, or a reaction whose start nobody saw, needs."""
+    if not moves.under_way:
+        if moves.attentive and moves.made_room:
+            moves.attend(moves.flanks[0])
         return
-    rng = moves.rng
-    effort = moves.remoteness if moves.rule is WelcomeRule.AT_HAND else 1.0
-    for member in moves.flanks if rng.random() < effort**2 else ():
-        moves.face(member, rng.uniform(0.6, 1.0))
-        moves.look(member, moves.delays[member], math.inf)
-    share = rng.uniform(0.0, 0.45) + 0.5 * effort
+    for member in moves.flanks:
+        moves.attend(member)
+    share = moves.rng.uniform(0.5, 0.95)
     for member in moves.by_nearness:
         moves.look_on_and_off(member, share if member in moves.flanks else 0.7 * share)
 
 
 def nearest_flanks(moves: Moves) -> list[int]:
-    return moves.flanks[: one_of(moves.rng, (1, 2, 2, 2))]
+    return moves.way_in.beside[: one_of(moves.rng, (1, 2, 2, 2))]
 
 
 def _back(moves: Moves, member: int, size: float) -> complex:
@@ -148,7 +137,7 @@ def _aside(moves: Moves, member: int, size: float) -> complex:
 def _away(moves: Moves, member: int, size: float) -> complex:
     """Away from the newcomer, and enough to the side to widen the way in."""
     away = abs(np.angle(moves.places[member] - moves.newcomer))
-    return size * unit(moves.sides[member] * min(away, moves.rng.uniform(1.7, 2.3)))
+    return size * unit(moves.sides[member] * min(away, moves.rng.uniform(1.7, 2.1)))
 
 
 def _any_way(moves: Moves, member: int, size: float) -> complex:
@@ -166,8 +155,6 @@ def _open(moves: Moves, members: list[int], way: Callable[[Moves, int, float], c
 def _acknowledge(moves: Moves, members: list[int], *, others: bool = True) -> None:
     """Those who step may also turn, or look, or do neither."""
     manner = moves.rng.random()
-    if moves.rule is WelcomeRule.AT_HAND and moves.rng.random() < 0.6:
-        return
     if manner < 0.5:
         relax = one_of(moves.rng, (0.0, 0.0, 0.5, 1.0))
         for member in members:
