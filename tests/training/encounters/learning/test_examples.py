@@ -10,6 +10,7 @@ from group_models.architecture import PRESETS
 from group_models.backends.pytorch import restore_network
 from group_models.inference import find_model_file, load_model
 from group_models.model_file import read_model_file
+from group_models.relations import POSITION
 from group_perception.encounters.baselines import Baselines
 from group_perception.encounters.classification import Classifier, Query
 from group_perception.errors import RecordingError
@@ -115,6 +116,22 @@ def test_labels_may_name_someone_by_the_id_that_the_tracker_kept(tmp_path):
     assert [example.label for example in read_clips(tmp_path)[1]] == [LABEL, later]
 
 
+def test_a_member_who_returns_under_a_new_id_is_learnt_from_throughout(tmp_path):
+    def returning(seconds, person):
+        if person.id != "m1" or seconds < 4:
+            return person
+        return person._replace(id="7") if seconds > 4.3 else None
+
+    write_recording(tmp_path / "r.csv", edit(approach(welcome=True, rate=10), returning))
+    later = LABEL._replace(start=LABEL.end, end=LABEL.end + SECOND, label="ignore")
+    write_labels(tmp_path / "labels.csv", [LABEL, later])
+    example, _ = read_clips(tmp_path)[1]
+    assert example.ticks[-1] * TICK > LABEL.end - SECOND // 2
+    assert example.present.all()
+    # Under the recording's own ids, they would stand frozen, and ever longer unseen.
+    assert example.baselines[0, -1, 2, POSITION, -1].imag < 0.2
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [
@@ -131,7 +148,9 @@ def test_wrong_units_and_axes_are_named(tmp_path, change, message):
 def test_a_faulty_recording_or_label_is_named(tmp_path):
     labels = write_clips(tmp_path, 3)
     write_labels(tmp_path / "labels.csv", [*labels[1:], labels[0]._replace(newcomer="c")])
-    with pytest.raises(RecordingError, match=r"clip0\.csv does not show c with b .* check the ids"):
+    with pytest.raises(
+        RecordingError, match=r"clip0\.csv does not show 'c' from .* 'a', 'b'"
+    ):
         read_clips(tmp_path)
     frames = clip("kick", "a", np.random.default_rng(0))
     write_recording(

@@ -1,7 +1,7 @@
-"""A quick look at a dataset: which joints it has, and whether its units and axes can be right."""
+"""Quick looks at a dataset: its joints, whether its units can be right, and whom it lacks."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from pathlib import Path
 
 import numpy as np
@@ -13,12 +13,16 @@ from group_perception.frames import Frame
 from group_perception.intake import InputSettings
 from group_perception.problems import Problems
 from group_perception.recordings import read_recording
+from group_perception.recordings.tables.cells import format_time
 from group_perception.results import Reason
+from group_perception.scene import Scene
+from group_perception.settings import PipelineSettings
 from group_perception.tracking.plausibility import HUMAN_HEIGHTS, PlausibilityCheck
 from group_training.datasets.labels import Label
 
 RECORDINGS, FRAMES = 20, 100
 MEASURED_FRAMES = 5
+NAMED_IDS = 12
 
 
 def survey(recordings: Mapping[Path, Sequence[Label]], settings: InputSettings) -> set[str]:
@@ -59,3 +63,20 @@ def human_sized(path: Path, frames: Iterator[Frame]) -> Iterator[Frame]:
             " units, and set --units."
         )
     return chain(first, frames)
+
+
+def why_unseen(path: Path, label: Label, frames: Iterator[Frame]) -> str:
+    """A sentence on a label that gives no example, which names who is missing from it."""
+    scene, seen = Scene(PipelineSettings()), set[str]()
+    for frame in takewhile(lambda frame: frame.stamp <= label.end, frames):
+        scene.update(frame)
+        if frame.stamp >= label.start:
+            seen.update(p for p, track in scene.tracks.items() if track.last_usable is not None)
+    people = (label.newcomer, *label.members)
+    missing = ", ".join(repr(person) for person in people if person not in seen)
+    who = missing or f"{', '.join(map(repr, people))} together"
+    ids = ", ".join(map(repr, sorted(seen)[:NAMED_IDS])) or "nobody"
+    return (
+        f"{path} does not show {who} from {format_time(label.start)} to {format_time(label.end)} s,"
+        f" as labels.csv says (tracked then: {ids}); check the ids and times."
+    )

@@ -13,12 +13,11 @@ from tqdm import tqdm
 
 from group_models.layouts import Layout
 from group_perception.errors import RecordingError
-from group_perception.frames import SECOND
 from group_perception.intake import InputSettings
 from group_perception.recordings import bag_path, read_recording
 from group_training.datasets.files import LABELS_FILE, recording_path, source_note
 from group_training.datasets.labels import Label, read_labels
-from group_training.encounters.examples.dataset_check import human_sized, survey
+from group_training.encounters.examples.dataset_check import human_sized, survey, why_unseen
 from group_training.encounters.examples.extraction import extract
 from group_training.encounters.examples.store import Example
 from group_training.encounters.learning.model_spec import LIVE_CLASSES, ModelSpec
@@ -105,19 +104,16 @@ def _from_file(
 ) -> list[Example]:
     path, labels = recording
     examples: list[Example] = []
-    # Labels may name the tracker's lasting ids, as `encounters` does, where the recording has none.
-    for by_id, strict in ((True, model_spec.live), (False, model_spec.live), (True, False)):
+    # A live model learns from what the tracker makes of people, under the lasting ids that
+    # `encounters` writes. The recording's own ids serve where the tracker follows nobody.
+    by_ids = (False, True) if model_spec.live else (True, False)
+    for by_id, strict in (*((each, model_spec.live) for each in by_ids), (True, False)):
         frames = human_sized(path, read_recording(path, settings))
         examples += extract(frames, labels, model_spec, by_id=by_id, strict=strict)
         found = {example.label for example in examples}
         if not (labels := [label for label in labels if label not in found]):
             return examples
-    label = labels[0]
-    raise RecordingError(
-        f"{path} does not show {label.newcomer} with {', '.join(label.members)} between"
-        f" {label.start / SECOND:g} s and {label.end / SECOND:g} s, as labels.csv says;"
-        " check the ids and times."
-    )
+    raise RecordingError(why_unseen(path, labels[0], read_recording(path, settings)))
 
 
 def _gather(work: Callable[[T], list[Example]], jobs: Sequence[T]) -> Iterator[Example]:
