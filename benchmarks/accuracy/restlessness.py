@@ -92,7 +92,8 @@ def recorded(paths: Iterable[Path]) -> Spells:
 
 
 def simulated(groups: int, liveliness: float | None, sensor: Sensor) -> Spells:
-    times, spells = np.arange(SPELL * RATE) / RATE, []
+    times = np.arange(SPELL * RATE) / RATE
+    spells: list[tuple[Array, Array]] = []
     for seed in range(groups):
         motion = StandingGroup(seed, liveliness=liveliness).motion(times, 100.0)
         poses = sensor.poses(np.random.default_rng(seed), times, motion)
@@ -129,11 +130,9 @@ def report(name: str, spells: Spells) -> None:
     print(f"{name}, {len(spells.position)} spells")
     print("  cm     ", *(f"{a:5.1f}/{b:<5.1f}" for a, b in 100 * found.displacement))
     print("  degrees", *(f"{a:5.1f}/{b:<5.1f}" for a, b in found.turn))
-    print(
-        "  {:.1f} steps a minute, of {:.0f}/{:.0f} cm; people move {:.1f} to {:.1f} cm in 2 s".format(
-            found.steps_a_minute, *100 * found.step_size, *100 * found.spread
-        )
-    )
+    print(f"  {found.steps_a_minute:.1f} steps a minute", end=", ")
+    print("of {:.0f}/{:.0f} cm".format(*100 * found.step_size), end="; ")
+    print("people move {:.1f} to {:.1f} cm in 2 s".format(*100 * found.spread))
 
 
 def main(argv: Sequence[str] = ()) -> None:

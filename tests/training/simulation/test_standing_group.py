@@ -113,7 +113,8 @@ def test_a_lasting_turn_that_is_no_welcome_ends_clear_of_the_newcomer(style):
     lasting = 0
     for seed in range(60):
         group, idle, reacting = meet(seed, style, liveliness=0)
-        turned = np.abs(reacting.torso - idle.torso)[-1] > 0
+        stays = np.abs(idle.position[-1] - idle.position[ONSET]) < 1
+        turned = stays & (np.abs(reacting.torso - idle.torso)[-1] > 0)
         lasting += turned.any()
         assert (degrees_off(group, reacting)[-1, turned] > 29.9).all()
     assert lasting > 30

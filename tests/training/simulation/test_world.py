@@ -14,7 +14,7 @@ SEED = 4_000_002  # A pair that notices the robot only from close by.
 
 
 def test_the_group_reacts_only_once_the_robot_has_come_near():
-    world = World(SEED, "accommodate", Sensor(rate=10))
+    world = World(SEED, "accommodate", Sensor(rate=10), style="step_back")
     list(world.advance(10.0, Velocity()))
     assert world.reaction is None
     list(world.advance(14.6, Velocity(0.5, 0.0)))

@@ -13,11 +13,11 @@ from group_perception.results import Pose
 from group_training.simulation.bodies.figure import skeletons
 from group_training.simulation.camera.feed import COCO, CameraFeed
 from group_training.simulation.camera.head_camera import HeadCamera
-from group_training.simulation.group import Reaction, StandingGroup
+from group_training.simulation.group import StandingGroup
 from group_training.simulation.motion import Array, Motion, SimulationError, Stream, pick, unit
-from group_training.simulation.reactions.moves import turns_to_face
-from group_training.simulation.reactions.styles import WEIGHTS, style_names
-from group_training.simulation.reactions.welcomes import VISIBLE_TURN
+from group_training.simulation.reactions.moves import VISIBLE_TURN, turns_to_face
+from group_training.simulation.reactions.reaction import Reaction
+from group_training.simulation.reactions.styles import WEIGHTS, shows, style_names
 from group_training.simulation.sensors import Sensor, draw_sensor
 
 DURATION = 40.0
@@ -77,7 +77,8 @@ class World:
 
         largest_turn = np.abs(turns_to_face(formation, start)).max()
         turn_shows = self.sensor.head_share is not None and largest_turn >= VISIBLE_TURN
-        styles = [name for name in style_names(label) if name != "turn" or turn_shows]
+        cues = self.sensor.cues()
+        styles = [name for name in style_names(label) if shows(name, cues, turn_shows=turn_shows)]
         self.style = style or pick(Stream.LABEL.of(seed), {name: WEIGHTS[name] for name in styles})
 
         faults, size = Stream.FAULTS.of(seed), len(formation.places)
@@ -141,7 +142,9 @@ class World:
                 self._noticed = max(self.time, 1.0, self._group.habits.arrival)
             if self._noticed is None or self.time < self._noticed + self._delay:
                 return
-            self.reaction = Reaction(self.style, self.time, robot, self._gap)
+            self.reaction = Reaction(
+                self.style, self.time, robot, self._gap, cues=self.sensor.cues()
+            )
         self._robot_as_seen[self._next :] = robot
         self._plan_motion()
 
