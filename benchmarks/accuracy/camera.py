@@ -21,7 +21,7 @@ from group_bringup.planners.velocity_controller import CONTROL_PERIOD, SILENCE
 from group_perception.frames import SECOND, Frame
 from group_perception.grouping import ring
 from group_perception.outputs.keepout import find_zones
-from group_perception.outputs.snapshot import OpenEncounters
+from group_perception.outputs.snapshot import take_snapshot
 from group_perception.pipeline import Pipeline
 from group_perception.results import Behavior, Decision, Pose
 from group_training.simulation.closed_loop.world import DURATION, World
@@ -130,7 +130,7 @@ class Memory(NamedTuple):
 def look_away(setup: Setup, vanish: bool, seed: int) -> Memory:
     """With `vanish`, everyone is gone when the robot turns back."""
     world = setup.world(seed, "ignore", style="carry_on")
-    visit, encounters = Visit(setup, world), OpenEncounters()
+    visit = Visit(setup, world)
     first: set[str] = set()
     kept_id = kept_mask = True
     back, last_held = math.inf, -math.inf
@@ -139,10 +139,10 @@ def look_away(setup: Setup, vanish: bool, seed: int) -> Memory:
         visit.turn = 2.5 if 0 <= away < LOOKS_AWAY else 0.0
         robot_alone = frame._replace(people=tuple(p for p in frame.people if p.is_robot))
         is_empty = vanish and away > LOOKS_AWAY / 2
-        encounters.follow(visit.pipeline.step(robot_alone if is_empty else frame))
+        visit.pipeline.step(robot_alone if is_empty else frame)
         if away < -0.5:
             continue
-        snapshot = encounters.snapshot(visit.pipeline.scene, frame.frame_id)
+        snapshot = take_snapshot(visit.pipeline, frame.frame_id)
         ids = {group.id for group in snapshot.groups}
         zones = find_zones(snapshot, "robot", visit.pipeline.settings.robot_radius)
         center, _ = ring(world.members.tolist())

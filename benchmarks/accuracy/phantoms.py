@@ -104,9 +104,8 @@ def replay(scene: PhantomScene, style: str | None, models: Sequence[Model]) -> l
     pipelines = [Pipeline(model, settings, scene=shared, batched=True) for model in models]
     heard: list[list[Decision]] = [[] for _ in models]
     for frame in scene.frames(style):
-        shared.update(frame)
         for decisions, pipeline in zip(heard, pipelines, strict=True):
-            decisions += pipeline.follow()
+            decisions += pipeline.step(frame)
     return [_outcome(scene, style, d + p.flush()) for d, p in zip(heard, pipelines, strict=True)]
 
 

@@ -124,11 +124,12 @@ def test_a_body_of_zeros_is_a_missing_person():
     assert run(frames) == run(edit(WELCOME, lambda t, p: None if p.id == "m1" and t > 5 else p))
 
 
-def test_a_member_without_a_torso_gives_too_few_joints():
-    torso = hide(("shoulder", "hip"), np.nan)
-    decisions = run(edit(WELCOME, lambda t, p: torso(t, p) if p.id == "m1" and t > 5 else p))
-    late = {(d.behavior, d.reason) for d in decisions[:-1] if d.stamp > START + 5.6 * SECOND}
-    assert late == {(Behavior.UNKNOWN, Reason.TOO_FEW_JOINTS)}
+def test_a_group_of_which_only_arms_show_gives_too_few_joints_and_names_its_members():
+    body = hide(("shoulder", "hip", "knee", "ankle", "nose", "eye", "ear"), np.nan)
+    decisions = run(edit(WELCOME, lambda t, p: body(t, p) if p.id != "new" and t > 5 else p))
+    late = [d for d in decisions[:-1] if d.stamp > START + 5.6 * SECOND]
+    assert {(d.behavior, d.reason) for d in late} == {(Behavior.UNKNOWN, Reason.TOO_FEW_JOINTS)}
+    assert {d.blocked_by for d in late} == {("m0", "m1", "m2")}
 
 
 def test_swapped_ids_mix_nobody():
@@ -244,14 +245,16 @@ def after_a_gap(before, after):
     return [d for d in run(frames) if d.stamp >= resumed]
 
 
-@pytest.mark.parametrize("jump", [(0.0, 0.6, 0.0), (-1.5, 0.0, 0.0)])
-def test_coordinates_that_jump_during_a_gap_give_no_verdict(jump):
+@pytest.mark.parametrize(
+    ("jump", "expected"), [((0.0, 0.6, 0.0), []), ((-1.5, 0.0, 0.0), [Behavior.IGNORE])]
+)
+def test_a_jump_during_a_gap_is_undone_or_else_gives_no_verdict(jump, expected):
     frames = approach(welcome=False, seconds=10, rate=10.0)
     decisions = after_a_gap(
         frames, edit(frames[70:], lambda _, p: p._replace(points=p.points + jump))
     )
     assert decisions
-    assert verdicts(decisions) == []
+    assert verdicts(decisions) == expected
 
 
 def test_room_made_during_a_gap_is_seen():

@@ -53,9 +53,8 @@ def test_batched_models_that_share_a_scene_decide_as_they_do_alone():
     models, scene = [load_model(), load_model("geometric")], Scene(PipelineSettings())
     shared = {Pipeline(model, scene=scene, batched=True): [] for model in models}
     for frame in frames:
-        scene.update(frame)
         for pipeline, decisions in shared.items():
-            decisions += pipeline.follow()
+            decisions += pipeline.step(frame)
     for pipeline, decisions in shared.items():
         assert verdicts(decisions)[-1] is Behavior.ACCOMMODATE
         alone = Pipeline(pipeline.model).run(frames)

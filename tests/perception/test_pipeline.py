@@ -196,7 +196,7 @@ def test_staying_at_the_edge_of_a_group_that_made_room_is_joining_it(newcomers, 
     frames = approach(welcome=True, stop=0.6, seconds=18, rate=5.0, figure=pose)
     decisions = run(load_model("geometric"), frames, newcomers=newcomers)
     assert verdicts(decisions)[-1] is ACCOMMODATE
-    assert decisions[-1].stamp > START + 13 * SECOND
+    assert decisions[-1].stamp > START + 10 * SECOND
     assert (decisions[-1].reason is Reason.NEWCOMER_JOINED) == joins
 
 

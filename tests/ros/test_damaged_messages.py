@@ -22,7 +22,7 @@ from group_perception.frames import MAX_STAMP, Frame
 from group_perception.intake.sources import SOURCES
 from group_perception.outputs.markers import marker_messages
 from group_perception.outputs.messages import fill_behavior, read_behavior
-from group_perception.outputs.snapshot import OpenEncounters
+from group_perception.outputs.snapshot import take_snapshot
 from group_perception.pipeline import Pipeline
 from group_perception.recordings.bags.definitions import typestore
 from group_perception.results import Behavior
@@ -58,7 +58,7 @@ def damaged(sent, random):
 
 def publish(frames):
     """The decisions, as a subscriber receives them."""
-    pipeline, encounters, received = Pipeline(MODEL), OpenEncounters(), []
+    pipeline, received = Pipeline(MODEL), []
     for number, frame in enumerate(frames):
         decisions = pipeline.step(frame)
         for decision in decisions:
@@ -70,9 +70,8 @@ def publish(frames):
             assert 0 <= message.p_accommodate <= 1
             assert math.isfinite(message.center.x + message.center.y + message.radius)
             assert max(map(len, (message.newcomer_id, *message.member_ids))) < 1000
-        encounters.follow(decisions)
         if number % 8 == 7:
-            snapshot = encounters.snapshot(pipeline.scene, frame.frame_id)
+            snapshot = take_snapshot(pipeline, frame.frame_id)
             serialize_message(MarkerArray(markers=marker_messages(snapshot, Marker, Point)))
     return received
 

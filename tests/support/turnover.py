@@ -8,18 +8,18 @@ import sys
 
 from group_models.inference import load_model
 from group_perception.frames import SECOND, Frame
-from group_perception.outputs.snapshot import OpenEncounters
+from group_perception.outputs.snapshot import take_snapshot
 from group_perception.pipeline import Pipeline
 from support.scenes import START, people_at
 
 
-def blocks_after(visits, pipeline, encounters):
+def blocks_after(visits, pipeline):
     for visit in visits:
         for step in range(15):
             people = people_at(step / 5, welcome=False, center=9j * visit, prefix=f"{visit}.")
             stamp = START + (15 * visit + step) * SECOND // 5
-            encounters.follow(pipeline.step(Frame(stamp, people)))
-    assert encounters.snapshot(pipeline.scene, "map").decisions
+            pipeline.step(Frame(stamp, people))
+    assert take_snapshot(pipeline, "map").decisions
     gc.collect()
     # Python's attribute cache holds a varying number of the names that ONNX Runtime looks up.
     sys._clear_type_cache()
@@ -27,6 +27,6 @@ def blocks_after(visits, pipeline, encounters):
 
 
 if __name__ == "__main__":
-    state = Pipeline(load_model()), OpenEncounters()
-    early = blocks_after(range(15), *state)
-    print(blocks_after(range(15, 45), *state) - early)
+    pipeline = Pipeline(load_model())
+    early = blocks_after(range(15), pipeline)
+    print(blocks_after(range(15, 45), pipeline) - early)

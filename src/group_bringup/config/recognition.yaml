@@ -37,6 +37,8 @@
     newcomers: [""]
 
     # --- Verdicts ---
+    # Fewest people who make a group; 1 lets the robot ask a person alone.
+    min_members: 2
     # Metres from a group's ring within which an encounter starts.
     encounter_range: 4.0
     # Seconds without a person, or any input, that end a verdict.

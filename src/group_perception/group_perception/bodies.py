@@ -30,6 +30,22 @@ _KEY_JOINTS = (
     *("left_shoulder", "right_shoulder", "left_hip", "right_hip"),
     *("left_ear", "right_ear", "left_eye", "right_eye", "nose", "head_top", "head"),
 )
+_HEAD = {"nose": (0.1, 0.42), "head": (0j, 0.44), "head_top": (0j, 0.55)}
+_SIDES = (
+    {"shoulder": (0.18j, HALF_TORSO), "hip": (0.11j, -HALF_TORSO)},
+    {"ear": (0.07j, 0.44), "eye": (0.08 + 0.03j, 0.46)},
+    {"knee": (0.02 + 0.1j, -0.68), "ankle": (0.1j, -1.1)},
+)
+_TRUNK, _FACE, _LEGS = (
+    {
+        f"{side}_{joint}": (offset if side == "left" else offset.conjugate(), rise)
+        for joint, (offset, rise) in part.items()
+        for side in ("left", "right")
+    }
+    for part in _SIDES
+)
+_PARTS = _TRUNK, _FACE | _HEAD, _LEGS
+"""Best first: each joint's forward + left j, and its height, from the middle of a usual torso."""
 
 
 class Sighting(NamedTuple):
@@ -45,6 +61,8 @@ class Sighting(NamedTuple):
     """Where the head points; `facing` if the head is not seen."""
     fault: Reason = Reason.NONE
     """Set if only a rough position could be read."""
+    offset: complex | None = None
+    """If only part of the body was read: forward + left j from the torso to `position`."""
 
 
 @lru_cache(maxsize=64)
@@ -76,6 +94,18 @@ def body_frame(sightings: Sequence[Sighting], target: Layout) -> Floats:
     reach = np.square(bodies).dot(_XYZ)
     bodies[~(reach < MAX_REACH**2)] = 0.0
     return bodies.astype(np.float32)
+
+
+def mirrored(person: Person) -> Person:
+    """With the names of left and right exchanged."""
+    return person._replace(points=person.points.take(_other_sides(person.layout), axis=0))
+
+
+@lru_cache(maxsize=64)
+def _other_sides(layout: Layout) -> NDArray[np.intp]:
+    rows = {joint: row for row, joint in enumerate(layout.joints)}
+    twins = ("right".join(p.replace("right", "left") for p in j.split("left")) for j in rows)
+    return np.array([rows.get(twin, row) for row, twin in enumerate(twins)])
 
 
 def body_height(points: NDArray[np.float64]) -> float:
@@ -149,16 +179,34 @@ def _sight_skeleton(person: Person, floor: list[complex], heights: list[float]) 
             across = left_hip - right_hip
         plausible = _stands_upright(person.points)
     else:
-        visible = person.points[~np.isnan(person.points[:, 0])]
-        if not len(visible):
-            return None
-        x, y, _ = visible.mean(axis=0).tolist()
-        return Sighting(person, complex(x, y), fault=Reason.TOO_FEW_JOINTS)
+        return _sight_part(person, _gaze(floor[4:], 0j))
 
     if not (plausible and BODY_WIDTHS[0] < abs(across) < BODY_WIDTHS[1]):
         return Sighting(person, position, fault=Reason.IMPLAUSIBLE_BODY)
     facing = -1j * across / abs(across)
     return Sighting(person, position, height, facing, _gaze(floor[4:], facing))
+
+
+def _sight_part(person: Person, gaze: complex) -> Sighting | None:
+    """A head, legs or one side give a position, but not which way the body faces."""
+    for part in _PARTS:
+        points = joint_map(person.layout, tuple(part))(person.points).tolist()
+        seen = [
+            (complex(x, y), offset, z - rise)
+            for (x, y, z), (offset, rise) in zip(points, part.values(), strict=True)
+            if x == x
+        ]
+        if seen:
+            position, offset, height = (sum(each) / len(seen) for each in zip(*seen, strict=True))
+            spread = max(abs(place - position) for place, _, _ in seen)
+            if spread > BODY_WIDTHS[1] / 2 or not _stands_upright(person.points):
+                return Sighting(person, position, fault=Reason.IMPLAUSIBLE_BODY)
+            return Sighting(person, position, height, 0j, gaze, offset=offset)
+    visible = person.points[~np.isnan(person.points[:, 0])]
+    if not len(visible):
+        return None
+    x, y, _ = visible.mean(axis=0).tolist()
+    return Sighting(person, complex(x, y), fault=Reason.TOO_FEW_JOINTS)
 
 
 def _stands_upright(points: NDArray[np.float64]) -> bool:

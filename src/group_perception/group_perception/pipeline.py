@@ -1,28 +1,23 @@
 """Stamped frames in, decisions out. It never reads a clock, so replay equals live."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from group_models.inference import Model
 from group_models.layouts import POSE
 from group_perception.bodies import joint_map
-from group_perception.encounters.classification import Batch, Classifier, Query
-from group_perception.encounters.encounter import Encounter, Surroundings
-from group_perception.encounters.pairing import Pairing, without_newcomers
+from group_perception.encounters.classification import Batch, Classifier, Prediction, Query
+from group_perception.encounters.encounter import Encounter, Phase
+from group_perception.encounters.verdict import Observation, Verdict
 from group_perception.frames import SECOND, Frame, nanoseconds
 from group_perception.problems import Problems
-from group_perception.results import Decision, Group, Reason
+from group_perception.results import Decision, Group, Reason, explain
 from group_perception.scene import GROUPING_PERIOD, Scene
 from group_perception.settings import PipelineSettings
-from group_perception.tracking.stamps import Arrival
 
-SLOW_FRAMES = 3
-"""Stale gaps in a row that mean a low rate and not a dropout."""
 MIN_SHARED_JOINTS = 4
 
 
 class Pipeline:
-    """Track, resample to 40 Hz, find groups, pair newcomers, classify, smooth."""
-
     def __init__(
         self,
         model: Model,
@@ -31,80 +26,47 @@ class Pipeline:
         scene: Scene | None = None,
         batched: bool = False,
     ) -> None:
-        """To compare models, share a `scene`, update it yourself and let each pipeline `follow`.
+        """To compare models, give their pipelines one `scene`, and each of them every frame.
 
         `batched` is faster for recordings: the same decisions come out five times a second.
         """
-        self._batched = batched
-        self._batches: list[Batch] = []
-        self._undecided: list[tuple[int, Encounter, Reason | Surroundings]] = []
         self.model = model
         self.settings = settings or PipelineSettings()
         self.scene = scene or Scene(self.settings)
+        self._batched = batched
         self._log = Problems()
-        self._pairing = Pairing(self.settings)
         self._classifier = Classifier(model)
+        self._frame: Frame | None = None
+        self._verdicts: dict[Encounter, Verdict] = {}
         self._members: frozenset[str] = frozenset()
         self._misfits: set[str] = set()
-        self._slow_frames = 0
-
-    @property
-    def problems(self) -> list[str]:
-        """Sentences on what currently prevents verdicts."""
-        return [*self.scene.problems, *self._log.current.values()]
-
-    @property
-    def problems_seen(self) -> list[str]:
-        return [*self.scene.problems_seen, *self._log.seen.values()]
-
-    @property
-    def groups(self) -> list[Group]:
-        """The groups as last detected, less anyone who is still a newcomer."""
-        newcomers = {encounter.newcomer.id for encounter in self._pairing.encounters}
-        return list(without_newcomers(self.scene.groups, newcomers, self.scene.tracks))
-
-    @property
-    def summary(self) -> str:
-        """What is in view, and so why there are no decisions if there are none."""
-        people, groups = len(self.scene.tracks), len(self.scene.groups)
-        counts = f"People: {people}, groups: {groups}, encounters: {len(self._pairing.encounters)}."
-        if self._pairing.encounters:
-            return counts
-        if not people:
-            return f"Nobody is in view. {counts}"
-        return f"{'Nobody heads for a group' if groups else 'Nobody stands in a group'}. {counts}"
+        self._batches: list[Batch] = []
+        self._undecided: list[tuple[Verdict, Observation]] = []
+        self._newest: dict[Verdict, Decision] = {}
 
     def step(self, frame: Frame) -> list[Decision]:
         """One decision per encounter if the frame completes a tick, after those that it ends."""
-        self.scene.update(frame)
-        return self.follow()
-
-    def follow(self) -> list[Decision]:
-        """As `step`, for the frame that the scene has just taken in."""
         scene = self.scene
-        stamp, previous, arrival = scene.stamps.stamp, scene.previous_stamp, scene.arrival
-        if stamp is None or arrival is Arrival.LATE:
+        if scene.admit(frame):  # Not if it is late, or a shared scene has it already.
+            scene.track_people(frame)
+            scene.notice_newcomers()
+            scene.find_groups()
+            scene.advance_encounters()
+        if scene.frame is self._frame:
             return []
-        # Nothing but regrouping depends on earlier decisions, so they can wait for it.
-        decisions = self._decide() if self._undecided and scene.regrouped else []
-        if previous is not None and (self._is_gap(stamp - previous) or arrival is Arrival.RESTART):
-            decisions += self._interrupt(previous, Reason.STALE_INPUT)
-            if arrival is Arrival.RESTART:
-                self._pairing = Pairing(self.settings)
-
-        ticked = self._classifier.advance(stamp, scene.tracks, self._members)
-        if scene.regrouped and not self._slow_frames:
-            decisions += self._pairing.update(stamp, scene.tracks, scene.groups)
-            self._follow_roles()
-        if ticked and self._pairing.encounters:
-            self._observe(stamp)
-            if not self._batched:
-                decisions += self._decide()
-        return decisions
+        earlier = self._catch_up()
+        ticked = self._resample()
+        self._follow_encounters()
+        self._observe(ticked)
+        if self._batched:
+            return earlier
+        predictions = self._classify()
+        return earlier + self._decide(predictions)
 
     def flush(self, reason: Reason = Reason.STALE_INPUT) -> list[Decision]:
-        """End every encounter, for input that has ended or fallen silent."""
-        return self._interrupt(self.scene.stamps.stamp or 0, reason)
+        """End every encounter's messages, for input that has ended or fallen silent."""
+        self._interrupt(self.scene.stamp, reason)
+        return self._decide(self._classify())
 
     def run(self, frames: Iterable[Frame]) -> Iterator[Decision]:
         for frame in frames:
@@ -117,38 +79,138 @@ class Pipeline:
         if model is not self.model:
             self._classifier = Classifier(model)
         self.model, self.settings = model, settings
-        self.scene.settings = self._pairing.settings = settings
+        self.scene.reconfigure(settings)
         return last
 
-    def _interrupt(self, stamp: int, reason: Reason) -> list[Decision]:
-        self._classifier.reset()
-        return self._decide() + self._pairing.interrupt(stamp, reason)
+    @property
+    def groups(self) -> list[Group]:
+        return self.scene.groups
 
-    def _is_gap(self, interval: int) -> bool:
-        if interval <= nanoseconds(self.settings.stale_after):
-            self._slow_frames = 0
-            self._log.clear("rate")
-            return False
-        self._slow_frames += 1
-        if self._slow_frames >= SLOW_FRAMES:
-            self._log.report(
-                "rate",
-                f"The input rate of {SECOND / interval:.2g} Hz is too low for a verdict;"
-                f" it must be above {1 / self.settings.stale_after:.2g} Hz.",
-            )
-        return True
+    @property
+    def decisions(self) -> list[Decision]:
+        """The newest of each running encounter."""
+        return list(self._newest.values())
 
-    def _follow_roles(self) -> None:
-        encounters = self._pairing.encounters
-        groups = [*self.scene.groups, *(encounter.group for encounter in encounters)]
-        members = frozenset(member for group in groups for member in group.member_ids)
-        self._members = members - {encounter.newcomer.id for encounter in encounters}
-        for encounter in encounters:
-            settled = self._classifier.settled(encounter.ids)
-            encounter.baselines.update(
-                [self.scene.tracks[p] for p in encounter.ids], settled, GROUPING_PERIOD / SECOND
+    @property
+    def problems(self) -> list[str]:
+        """Sentences on what currently prevents verdicts."""
+        return [*self.scene.problems, *self._log.current.values()]
+
+    @property
+    def problems_seen(self) -> list[str]:
+        return [*self.scene.problems_seen, *self._log.seen.values()]
+
+    @property
+    def summary(self) -> str:
+        """What is in view, and so why there is no verdict if there is none."""
+        people, groups, decisions = self.scene.tracks, self.groups, self.decisions
+        counts = f"People: {len(people)}, groups: {len(groups)}, encounters: {len(decisions)}."
+        if hidden := sum(track.is_hidden for track in people.values()):
+            counts += f" Held out of view: {hidden}."
+        if decisions:
+            blocked = [d for d in decisions if d.blocked_by][:3]
+            causes = (
+                f"No verdict for {d.newcomer_id} at {d.group.id}: {explain(d)}." for d in blocked
             )
+            return " ".join([*causes, counts])
+        if not people:
+            return f"Nobody is in view. {counts}"
+        return f"{'Nobody heads for a group' if groups else 'Nobody stands in a group'}. {counts}"
+
+    def _catch_up(self) -> list[Decision]:
+        """Close what a gap in the input has cut off, and decide what a batch has held back."""
+        scene, self._frame = self.scene, self.scene.frame
+        if scene.gap_from is not None:
+            self._interrupt(scene.gap_from, Reason.STALE_INPUT)
+        return self._decide(self._classify()) if self._undecided and scene.regrouped else []
+
+    def _resample(self) -> bool:
+        """Run the 40 Hz ticks that the frame completes, and encode everyone's joints on each."""
+        return self._classifier.advance(self.scene.stamp, self.scene.tracks, self._members)
+
+    def _follow_encounters(self) -> None:
+        scene = self.scene
+        if not scene.regrouped or scene.gap_from is not None:
+            return
+        for encounter, verdict in list(self._verdicts.items()):
+            is_known = encounter in scene.register.encounters
+            if encounter.phase is not Phase.NEAR or not is_known:
+                self._close(verdict, scene.stamp, encounter.ending)
+                if encounter.phase is not Phase.FAR or not is_known:
+                    del self._verdicts[encounter]
+        for encounter in scene.register.near:
+            if encounter not in self._verdicts:
+                self._verdicts[encounter] = Verdict(scene.stamp, encounter, self.settings)
+            verdict, ids = self._verdicts[encounter], encounter.ids
+            if not verdict.is_open:
+                verdict.open(scene.stamp, scene.tracks, self.settings)
+            verdict.look_around(scene.tracks, scene.tracker.shift)
+            people, settled = [scene.tracks[p] for p in ids], self._classifier.settled(ids)
+            verdict.baselines.update(people, settled, GROUPING_PERIOD / SECOND)
+        self._members = frozenset(member for group in scene.groups for member in group.member_ids)
         self._find_misfits()
+
+    def _observe(self, ticked: bool) -> None:
+        """Gather the model's input for each encounter, or note what keeps it from running."""
+        queries = []
+        oldest = self.scene.stamp - nanoseconds(self.settings.stale_after)
+        for verdict in self._verdicts.values() if ticked else ():
+            if not verdict.is_open:
+                continue
+            encounter, tracks = verdict.encounter, self.scene.tracks
+            reason, ids = self._readable(verdict, oldest)
+            is_partial = encounter.asks and not all(
+                m in tracks and tracks[m].is_whole(oldest) for m in encounter.group.member_ids
+            )
+            seen = Observation(
+                self.scene.stamp, verdict.surroundings, encounter.distance, ids, reason, is_partial
+            )
+            self._undecided.append((verdict, seen))
+            if reason is Reason.NONE:
+                queries.append(Query((encounter.newcomer.id, *ids), verdict.baselines))
+        if queries:
+            self._batches.append(self._classifier.gather(queries))
+
+    def _classify(self) -> Sequence[Prediction]:
+        batches, self._batches = self._batches, []
+        return self._classifier.classify(batches) if batches else ()
+
+    def _decide(self, predictions: Sequence[Prediction]) -> list[Decision]:
+        """Smooth each probability into a verdict, and find the pose that goes with it."""
+        undecided, self._undecided = self._undecided, []
+        decisions, remaining = [], iter(predictions)
+        for verdict, seen in undecided:
+            prediction = next(remaining) if seen.reason is Reason.NONE else None
+            self._newest[verdict] = verdict.decide(seen, prediction)
+            decisions.append(self._newest.pop(verdict) if seen.ended else self._newest[verdict])
+        return decisions
+
+    def _readable(self, verdict: Verdict, oldest: int) -> tuple[Reason, Sequence[str]]:
+        """The members whom the model can read; or why there are none, and because of whom."""
+        scene, ids = self.scene, verdict.encounter.ids
+        if scene.obstacle is not Reason.NONE:
+            return scene.obstacle, ()
+        reason, blockers = verdict.obstacle(oldest, scene.tracks)
+        if reason is not Reason.NONE:
+            return reason, blockers
+        if self._misfits and (misfits := sorted(self._misfits.intersection(ids))):
+            return Reason.TOO_FEW_JOINTS, misfits
+        tracks, knows, is_warm = scene.tracks, verdict.baselines.knows, self._classifier.is_warm
+        warm = [p for p in ids if p in tracks and knows(tracks[p]) and is_warm(p)]
+        if warm and warm[0] == ids[0] and any(tracks[p].is_usable(oldest) for p in warm[1:]):
+            return Reason.NONE, warm[1:]
+        return Reason.WARMING_UP, ()
+
+    def _interrupt(self, stamp: int, reason: Reason) -> None:
+        self._classifier.reset()
+        for verdict in self._verdicts.values():
+            self._close(verdict, stamp, reason)
+
+    def _close(self, verdict: Verdict, stamp: int, reason: Reason) -> None:
+        if verdict.is_open:
+            verdict.is_open = False
+            last = Observation(stamp, verdict.surroundings, 0.0, (), reason, ended=True)
+            self._undecided.append((verdict, last))
 
     def _find_misfits(self) -> None:
         """Note whose skeletons lack the model's joints."""
@@ -167,38 +229,3 @@ class Pipeline:
                     f"The model {self.model.name} reads {wanted.name} joints, which"
                     f" {layout.name} skeletons do not have; choose another model.",
                 )
-
-    def _obstacle(self, encounter: Encounter, stamp: int) -> Reason:
-        reason = encounter.obstacle(stamp, self.scene.tracks)
-        if reason is not Reason.NONE:
-            return reason
-        if self._misfits and not self._misfits.isdisjoint(encounter.ids):
-            return Reason.TOO_FEW_JOINTS
-        is_warm = all(
-            self._classifier.is_warm(p) and p in encounter.baselines.poses for p in encounter.ids
-        )
-        return Reason.NONE if is_warm else Reason.WARMING_UP
-
-    def _observe(self, stamp: int) -> None:
-        ready = []
-        for encounter in self._pairing.encounters:
-            reason = self._obstacle(encounter, stamp)
-            if reason is Reason.NONE:
-                ready.append(encounter)
-            else:
-                self._undecided.append((stamp, encounter, reason))
-        if ready:
-            self._batches.append(
-                self._classifier.gather([Query(e.ids, e.baselines) for e in ready])
-            )
-            self._undecided += [(stamp, each, each.surroundings()) for each in ready]
-
-    def _decide(self) -> list[Decision]:
-        estimates = iter(self._classifier.classify(self._batches) if self._batches else ())
-        undecided, self._undecided, self._batches = self._undecided, [], []
-        return [
-            encounter.abstain(stamp, seen)
-            if isinstance(seen, Reason)
-            else encounter.decide(stamp, next(estimates), seen)
-            for stamp, encounter, seen in undecided
-        ]

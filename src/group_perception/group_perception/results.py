@@ -58,3 +58,11 @@ class Decision(NamedTuple):
     """Each member's share in the estimate; empty without one."""
     approach: Pose | None = None
     """Where to join (ACCOMMODATE) or wait (IGNORE)."""
+    blocked_by: tuple[str, ...] = ()
+    """The people whom `reason` is about, if it is about anyone."""
+
+
+def explain(decision: Decision) -> str:
+    """Why there is no verdict, such as "member lost (p2, p3)"."""
+    who = f" ({', '.join(decision.blocked_by)})" if decision.blocked_by else ""
+    return decision.reason.value + who

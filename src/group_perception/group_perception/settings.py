@@ -41,6 +41,9 @@ class Settings:
 class PipelineSettings(Settings):
     members: tuple[str, ...] = setting((), "Ids of the one group to watch; empty to detect groups.")
     newcomers: tuple[str, ...] = setting((), "Ids of the only newcomers; empty for anyone.")
+    min_members: int = setting(
+        2, "Fewest people who make a group; 1 lets the robot ask a person alone.", between=(1, 8)
+    )
     encounter_range: float = setting(
         4.0, "Metres from a group's ring within which an encounter starts.", between=(1.0, 10.0)
     )
@@ -70,7 +73,10 @@ class PipelineSettings(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if len(set(self.members)) == 1:
-            raise SettingsError(f"members needs two or more ids, not only {self.members[0]!r}.")
+        if 0 < len(set(self.members)) < self.min_members:
+            raise SettingsError(
+                f"members needs {self.min_members} or more ids, as min_members says,"
+                f" not only {', '.join(map(repr, sorted(set(self.members))))}."
+            )
         if both := sorted(set(self.members) & set(self.newcomers)):
             raise SettingsError(f"{both[0]!r} is named both in members and in newcomers.")

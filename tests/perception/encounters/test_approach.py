@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from support.scenes import approach, edit
 
 from group_models.inference import load_model
-from group_perception.encounters.approach import BODY_RADIUS, ApproachPlanner
+from group_perception.encounters.approach import BODY_RADIUS, ApproachPlanner, Surroundings
 from group_perception.grouping import ring
 from group_perception.pipeline import Pipeline
 from group_perception.results import Behavior, Group
@@ -49,7 +49,7 @@ def test_the_gap_that_grew_wins_over_an_equally_near_one():
     after = [cmath.rect(0.9, angle) for angle in (0, 1.4, math.pi, -1.9)]
     group = Group("g", tuple("abcd"), 0j, 0.9)
     planner = ApproachPlanner(PipelineSettings())
-    pose = planner.update(Behavior.ACCOMMODATE, group, 3 + 0j, after, before, [])
+    pose = planner.update(Behavior.ACCOMMODATE, Surroundings(group, 0.9, 3 + 0j, after, before, []))
     assert cmath.phase(pose.position) == pytest.approx(-0.95)
 
 
@@ -64,7 +64,9 @@ def test_a_pose_is_always_clear_of_everyone(members, bystanders, radius, behavio
     planner = ApproachPlanner(PipelineSettings(robot_radius=radius))
     for now in (members, [members[0] + drift, *members[1:]]):
         group = Group("g", tuple(map(str, range(len(now)))), *ring(now))
-        pose = planner.update(behavior, group, 4 + 0j, now, members, bystanders)
+        pose = planner.update(
+            behavior, Surroundings(group, group.radius, 4 + 0j, now, members, bystanders)
+        )
         if pose:
             nearest = min(abs(pose.position - person) for person in now + bystanders)
             assert nearest >= radius + BODY_RADIUS
@@ -76,5 +78,7 @@ def test_a_waiting_robot_of_any_size_stays_out_of_the_ring(radius, waiting, drif
     for center in (0j, drift + 0j):
         members = [center + 1.5j, center - 1.5j]
         group = Group("g", ("a", "b"), center, 1.5)
-        pose = planner.update(Behavior.IGNORE, group, 6 + 0j, members, members, [])
+        pose = planner.update(
+            Behavior.IGNORE, Surroundings(group, 1.5, 6 + 0j, members, members, [])
+        )
         assert abs(pose.position - center) >= 1.5 + radius + BODY_RADIUS

@@ -10,7 +10,7 @@ from support.scenes import approach
 from group_models.inference import load_model
 from group_perception.errors import InputError
 from group_perception.outputs.keepout import SLACK, Grid, Mask, Zone, choose_grid, find_zones
-from group_perception.outputs.snapshot import OpenEncounters
+from group_perception.outputs.snapshot import take_snapshot
 from group_perception.pipeline import Pipeline
 from group_perception.results import Behavior
 
@@ -25,12 +25,12 @@ grids = st.builds(
 
 
 def overviews(frames):
-    pipeline, encounters = Pipeline(load_model("geometric")), OpenEncounters()
+    pipeline = Pipeline(load_model("geometric"))
     for frame in frames:
-        encounters.follow(pipeline.step(frame))
-    running = encounters.snapshot(pipeline.scene, "map")
-    encounters.follow(pipeline.flush())
-    return running, encounters.snapshot(pipeline.scene, "map")
+        pipeline.step(frame)
+    running = take_snapshot(pipeline, "map")
+    pipeline.flush()
+    return running, take_snapshot(pipeline, "map")
 
 
 def mask_of(snapshot, robot_id="new"):

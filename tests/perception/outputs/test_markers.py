@@ -9,16 +9,16 @@ from group_models.inference import load_model
 from group_models.layouts import JointMap, known_layouts
 from group_perception.frames import Frame, Person, pose_person
 from group_perception.outputs.markers import ARROW, CYLINDER, VERDICT_COLORS, shapes
-from group_perception.outputs.snapshot import OpenEncounters
+from group_perception.outputs.snapshot import take_snapshot
 from group_perception.pipeline import Pipeline
 from group_perception.results import Behavior
 
 
 def draw(frames):
-    pipeline, encounters = Pipeline(load_model("geometric")), OpenEncounters()
+    pipeline = Pipeline(load_model("geometric"))
     for frame in frames:
-        encounters.follow(pipeline.step(frame))
-    snapshot = encounters.snapshot(pipeline.scene, "map")
+        pipeline.step(frame)
+    snapshot = take_snapshot(pipeline, "map")
     return snapshot, list(shapes(snapshot))
 
 

@@ -13,7 +13,7 @@ from group_perception.errors import RecordingError, SettingsError
 from group_perception.pipeline import Pipeline
 from group_perception.recordings.output import Cell, refuse_overwriting, table_writer
 from group_perception.recordings.tables.cells import format_time, join_ids
-from group_perception.results import Behavior, Decision
+from group_perception.results import Behavior, Decision, explain
 from group_perception.settings import PipelineSettings
 
 COLUMNS = ("time", "group_id", "member_ids", "newcomer_id", "behavior", "p_accommodate", "reason")
@@ -70,23 +70,29 @@ class _Tally:
         self.has_verdict = False
         self._open: dict[tuple[str, str], Behavior] = {}
         self._ended: Counter[Behavior] = Counter()
+        self._decisions = 0
+        self._causes: Counter[str] = Counter()
 
     def add(self, decision: Decision) -> None:
         key = decision.group.id, decision.newcomer_id
         self._open[key] = decision.behavior or self._open.get(key, Behavior.UNKNOWN)
         self.has_verdict |= decision.behavior != Behavior.UNKNOWN
+        self._decisions += 1
         if decision.ended:
             self._ended[self._open.pop(key)] += 1
+        elif not decision.behavior:
+            self._causes[explain(decision)] += 1
 
     def __str__(self) -> str:
         counts = self._ended + Counter(self._open.values())
         if not counts:
             return "No encounters: nobody headed for a group. --members and --newcomers fix roles."
+        causes = (f"{n / self._decisions:.1%} {cause}" for cause, n in self._causes.most_common(4))
         return (
             f"Encounters: {counts.total()}. Last verdicts: "
             f"{counts[Behavior.ACCOMMODATE]} accommodate, {counts[Behavior.IGNORE]} ignore, "
             f"{counts[Behavior.UNKNOWN]} without one."
-        )
+        ) + (f"\nRows without a verdict: {'; '.join(causes)}." if self._causes else "")
 
 
 def _row(decision: Decision) -> list[Cell]:

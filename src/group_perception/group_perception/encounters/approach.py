@@ -3,66 +3,92 @@
 import cmath
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from group_perception.results import Behavior, Group, Pose
 from group_perception.settings import PipelineSettings
+from group_perception.tracking.shift import Shift
 
 BODY_RADIUS = 0.25
-MIN_RING = 0.6
-"""Metres from the centre, so that nobody is sent to stand in a close pair's faces."""
 MAX_RETREAT = 1.5
 """Metres by which a pose may move outward to clear people."""
 SWAY = 0.05
 JOIN_SLACK, WAIT_SLACK = 0.15, 0.4
 """Metres by which the ideal place must move before the pose follows."""
+HELD_SLACK = 0.5
+"""Metres by which the ring may draw away from a pose that the robot is going to."""
+
+
+class Surroundings(NamedTuple):
+    group: Group
+    radius: float
+    """Metres from the group's centre at which to join it."""
+    newcomer: complex
+    members: Sequence[complex]
+    members_before: Sequence[complex]
+    """Where they stood as the encounter began."""
+    bystanders: Sequence[complex]
+    shift: Shift = Shift()
 
 
 class ApproachPlanner:
     """One encounter's pose. It stands still until it is clearly out of place, or not clear."""
 
     def __init__(self, settings: PipelineSettings) -> None:
-        self._settings = settings
+        self._settings, self._clearance = settings, settings.robot_radius + BODY_RADIUS
         self._behavior = Behavior.UNKNOWN
-        self._pose: Pose | None = None
+        self._planned_for: Surroundings | None = None
+        self.pose: Pose | None = None
 
-    def update(
-        self,
-        behavior: Behavior,
-        group: Group,
-        newcomer: complex,
-        members: Sequence[complex],
-        members_before: Sequence[complex],
-        bystanders: Sequence[complex],
-    ) -> Pose | None:
-        """`members_before` is where the members stood as the encounter began."""
-        previous = self._pose if behavior is self._behavior else None
-        self._behavior, self._pose = behavior, None
-        if behavior is Behavior.UNKNOWN:
-            return None
+    def update(self, behavior: Behavior, around: Surroundings) -> Pose | None:
+        if behavior is not self._behavior or around is not self._planned_for:
+            previous = self._in_frame_of(around) if behavior is self._behavior else None
+            self._behavior, self._planned_for = behavior, around
+            self.pose = None if behavior is Behavior.UNKNOWN else self._plan(around, previous)
+        return self.pose
 
-        center, clearance = group.center, self._settings.robot_radius + BODY_RADIUS
-        bearing = cmath.phase(newcomer - center)
-        if behavior is Behavior.ACCOMMODATE:
+    def holds(self, around: Surroundings) -> bool:
+        """Whether the pose may stay as it is: nobody has closed in on it, and the ring is there."""
+        if (
+            self.pose is None
+            or self._planned_for is None
+            or around.shift != self._planned_for.shift
+        ):
+            return False
+        place, people = self.pose.position, [*around.members, *around.bystanders]
+        is_on_ring = -JOIN_SLACK < abs(place - around.group.center) - around.radius < HELD_SLACK
+        return is_on_ring and _is_clear(place, people, self._clearance - SWAY)
+
+    def _in_frame_of(self, around: Surroundings) -> Pose | None:
+        old = self._planned_for
+        if self.pose is None or old is None or old.shift == around.shift:
+            return self.pose
+        place = around.shift.apply(old.shift.undo(self.pose.position))
+        return Pose(place, cmath.phase(around.group.center - place))
+
+    def _plan(self, around: Surroundings, previous: Pose | None) -> Pose | None:
+        center, clearance = around.group.center, self._clearance
+        bearing = cmath.phase(around.newcomer - center)
+        if self._behavior is Behavior.ACCOMMODATE:
             kept = cmath.phase(previous.position - center) if previous else None
-            bearing = _opened_gap(center, bearing, members, members_before, kept)
-            distance, slack = max(group.radius, MIN_RING), JOIN_SLACK
+            if len(around.members) > 1:
+                bearing = _opened_gap(center, bearing, around.members, around.members_before, kept)
+            distance, slack = around.radius, JOIN_SLACK
         else:
-            distance = group.radius + max(self._settings.waiting_distance, clearance + SWAY)
+            distance = around.radius + max(self._settings.waiting_distance, clearance + SWAY)
             slack = WAIT_SLACK
-            if previous and abs(previous.position - center) < group.radius + clearance:
+            if previous and abs(previous.position - center) < around.radius + clearance:
                 previous = None  # A waiting robot must not reach into the ring.
 
-        people = [*members, *bystanders]
+        people = [*around.members, *around.bystanders]
         # A new pose takes a margin, so that people's sway does not dislodge it at once.
         place = _first_clear(center, bearing, distance, people, clearance + SWAY)
         if place is None:
             return None
         steady = previous and abs(previous.position - place) < slack
         if previous and steady and _is_clear(previous.position, people, clearance):
-            self._pose = previous
-        else:
-            self._pose = Pose(place, cmath.phase(center - place))
-        return self._pose
+            return previous
+        return Pose(place, cmath.phase(center - place))
 
 
 def _opened_gap(

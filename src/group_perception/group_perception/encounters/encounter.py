@@ -1,56 +1,45 @@
-"""One group and one newcomer, from the first step toward it until they join it or leave."""
+"""The state machine of one newcomer and one group: far, near, and then joined or left.
 
-import math
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+It goes by distance and time alone, and never reads a verdict.
+"""
 
-from group_models.relations import POSITION
-from group_perception.encounters.approach import ApproachPlanner
-from group_perception.encounters.baselines import Baselines
-from group_perception.encounters.classification import Prediction
-from group_perception.encounters.smoothing import NO_ESTIMATE, Smoother
-from group_perception.frames import SECOND, nanoseconds
-from group_perception.grouping import ring
-from group_perception.results import Behavior, Decision, Group, Reason
+from collections.abc import Collection, Mapping
+from enum import Enum, auto
+
+from group_perception.frames import SECOND
+from group_perception.results import Group, Reason
 from group_perception.settings import PipelineSettings
-from group_perception.tracking import Track
+from group_perception.tracking.track import MIN_SPEED, PACE_TIME, WALKING_SPEED, Track
 
-MAX_MEMBERS = 8
-NOTICE_DISTANCE = 1.5
-"""Metres from the ring within which a group has had its chance to react."""
-STAYED = 0.2
-"""Metres within which a member is found again where they stood."""
-RETREAT = 1.0
-"""Metres back from the closest approach at which the newcomer has left."""
+PROGRESS = 0.2
+"""Metres lately gained on a group that tell an approach from shuffling."""
+ON_RING, AT_EDGE, RETREAT = 0.3, 0.4, 1.0
+"""Metres: outside the ring for joining soon, and slowly; back from the nearest for leaving."""
+DWELL, EDGE_DWELL = 3 * SECOND // 2, 6 * SECOND
+RESUME_WITHIN = 5 * SECOND
+MIN_RING, ALONE, CHAIR = 0.6, 0.9, 0.45
+"""Metres to keep from a close pair's centre, from a person alone, and behind someone seated."""
 
 
-class Surroundings(NamedTuple):
-    newcomer: complex
-    bystanders: list[complex]
+class Phase(Enum):
+    FAR = auto()
+    NEAR = auto()
+    JOINED = auto()
+    LEFT = auto()
 
 
 class Encounter:
-    def __init__(
-        self, stamp: int, group: Group, newcomer: Track, settings: PipelineSettings
-    ) -> None:
-        self.started = stamp
-        self.group = group
-        self.newcomer = newcomer
-        self.bystanders: list[Track] = []
-        self.baselines = Baselines()
-        """Each person's position, facing and gaze as the encounter began."""
-        self.closest = math.inf
-        self.parting: tuple[Reason, int] | None = None
-        """How the encounter seems to be ending, and since when."""
-        self.mingled = 0
-        """Nanoseconds spent at the edge of the group, as one of it, since it first made room."""
-        self.behavior = Behavior.UNKNOWN
-        self._settings = settings
-        self._smoother = Smoother(settings)
-        self._approach = ApproachPlanner(settings)
-        self._noticed = False
-        self._places: tuple[Sequence[str], Sequence[complex]] = (), ()
-        self._may_have_opened_unseen = False
+    def __init__(self, stamp: int, group: Group, newcomer: Track, *, asks: bool) -> None:
+        """A newcomer who `asks`, such as the robot, waits to be told that they may step in."""
+        self.group, self.newcomer, self.asks = group, newcomer, asks
+        self.phase = Phase.FAR
+        self.ending = Reason.NONE
+        """Why it is no longer near."""
+        self.radius = group.radius
+        """Metres from the group's centre at which to join it."""
+        self._first_radius = self._closest = self._ragged = 0.0
+        self._seems = Phase.FAR
+        self._since = stamp
 
     @property
     def ids(self) -> tuple[str, ...]:
@@ -58,85 +47,99 @@ class Encounter:
 
     @property
     def distance(self) -> float:
-        """Metres from the newcomer to the ring; negative inside it."""
-        return self._from_ring(self.newcomer.position)
+        """Metres from the newcomer to where they would join; negative inside that."""
+        return abs(self.newcomer.position - self.group.center) - self.radius
 
-    def _from_ring(self, place: complex) -> float:
-        return abs(place - self.group.center) - self.group.radius
+    def measure(self, group: Group, people: Mapping[str, Track], robot_radius: float) -> None:
+        members = [people[member] for member in group.member_ids]
+        reaches = [abs(member.place - group.center) for member in members]
+        self.group, self._ragged = group, min(max(reaches) - group.radius, ON_RING)
+        self.radius = max(group.radius, MIN_RING if len(members) > 1 else ALONE)
+        for member, reach in zip(members, reaches, strict=True):
+            if member.sitting > 0.5:
+                self.radius = max(self.radius, reach + CHAIR + robot_radius)
 
-    def place(self, member_ids: tuple[str, ...], positions: Sequence[complex]) -> None:
-        self.group = Group(self.group.id, member_ids, *ring(positions))
-        self._places = member_ids, positions
+    def is_approached(self, settings: PipelineSettings) -> bool:
+        """Whether a far newcomer has come near."""
+        newcomer, distance = self.newcomer, self.distance
+        if distance > settings.encounter_range:
+            return False
+        if settings.roles_are_fixed or self.ending is not Reason.NONE:
+            return True
+        velocity, facing = self._inward(newcomer.velocity), self._inward(newcomer.sighting.facing)
+        if self.asks:
+            return distance > AT_EDGE and facing.real > -0.2 and velocity.real > -MIN_SPEED
+        progress = self._inward(newcomer.pace).real * PACE_TIME
+        misses_by = abs(velocity.imag) / (abs(velocity) or 1.0) * (distance + self.radius)
+        heads_for = velocity.real > max(abs(velocity.imag), MIN_SPEED)
+        if heads_for and misses_by < self.radius + 2 * ON_RING:
+            return progress > PROGRESS
+        stops = abs(velocity) < WALKING_SPEED / 2 and distance < 3 * RETREAT and facing.real >= 0
+        return progress > 1.5 * PROGRESS and (stops or distance < RETREAT)
 
-    def resume(self, earlier: "Encounter", tracks: Mapping[str, Track]) -> None:
-        """Carry on from an interrupted encounter, if what it remembers still holds.
+    def begin(self, stamp: int) -> None:
+        if self.ending is Reason.NONE:
+            self._first_radius, self._closest = self.radius, self.distance
+        self.ending = Reason.NONE
+        self._enter(stamp, Phase.NEAR)
 
-        Where every member has moved unseen, the coordinates may have jumped. The old baselines
-        would then show a welcome, and new ones may hide one.
-        """
-        places = zip(*earlier._places, strict=True)
-        if any(p in tracks and abs(tracks[p].position - place) < STAYED for p, place in places):
-            self.baselines = earlier.baselines
-            self._may_have_opened_unseen = earlier._may_have_opened_unseen
-        else:
-            is_same_approach = self.distance < earlier.closest + RETREAT
-            self._may_have_opened_unseen = is_same_approach and bool(earlier.baselines.poses)
+    def interrupt(self, stamp: int, reason: Reason) -> None:
+        """Someone is lost. The encounter resumes if they are soon found again."""
+        self.ending = reason
+        self._enter(stamp, Phase.FAR if self.phase is Phase.NEAR else Phase.LEFT)
 
-    def obstacle(self, stamp: int, tracks: Mapping[str, Track]) -> Reason:
-        """Why the people in view do not allow a verdict, if they do not."""
-        if len(self.group.member_ids) > MAX_MEMBERS:
-            return Reason.GROUP_TOO_LARGE
-        oldest = stamp - nanoseconds(self._settings.stale_after)
-        for person in self.ids:
-            track = tracks.get(person)
-            if track is None or track.last_seen < oldest:
-                return Reason.NEWCOMER_LOST if person == self.newcomer.id else Reason.MEMBER_LOST
-            if not track.is_usable(oldest):
-                return track.fault
-        return Reason.NONE
+    def end(self, stamp: int, phase: Phase) -> None:
+        self.ending = Reason.NEWCOMER_JOINED if phase is Phase.JOINED else Reason.NEWCOMER_LEFT
+        self._enter(stamp, phase)
 
-    def abstain(self, stamp: int, reason: Reason, *, ended: bool = False) -> Decision:
-        self._smoother.reset()
-        self.behavior = Behavior.UNKNOWN
-        return Decision(
-            stamp, self.group, self.newcomer.id, Behavior.UNKNOWN, NO_ESTIMATE, reason, ended
-        )
+    def is_over(self, stamp: int) -> bool:
+        has_lapsed = self.phase is Phase.FAR and stamp - self._since > RESUME_WITHIN
+        return has_lapsed or self.phase is Phase.LEFT
 
-    def surroundings(self) -> Surroundings:
-        return Surroundings(self.newcomer.position, [track.position for track in self.bystanders])
+    def advance(self, stamp: int, company: Collection[str], settings: PipelineSettings) -> None:
+        """`company` is those with whom detection puts the newcomer."""
+        seems, dwell = self._judge(company, settings)
+        if seems is not self._seems:
+            self._seems, self._since = seems, stamp
+        if seems is not self.phase and stamp - self._since >= dwell:
+            self.end(stamp, seems)
 
-    def decide(self, stamp: int, estimate: Prediction, surroundings: Surroundings) -> Decision:
-        member_ids = self.group.member_ids
-        pull, positions = estimate.pull[: len(member_ids)], self._places[1]
-        self._smoother.update(stamp, estimate.probability)
-        behavior = self._smoother.behavior
-        if behavior is Behavior.IGNORE and self._may_have_opened_unseen:
-            behavior = Behavior.UNKNOWN
-        reason = Reason.UNCERTAIN if behavior is Behavior.UNKNOWN else Reason.NONE
-        if not self._noticed:
-            waited = stamp - self.started >= self._settings.patience * SECOND
-            self._noticed = waited or self._from_ring(surroundings.newcomer) <= NOTICE_DISTANCE
-            if behavior is not Behavior.ACCOMMODATE and not self._noticed:
-                behavior, reason = Behavior.UNKNOWN, Reason.WARMING_UP
-        self.behavior = behavior
+    def _judge(self, company: Collection[str], settings: PipelineSettings) -> tuple[Phase, int]:
+        """The phase that this instant suggests, and for how long it must do so."""
+        distance = self.distance
+        if distance > settings.encounter_range + RETREAT:
+            return Phase.LEFT, 0
+        if settings.roles_are_fixed:
+            return Phase.NEAR, 0
+        if self.phase is Phase.JOINED:
+            return Phase.LEFT if distance > RETREAT else Phase.JOINED, DWELL
 
-        approach = self._approach.update(
-            behavior,
-            self.group,
-            surroundings.newcomer,
-            positions,
-            [complex(self.baselines.poses[member][POSITION]) for member in member_ids],
-            surroundings.bystanders,
-        )
-        total = sum(pull)
-        influence = tuple([share / total if total else 1 / len(pull) for share in pull])
-        return Decision(
-            stamp,
-            self.group,
-            self.newcomer.id,
-            behavior,
-            self._smoother.probability,
-            reason,
-            influence=influence,
-            approach=approach,
-        )
+        self._closest = min(self._closest, distance)
+        facing = self._inward(self.newcomer.sighting.facing).real
+        # Backing off to wait is not leaving.
+        waits = (self.asks or facing > 0.5) and distance < settings.waiting_distance + RETREAT
+        if distance > max(self._closest, 0.0) + RETREAT and not waits:
+            return Phase.LEFT, 0
+        stands = abs(self.newcomer.velocity) < WALKING_SPEED
+        if self.asks:
+            is_in = stands and distance < AT_EDGE
+            return (
+                Phase.JOINED if is_in else Phase.NEAR,
+                DWELL if distance < ON_RING else EDGE_DWELL,
+            )
+        if stands and distance < AT_EDGE + self._ragged:
+            # Someone whom the ring has widened to reach may still want to step in.
+            has_stepped_in = distance + max(self.radius - self._first_radius, 0.0) < ON_RING / 2
+            return Phase.JOINED, DWELL if has_stepped_in else EDGE_DWELL
+        is_with_others = bool(company) and not any(m in company for m in self.group.member_ids)
+        has_turned_away = facing < -0.3 and distance > RETREAT
+        return Phase.LEFT if is_with_others or has_turned_away else Phase.NEAR, DWELL
+
+    def _enter(self, stamp: int, phase: Phase) -> None:
+        self.phase = self._seems = phase
+        self._since = stamp
+
+    def _inward(self, vector: complex) -> complex:
+        """With the real axis from the newcomer to the group's centre."""
+        offset = self.group.center - self.newcomer.position
+        return vector * offset.conjugate() / (abs(offset) or 1.0)

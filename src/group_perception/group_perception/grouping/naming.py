@@ -22,7 +22,8 @@ class GroupNames:
         claims = []
         for index, group in enumerate(groups):
             shared = Counter(self._last[m][0] for m in group.member_ids if m in self._last)
-            claims += [(-count, number, index) for number, count in shared.items() if count > 1]
+            least = min(2, len(group.member_ids))
+            claims += [(-n, number, index) for number, n in shared.items() if n >= least]
         owners: dict[int, int] = {}
         unnamed = dict.fromkeys(range(len(groups)))
         for _, number, index in sorted(claims):

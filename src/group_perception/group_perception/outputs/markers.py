@@ -1,4 +1,4 @@
-"""Draws an snapshot as visualization_msgs markers, rclpy's or a bag library's alike."""
+"""Draws a snapshot as visualization_msgs markers, rclpy's or a bag library's alike."""
 
 import cmath
 import math
@@ -92,7 +92,7 @@ def _person(track: Track) -> Iterator[Shape]:
     color = ROBOT if sighting.person.is_robot else PERSON
     place = Pose(track.position, cmath.phase(sighting.facing))
     yield Shape("names", TEXT, color, (0.0, 0.0, 0.15), place, _OVERHEAD, text=track.id)
-    if track.fault is Reason.NONE and (bones := _bone_ends(track)):
+    if track.fault is Reason.NONE and not track.is_hidden and (bones := _bone_ends(track)):
         yield Shape("skeletons", LINE_LIST, color, (0.03, 0.0, 0.0), points=bones)
         return
     yield Shape("poses", CYLINDER, color, (0.35, 0.35, 0.9), place, 0.45)

@@ -1,5 +1,6 @@
-"""Follows people over time: their identities, and whether stamps and bodies can be believed."""
+"""Follows people over time: who they are, where they stand, and whether to believe the input."""
 
-from group_perception.tracking.tracker import Track, Tracker
+from group_perception.tracking.track import Track
+from group_perception.tracking.tracker import Tracker
 
 __all__ = ["Track", "Tracker"]

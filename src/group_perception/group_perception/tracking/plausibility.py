@@ -1,4 +1,4 @@
-"""Notices input in the wrong units or with the wrong axis up."""
+"""Notices input in the wrong units, with the wrong axis up, or mirrored."""
 
 from collections.abc import Sequence
 
@@ -16,6 +16,10 @@ POSE_SPACINGS = (0.05, 50.0)
 BENDING_TIME = 10 * SECOND
 """How long everyone in view may look implausible before the set-up is blamed."""
 MIN_FRAMES = 5
+LEFT_HANDED = (
+    "The coordinates are left-handed, or left and right are exchanged: noses and knees point"
+    " behind the shoulders. Negate one axis at the source, or turn off its mirror image."
+)
 
 
 class PlausibilityCheck:
@@ -24,11 +28,17 @@ class PlausibilityCheck:
         self._last_plausible: int | None = None
         self._implausible_frames = 0
 
-    def update(self, stamp: int, sightings: Sequence[Sighting]) -> None:
+    def update(self, stamp: int, sightings: Sequence[Sighting], is_left_handed: bool) -> None:
+        if is_left_handed:
+            self._problems.report("handedness", LEFT_HANDED)
+        else:
+            self._problems.clear("handedness")
         people = [
             sighting
             for sighting in sightings
-            if sighting.fault is not Reason.TOO_FEW_JOINTS and not sighting.person.is_robot
+            if sighting.fault is not Reason.TOO_FEW_JOINTS
+            and sighting.offset is None
+            and not sighting.person.is_robot
         ]
         if not people:
             return

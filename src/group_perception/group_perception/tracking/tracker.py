@@ -1,121 +1,138 @@
-"""Lasting identities, through swapped and renewed ids, short occlusions and ghosts."""
+"""Everyone who is there: through wrong ids, ghosts, shifts of the scene and time out of view."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import count
 
-import numpy as np
-from numpy.typing import NDArray
-
 from group_perception.bodies import Sighting
-from group_perception.frames import SECOND
+from group_perception.frames import SECOND, View
 from group_perception.results import Reason
+from group_perception.tracking.matching import SAME_PLACE, Matches, match
+from group_perception.tracking.posture import PostureCheck
+from group_perception.tracking.shift import Shift, explains, fit_shift
+from group_perception.tracking.track import BRIEFLY, Track
+from group_perception.tracking.visibility import Visibility
 
-MEMORY = 2 * SECOND
-"""How long an unseen person keeps their identity."""
-RECALL = 10 * SECOND
-"""How soon an id must come back to show that it was not renewed, and is not being reused."""
+REVIEW_PERIOD = SECOND // 5
 PROBATION = SECOND // 4
 """How long a new person must be seen before they count."""
-SAME_PLACE = 0.3
-"""Metres within which two sightings are one person."""
-JITTER = 0.15
-ID_CHANGE_COST = 0.3
-"""Metres by which another id must fit better than the source's own."""
-VELOCITY_TIME = 0.3
-MIN_SPEED, WALKING_SPEED, MAX_SPEED = 0.1, 0.4, 3.0
-"""Metres a second at which someone moves at all, walks, and cannot keep up."""
-_IMPOSSIBLE = 1e6
-
-
-@dataclass(eq=False, slots=True)
-class Track:
-    id: str
-    """The source's id when first seen. It stays, whatever the source calls them later."""
-    sighting: Sighting
-    """The newest usable one, if there has been any."""
-    source_id: str
-    position: complex
-    first_seen: int
-    last_seen: int
-    last_called_by_id: int
-    """When the source last used `id` for this person."""
-    last_usable: int | None = None
-    fault: Reason = Reason.NONE
-    """That of the newest sighting."""
-    velocity: complex = 0j
-    confirmed: bool = False
-    doubted: bool = False
-    """A sighting since `last_seen` was set aside as a leap."""
-
-    since: int = 0
-    """Poses from before this stamp cannot be compared with later ones."""
-
-    @property
-    def pose(self) -> tuple[complex, complex, complex]:
-        """Position, facing and gaze, as the model reads them."""
-        return self.sighting.position, self.sighting.facing, self.sighting.gaze
-
-    def is_usable(self, since: int) -> bool:
-        return self.last_usable is not None and self.last_usable >= since
-
-    def expected(self, stamp: int) -> complex:
-        return self.position + self.velocity * min((stamp - self.last_seen) / SECOND, 1.0)
-
-    def leaps_to(self, stamp: int, sighting: Sighting) -> bool:
-        reach = JITTER + MAX_SPEED * (stamp - self.last_seen) / SECOND
-        return abs(sighting.position - self.position) > reach and not sighting.person.is_robot
-
-    def see(self, stamp: int, sighting: Sighting) -> None:
-        if elapsed := (stamp - self.last_seen) / SECOND:
-            step = (sighting.position - self.position) / elapsed
-            self.velocity += (step - self.velocity) * -math.expm1(-elapsed / VELOCITY_TIME)
-        self.position, self.last_seen, self.doubted = sighting.position, stamp, False
-        self.source_id, self.fault = sighting.person.id, sighting.fault
-        if self.source_id == self.id:
-            self.last_called_by_id = stamp
-        if sighting.fault is Reason.NONE:
-            self.sighting, self.last_usable = sighting, stamp
+GONE, MEMORY = 6 * SECOND // 5, 2 * SECOND
+"""How long someone's place is seen empty before they have gone, and before they are forgotten."""
+HOLD = 60 * SECOND
+"""How long someone is held while their place cannot be seen."""
+RECALL = 10 * SECOND
+"""How soon an id must come back to show that it was not renewed, and is not being reused."""
+MOVED_UNSEEN, MOVED_UNSEEN_AND_RENAMED = 0.8, 0.35
+"""Metres from their place past which someone who comes back may be another person."""
+ODOMETRY_JUMP, ODOMETRY_JUMP_PER_SECOND = 0.04, 0.7
+"""Metres by which a robot, or the point a metre ahead of it, strays from its predicted path."""
 
 
 class Tracker:
     def __init__(self) -> None:
         self.tracks: dict[str, Track] = {}
-        """Confirmed people by lasting id."""
+        """Confirmed people by lasting id, those held out of view included."""
+        self.shift = Shift()
+        """From the coordinates of `Track.pose` to the newest frame's."""
+        self.postures = PostureCheck()
+        self._visibility = Visibility()
         self._all: list[Track] = []
         self._stamp: int | None = None
+        self._reviewed: int | None = None
 
-    def update(self, stamp: int, sightings: Sequence[Sighting]) -> None:
+    def update(self, stamp: int, sightings: Sequence[Sighting], view: View | None = None) -> None:
         previous, self._stamp = self._stamp, stamp
+        if step := self._find_shift(stamp, previous, sightings):
+            self.shift = self.shift.then(step)
+            for track in self._all:
+                track.move(step, self.shift)
+
+        matches, unknown = match(stamp, previous, sightings, self._all)
+        for track, sighting in matches:
+            is_in_doubt = track.last_seen != previous and _came_back_elsewhere(
+                stamp, track, sighting
+            )
+            track.see(stamp, sighting)
+            if is_in_doubt:
+                track.restart(stamp)
+        seen = [track for track, _ in matches]
+        for sighting in unknown:
+            if sighting.fault is not Reason.IMPLAUSIBLE_BODY and not _doubles(sighting, seen):
+                seen.append(self._start(stamp, sighting))
+
         # Slow input cannot wait out a probation, and neither can the very first frame.
         at_once = previous is None or stamp - previous > PROBATION
-        # Ageing is counted to the previous frame, so that slow input forgets nobody who is there.
-        self._forget(stamp if previous is None else previous)
-
-        free = {track.source_id: track for track in self._all}
-        seen, doubtful = [], []
-        for sighting in sightings:
-            track = free.get(sighting.person.id)
-            if track and abs(sighting.position - track.expected(stamp)) < SAME_PLACE:
-                del free[track.source_id]
-                track.see(stamp, sighting)
-                seen.append(track)
-            else:
-                doubtful.append(sighting)
-
-        if doubtful:
-            unseen = [track for track in self._all if track.last_seen != stamp]
-            unmatched = self._assign(stamp, doubtful, unseen, seen)
-            taken = {track.id for track in self._all}
-            for sighting in unmatched:
-                if sighting.fault is not Reason.IMPLAUSIBLE_BODY and not _doubles(sighting, seen):
-                    seen.append(self._start(stamp, sighting, taken))
-                    taken.add(seen[-1].id)
-
         for track in seen:
             if not track.confirmed and (at_once or stamp - track.first_seen >= PROBATION):
                 self._confirm(track, at_once=at_once)
+        if self._reviewed is None or stamp // REVIEW_PERIOD != self._reviewed // REVIEW_PERIOD:
+            self._review(stamp, seen, view)
+
+    def _find_shift(
+        self, stamp: int, previous: int | None, sightings: Sequence[Sighting]
+    ) -> Shift | None:
+        """A jump that everyone shares. With a robot in the scene, it must have jumped too."""
+        known = {track.source_id: track for track in self._all if track.last_usable == previous}
+        people: Matches = []
+        robot: list[tuple[complex, complex]] = []
+        for sighting in sightings:
+            track = known.get(sighting.person.id)
+            if track and track.is_robot:
+                position, facing = track.predicted(stamp)
+                ahead = sighting.position + sighting.facing
+                robot = [(position, sighting.position), (position + facing, ahead)]
+            elif track and sighting.fault is Reason.NONE:
+                people.append((track, sighting))
+        if robot and previous is not None:
+            slack = ODOMETRY_JUMP + ODOMETRY_JUMP_PER_SECOND * (stamp - previous) / SECOND
+            if all(abs(new - old) < slack for old, new in robot):
+                return None
+            if not people:  # With nobody to bear it out, a turn may be the robot's own.
+                move = robot[0][1] - robot[0][0]
+                return Shift(move=move) if abs(move) > 2 * slack else None
+        elif len(people) < 2 or not all(t.jumps_to(stamp, s.position) for t, s in people):
+            return None
+        pairs = [(track.expected(stamp), sighting.position) for track, sighting in people]
+        shift = fit_shift(pairs + robot)
+        # Two people who swap ids look like half a turn of the scene.
+        return shift if explains(shift, pairs) and (robot or shift.turn.real > 0.7) else None
+
+    def _review(self, stamp: int, seen: Sequence[Track], view: View | None) -> None:
+        """What need not be done for every frame."""
+        elapsed = min(stamp - (stamp if self._reviewed is None else self._reviewed), SECOND)
+        self._reviewed = stamp
+        robot = next((track for track in self._all if track.is_robot), None)
+        people = [track for track in seen if track.last_usable == stamp and not track.is_robot]
+        self._visibility.update(view, robot, people)
+        self.postures.update(stamp, elapsed / SECOND, people, self._visibility.viewpoint)
+        for track in people:
+            track.review_jumps(stamp)
+
+        viewpoint = self._visibility.viewpoint or 0j
+        in_the_way = [track for track in seen if not track.is_robot]
+        unseen = [track for track in self._all if track.last_seen != stamp]
+        for track in sorted(unseen, key=lambda track: abs(track.position - viewpoint)):
+            away = stamp - track.last_seen
+            may_be_held = track.confirmed and not (track.is_robot or track.is_walking)
+            track.is_hidden = (
+                may_be_held and track.missing <= GONE and self._visibility.hides(track, in_the_way)
+            )
+            if track.is_hidden:
+                track.missing = max(track.missing - elapsed, 0)
+                in_the_way.append(track)
+                if away > BRIEFLY:
+                    track.hold()
+            else:
+                track.missing += min(elapsed, away)
+            if away > HOLD or track.missing > (MEMORY if track.confirmed else PROBATION):
+                self._drop(track)
+
+    def _start(self, stamp: int, sighting: Sighting) -> Track:
+        source_id, taken = sighting.person.id, {track.id for track in self._all}
+        names = (source_id if n == 1 else f"{source_id}#{n}" for n in count(1))
+        track = Track(next(n for n in names if n not in taken), stamp, sighting, self.shift)
+        track.see(stamp, sighting)
+        self._all.append(track)
+        return track
 
     def _confirm(self, track: Track, *, at_once: bool) -> None:
         holder = self.tracks.get(track.source_id)
@@ -137,80 +154,14 @@ class Tracker:
 
     def _drop(self, track: Track) -> None:
         self._all.remove(track)
-        self.tracks.pop(track.id, None)
-
-    def _forget(self, stamp: int) -> None:
-        gone = [
-            track
-            for track in self._all
-            if stamp - track.last_seen > (MEMORY if track.confirmed else PROBATION)
-        ]
-        for track in gone:
-            self._drop(track)
-
-    def _assign(
-        self, stamp: int, sightings: list[Sighting], tracks: list[Track], seen: list[Track]
-    ) -> list[Sighting]:
-        """Match by least total distance, add the matched to `seen`, and return the rest."""
-        if not tracks:
-            return sightings
-        unmatched = dict(enumerate(sightings))
-        for row, column in _cheapest_pairs(_costs(stamp, sightings, tracks)):
-            track, sighting = tracks[column], sightings[row]
-            if track.leaps_to(stamp, sighting) and not track.doubted:
-                track.doubted = True  # One stray sample would pass for making room.
-            elif track.doubted and track.last_seen - track.first_seen < PROBATION:
-                self._drop(track)  # It was the first samples that strayed.
-                continue
-            else:
-                track.see(stamp, sighting)
-                seen.append(track)
-            del unmatched[row]
-        return list(unmatched.values())
-
-    def _start(self, stamp: int, sighting: Sighting, taken: set[str]) -> Track:
-        source_id = sighting.person.id
-        names = (source_id if n == 1 else f"{source_id}#{n}" for n in count(1))
-        name = next(name for name in names if name not in taken)
-        track = Track(name, sighting, source_id, sighting.position, stamp, stamp, stamp)
-        track.since = stamp
-        track.see(stamp, sighting)
-        self._all.append(track)
-        return track
+        if track.confirmed:
+            del self.tracks[track.id]
 
 
-def _costs(
-    stamp: int, sightings: Sequence[Sighting], tracks: Sequence[Track]
-) -> NDArray[np.float64]:
-    """(sightings, tracks), in metres."""
-    places = np.array([sighting.position for sighting in sightings])[:, None]
-    distance = np.abs(places - [track.expected(stamp) for track in tracks])
-    unseen = np.array([stamp - track.last_seen for track in tracks], np.float64) / SECOND
-    speed = np.minimum([abs(track.velocity) for track in tracks], MAX_SPEED)
-    within_reach = (distance < 0.45 + (0.1 + 0.5 * speed) * unseen) & (unseen <= MEMORY / SECOND)
-    within_reach[[sighting.person.is_robot for sighting in sightings]] = False
-    within_reach[:, [track.sighting.person.is_robot for track in tracks]] = False
-    costs = np.where(within_reach, distance + ID_CHANGE_COST, _IMPOSSIBLE)
-
-    namesakes: dict[tuple[str, bool], list[int]] = {}
-    for column, track in enumerate(tracks):
-        namesakes.setdefault((track.source_id, track.sighting.person.is_robot), []).append(column)
-    for row, (person, *_) in enumerate(sightings):
-        for column in namesakes.get((person.id, person.is_robot), ()):
-            step = 0.0 if person.is_robot else distance[row, column]
-            costs[row, column] = step if step < 1.0 + MAX_SPEED * unseen[column] else _IMPOSSIBLE
-    return costs
-
-
-def _cheapest_pairs(costs: NDArray[np.float64]) -> list[tuple[int, int]]:
-    rows, columns = (indices.tolist() for indices in np.nonzero(costs < _IMPOSSIBLE))
-    if len(set(rows)) == len(rows) == len(set(columns)):
-        return list(zip(rows, columns, strict=True))
-    # Imported on use: it takes a third of a command's start-up, and only rivals need it.
-    from scipy.optimize import linear_sum_assignment
-
-    pairs = zip(*linear_sum_assignment(costs), strict=True)
-    return [(row, column) for row, column in pairs if costs[row, column] < _IMPOSSIBLE]
+def _came_back_elsewhere(stamp: int, track: Track, sighting: Sighting) -> bool:
+    is_renamed = sighting.person.id != track.source_id
+    reach = MOVED_UNSEEN_AND_RENAMED if is_renamed else MOVED_UNSEEN
+    return stamp - track.last_seen > BRIEFLY and abs(sighting.position - track.position) > reach
 
 
 def _doubles(sighting: Sighting, seen: Sequence[Track]) -> bool:

@@ -83,7 +83,7 @@ class Evaluation:
             position_log.advance(frame.stamp, scene.tracks)
             scene.update(frame)
             for name, pipeline in pipelines.items():
-                for decision in pipeline.follow():
+                for decision in pipeline.step(frame):
                     listeners[name].hear(decision)
             id_check.see(frame, scene.tracks)
         scored = [span.scored_ticks(label) for label in labels]

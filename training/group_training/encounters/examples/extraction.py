@@ -42,7 +42,7 @@ def extract(
         if is_first:
             resampler = Resampler(model_spec.layout, own_motion=architecture.own_motion)
             cut(cutting)
-        tracker.update(frame.stamp, sight(frame.people))
+        tracker.update(frame.stamp, sight(frame.people), frame.view)
         for tick in resampler.update(frame.stamp, tracker.tracks):
             if resampler.embodied != embodied:
                 gone, embodied = set(embodied) - set(resampler.embodied), resampler.embodied

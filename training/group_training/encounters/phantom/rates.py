@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from group_perception.frames import SECOND, Frame, Person
-from group_perception.tracking.tracker import MAX_SPEED
+from group_perception.tracking.track import MAX_SPEED
 
 SLOW, TOO_SLOW = 3 * SECOND // 10, 3 * SECOND // 2
 """Intervals above which input is interpolated, and above which a step falls between samples."""

@@ -43,7 +43,7 @@ class LivePipeline:
         if pipeline.scene.regrouped:
             self._output.publish_groups(pipeline.groups, frame.stamp, stamps.frame_id)
         if self._silence.since is not None:
-            self._views.show(pipeline.scene)
+            self._views.show(pipeline)
 
     def watch(self) -> None:
         """Call every WATCH_PERIOD."""
@@ -52,7 +52,8 @@ class LivePipeline:
             self.withdraw()
         elif self.is_fed and silence > self.pipeline.settings.stale_after:
             self.is_fed = False
-            self._publish(self.pipeline.flush())
+            if not self.pipeline.scene.is_slow:  # Its decisions say so already.
+                self._publish(self.pipeline.flush())
 
     def withdraw(self) -> None:
         """Leave no planner holding a verdict, a group or a mask."""
@@ -67,4 +68,3 @@ class LivePipeline:
 
     def _publish(self, decisions: Sequence[Decision]) -> None:
         self._output.publish_decisions(decisions, self._timeline.frame_id, self.pipeline.model.name)
-        self._views.follow(decisions)

@@ -1,7 +1,6 @@
 """The outputs that draw the scene: RViz markers and the keepout mask."""
 
 import time
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -15,9 +14,8 @@ from visualization_msgs.msg import Marker, MarkerArray
 from group_perception.errors import SettingsError
 from group_perception.frames import SECOND
 from group_perception.outputs.markers import MARKER_PERIOD, MARKER_TOPIC, marker_messages
-from group_perception.outputs.snapshot import OpenEncounters, Snapshot
-from group_perception.results import Decision
-from group_perception.scene import Scene
+from group_perception.outputs.snapshot import Snapshot, take_snapshot
+from group_perception.pipeline import Pipeline
 from group_perception.settings import Settings, setting
 
 if TYPE_CHECKING:
@@ -51,8 +49,7 @@ class Views:
         self._keepout: KeepoutOutput | None = None
         self._settings = KeepoutSettings()
         self._robot = "", 0.0
-        self._encounters = OpenEncounters()
-        self._scene: Scene | None = None
+        self._pipeline: Pipeline | None = None
         self._frame_id = ""
         self._markers_due = self._mask_due = 0.0
 
@@ -73,11 +70,8 @@ class Views:
 
             self._keepout = KeepoutOutput(self._node, settings.keepout_map)
 
-    def follow(self, decisions: Iterable[Decision]) -> None:
-        self._encounters.follow(decisions)
-
-    def show(self, scene: Scene) -> None:
-        self._scene, self._frame_id = scene, scene.stamps.frame_id
+    def show(self, pipeline: Pipeline) -> None:
+        self._pipeline, self._frame_id = pipeline, pipeline.scene.stamps.frame_id
 
     def refresh(self) -> None:
         """Publish what is due. Call it in the pause after a frame, or while there is no input."""
@@ -85,14 +79,14 @@ class Views:
         if self._keepout and now >= self._mask_due:
             changed = self._keepout.update(self._overview(), *self._robot)
             self._mask_due = now + (MASK_PERIOD if changed else period)
-        if self._scene and now >= self._markers_due:
+        if self._pipeline and now >= self._markers_due:
             started = time.monotonic()
             self._publish_markers()
             self._markers_due = now + max(period, (time.monotonic() - started) / MARKER_SHARE)
 
     def clear(self) -> None:
         """Withdraw everything at once. A mask never expires in Nav2."""
-        self._scene = None
+        self._pipeline = None
         self._publish_markers()
         if self._keepout:
             self._clear_mask(self._keepout)
@@ -101,9 +95,9 @@ class Views:
         self._markers.wait_for_all_acked(Duration(seconds=0.5))
 
     def _overview(self) -> Snapshot:
-        if self._scene is None:
+        if self._pipeline is None:
             return self._nothing()
-        return self._encounters.snapshot(self._scene, self._frame_id)
+        return take_snapshot(self._pipeline, self._frame_id)
 
     def _nothing(self) -> Snapshot:
         return Snapshot(self._node.get_clock().now().nanoseconds, self._frame_id, {}, [], [])

@@ -13,7 +13,7 @@ from group_perception.errors import RecordingError
 from group_perception.frames import Frame
 from group_perception.outputs.markers import MARKER_PERIOD, MARKER_TOPIC, marker_messages
 from group_perception.outputs.messages import DEFAULT_FRAME_ID, fill_behavior, fill_header
-from group_perception.outputs.snapshot import OpenEncounters, Snapshot
+from group_perception.outputs.snapshot import Snapshot, take_snapshot
 from group_perception.pipeline import Pipeline
 from group_perception.recordings.bag_writer import BagWriter, bag_writer
 from group_perception.recordings.bags.definitions import typestore
@@ -26,7 +26,6 @@ ORIGIN_FRAME = "group_markers_origin"
 class DecisionBag:
     def __init__(self, bag: BagWriter) -> None:
         self._bag = bag
-        self._encounters = OpenEncounters()
         self._frame_id = DEFAULT_FRAME_ID
         self._behavior = _blank("group_msgs/msg/GroupBehavior")
 
@@ -38,13 +37,12 @@ class DecisionBag:
             yield from self._record(pipeline.step(frame), pipeline.model.name)
             if (slot := (scene.stamps.stamp or 0) // MARKER_PERIOD) != drawn_slot:
                 drawn_slot = slot
-                self._draw(self._encounters.snapshot(scene, self._frame_id))
+                self._draw(take_snapshot(pipeline, self._frame_id))
         yield from self._record(pipeline.flush(), pipeline.model.name)
         if scene.stamps.stamp is not None:
             self._draw(Snapshot(scene.stamps.stamp + 1, self._frame_id, {}, [], []))
 
     def _record(self, decisions: list[Decision], model: str) -> list[Decision]:
-        self._encounters.follow(decisions)
         message = self._behavior
         for decision in decisions:
             fill_behavior(message, decision, self._frame_id, model)

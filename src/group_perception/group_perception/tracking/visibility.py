@@ -1,0 +1,72 @@
+"""Which places the sensor can see, so that not seen is not taken for gone."""
+
+import cmath
+import math
+from collections.abc import Iterable, Sequence
+
+from group_models.layouts import POSE
+from group_perception.frames import Vector, View
+from group_perception.tracking.track import Track
+
+HALF_ANGLE = math.radians(30)
+"""What a robot's camera is taken to cover at least, to each side of its heading."""
+NEAREST, FARTHEST = 0.9, 5.0
+"""Metres between which a tracker is taken to find people, at least."""
+HALF_WIDTH = 0.2
+"""Metres from the middle of a person to their side."""
+
+
+class Visibility:
+    """By the camera's own view, or else by the robot's heading and where people have been seen."""
+
+    def __init__(self) -> None:
+        self.viewpoint: complex | None = None
+        self._view: View | None = None
+        self._heading = 0j
+        self._half_angle, self._farthest = HALF_ANGLE, FARTHEST
+
+    def update(self, view: View | None, robot: Track | None, seen: Iterable[Track]) -> None:
+        self._view, self.viewpoint = view, None
+        if view:
+            self.viewpoint = complex(*view.origin[:2])
+        elif robot and robot.sighting.facing:
+            self.viewpoint, self._heading = robot.position, robot.sighting.facing
+        else:
+            return
+        for track in seen:
+            ray = track.position - self.viewpoint
+            self._farthest = max(self._farthest, abs(ray))
+            if not view and abs(ray) > NEAREST:
+                # A shoulder in the image is enough to be seen, so the edge may lie well inside.
+                edge = self._bearing(ray) - math.atan2(2 * HALF_WIDTH, abs(ray))
+                self._half_angle = max(self._half_angle, edge)
+
+    def hides(self, track: Track, others: Sequence[Track]) -> bool:
+        """Whether their place is out of view or behind one of `others`. It needs a viewpoint."""
+        if self.viewpoint is None:
+            return False
+        ray = track.position - self.viewpoint
+        distance = abs(ray)
+        if not (NEAREST < distance < self._farthest + HALF_WIDTH and self._shows(track, ray)):
+            return True
+        along = ray.conjugate() / distance
+        places = ((other.position - self.viewpoint) * along for other in others)
+        return any(0 < p.real < distance and abs(p.imag) < 2 * HALF_WIDTH for p in places)
+
+    def _bearing(self, ray: complex) -> float:
+        return abs(cmath.phase(ray / self._heading))
+
+    def _shows(self, track: Track, ray: complex) -> bool:
+        view = self._view
+        if view is None:
+            return self._bearing(ray) < self._half_angle
+        is_pose = track.sighting.person.layout is POSE
+        offset = ray.real, ray.imag, 0.0 if is_pose else track.sighting.height - view.origin[2]
+        x, y, z = (_dot(offset, axis) for axis in (view.right, view.down, view.forward))
+        (left, right), (top, bottom) = view.columns, view.rows
+        is_across = left * z + HALF_WIDTH < x < right * z - HALF_WIDTH
+        return z > 0 and is_across and top * z < y < bottom * z
+
+
+def _dot(one: Vector, other: Vector) -> float:
+    return one[0] * other[0] + one[1] * other[1] + one[2] * other[2]
