@@ -10,10 +10,12 @@ setup(
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
         (f"share/{PACKAGE}", ["package.xml"]),
+        ("bin", ["bin/group-behavior"]),
     ],
     entry_points={
         "console_scripts": [
             "activity_node = group_perception.nodes.activity.node:main",
+            "group-behavior = group_perception.cli:main",
             "recognition_node = group_perception.nodes.recognition.node:main",
         ]
     },

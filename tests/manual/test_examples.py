@@ -13,7 +13,8 @@ import pytest
 from manual.inputs import fill_in_labels, provide
 from manual.pages import PAGES, ROOT, steps
 
-from group_training import cli
+from group_perception.cli import parse
+from group_training.cli import COMMANDS
 
 
 def pages_with(wanted):
@@ -54,9 +55,9 @@ def check(command):
     words = [word for word in shlex.split(command) if not re.match(r"[A-Z_]+=", word)]
     match words:
         case ["group-behavior", *arguments]:
-            cli._parse(arguments)
+            parse(COMMANDS, arguments)
         case ["torchrun", *arguments]:
-            cli._parse(arguments[arguments.index("group_training.cli") + 1 :])
+            parse(COMMANDS, arguments[arguments.index("group_training.cli") + 1 :])
         case ["make", *targets]:
             known = re.findall(r"^([\w-]+):", (ROOT / "Makefile").read_text(), re.MULTILINE)
             assert set(targets) <= set(known), command

@@ -14,6 +14,8 @@ from pathlib import Path
 
 import pytest
 
+from group_perception import __version__
+
 pytestmark = pytest.mark.installs
 
 ROOT = Path(__file__).parents[2]
@@ -141,7 +143,7 @@ def test_a_git_url_works_on_jazzys_python_and_numpy(checkout, tmp_path):
     (sys.platform, platform.machine()) != ("linux", "x86_64"),
     reason="the ROS 2 wheels are for x86_64 Linux",
 )
-def test_a_colcon_install_runs_the_demo_after_its_sources_are_deleted(tmp_path):
+def test_a_colcon_install_runs_the_demo_and_the_command_without_its_sources(wheel, tmp_path):
     python, workspace = interpreter("3.12"), tmp_path / "workspace"
     clone = copy_checkout(workspace / "src/group_behavior")
     manifests = "".join(path.read_text() for path in clone.glob("src/*/package.xml"))
@@ -167,3 +169,20 @@ def test_a_colcon_install_runs_the_demo_after_its_sources_are_deleted(tmp_path):
     demo = "source install/setup.bash && install/group_bringup/lib/group_bringup/demo"
     output = run("bash", "-c", demo, cwd=workspace, **underlay).stdout
     assert output.index("ACCOMMODATE") < output.index("IGNORE")
+
+    def command(*words, status=0):
+        sourced = 'source install/setup.bash && "$@"'
+        return run("bash", "-c", sourced, "bash", *words, cwd=workspace, status=status, **underlay)
+
+    # The second is what `ros2 run group_perception group-behavior` starts.
+    for program in "group-behavior", "install/group_perception/lib/group_perception/group-behavior":
+        assert command(program, "--version").stdout == f"group-behavior {__version__}\n"
+    assert ",accommodate," in command("group-behavior", "recognize", DEMO_BAG).stdout
+    assert "|" in command("group-behavior", "groups", DEMO_BAG).stdout
+    assert "trained_on" in command("group-behavior", "info").stdout
+    simulate = "group-behavior", "simulate", "--scenes", "1", "--out", "scenes"
+    assert "-m pip install" in command(*simulate, status=2).stderr
+    run(programs / "pip", "install", "--no-deps", wheel, cwd=tmp_path)
+    assert "install/group_perception" in command("which", "group-behavior").stdout
+    command(*simulate)
+    assert (workspace / "scenes/labels.csv").is_file()

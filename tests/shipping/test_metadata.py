@@ -8,6 +8,8 @@ from xml.etree import ElementTree
 
 import pytest
 
+import group_perception
+
 ROOT = Path(__file__).parents[2]
 MANIFESTS = sorted(ROOT.glob("src/*/package.xml"))
 ROSDEP_KEYS = {
@@ -17,6 +19,7 @@ ROSDEP_KEYS = {
     "rosbags": "python3-rosbags-pip",
     "scipy": "python3-scipy",
     "tf2_ros": "tf2_ros_py",
+    "tqdm": "python3-tqdm",
     "yaml": "python3-yaml",
 }
 # Imported only for the feature that needs them; docs/install.md lists them.
@@ -44,6 +47,7 @@ def test_every_package_has_one_version():
     versions = {path: ElementTree.parse(path).findtext("version") for path in MANIFESTS}
     for path in (ROOT / "pyproject.toml", *ROOT.glob("src/*/setup.py")):
         versions[path] = re.search(r'version ?= ?"(.+?)"', path.read_text())[1]
+    versions["--version"] = group_perception.__version__
     assert len(set(versions.values())) == 1, versions
 
 

@@ -10,13 +10,15 @@ from importlib.metadata import version
 
 import pytest
 
+from group_models.activity.architecture import DEFAULT_ACTIVITY_MODEL
+from group_perception import cli
+from group_perception.cli import recognize
+from group_perception.cli.options import add_settings, settings_from
 from group_perception.frames import SECOND, Frame, pose_person
 from group_perception.recordings import write_recording
 from group_perception.recordings.bag_writer import write_bag
 from group_perception.settings import Settings, setting
 from group_training.cli import main
-from group_training.commands import recognize
-from group_training.commands.options import add_settings, settings_from
 
 START = 1_700_000_000 * SECOND
 RULE = ["--model", "geometric"]
@@ -172,6 +174,19 @@ def test_version(capsys):
     with pytest.raises(SystemExit, match="0"):
         main(["--version"])
     assert capsys.readouterr().out == f"group-behavior {version('group-behavior')}\n"
+
+
+def test_without_training_the_program_recognizes_and_says_how_to_get_the_rest(
+    take, monkeypatch, capsys
+):
+    monkeypatch.setattr("importlib.metadata.entry_points", lambda **_: ())
+    assert cli.main(["recognize", str(take), *RULE]) == 0
+    assert "1 ignore" in capsys.readouterr().err
+    with pytest.raises(SystemExit, match="2"):
+        cli.main(["train", "lab", "--out", "run"])
+    assert "-m pip install '.[train]'" in capsys.readouterr().err
+    assert cli.main(["recognize", str(take), "--model", DEFAULT_ACTIVITY_MODEL]) == 1
+    assert "-m pip install '.[train]'" in capsys.readouterr().err
 
 
 def test_options_follow_a_settings_class():

@@ -20,6 +20,7 @@ from support.damage import damaged_bytes, damaged_text
 from group_models import layouts
 from group_models.errors import GroupBehaviorError
 from group_models.inference import load_model
+from group_perception.cli.options import settings_from
 from group_perception.intake import InputSettings
 from group_perception.pipeline import Pipeline
 from group_perception.recordings import read_recording, write_recording
@@ -27,7 +28,6 @@ from group_perception.recordings.bag_writer import write_bag
 from group_perception.recordings.tables import table
 from group_perception.settings import PipelineSettings
 from group_training.commands import train, training_options
-from group_training.commands.options import settings_from
 from group_training.congreg8 import labelled_trials
 from group_training.datasets.labels import read_labels, write_labels
 from group_training.sbu import convert_sbu

@@ -4,10 +4,10 @@ import pytest
 from rosbags.highlevel import AnyReader
 from support.scenes import approach
 
+from group_perception.cli import recognize
 from group_perception.recordings import write_recording
 from group_perception.recordings.bag_writer import write_bag
 from group_training.cli import main
-from group_training.commands import recognize
 
 FRAMES = approach(welcome=True, seconds=5, rate=20)
 

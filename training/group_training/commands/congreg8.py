@@ -7,9 +7,9 @@ from dataclasses import fields
 from pathlib import Path
 
 from group_models.architecture import TABLE_1
+from group_perception.cli.options import add_settings, progress_bar
 from group_perception.errors import RecordingError, SettingsError
 from group_training.commands import crossval, training_options
-from group_training.commands.options import add_settings, progress_bar
 from group_training.congreg8 import labelled_trials, majority, read_congreg8
 from group_training.datasets.files import LABELS_FILE
 from group_training.datasets.labels import read_labels, write_labels

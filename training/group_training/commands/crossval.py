@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 from group_models.activity.architecture import ACTIVITY_PRESETS, DEFAULT_ACTIVITY_MODEL
 from group_models.architecture import PRESETS
 from group_models.geometric import GeometricRule
+from group_perception.cli.options import add_settings, settings_from
 from group_perception.intake import InputSettings
 from group_perception.recordings.output import table_writer, text_writer
 from group_perception.recordings.tables.cells import format_time, join_ids
 from group_training.activity.dataset import read_activity_dataset
 from group_training.commands import training_options
-from group_training.commands.options import add_settings, settings_from
 from group_training.engine.run_folder import RUN_FILES
 from group_training.engine.settings import (
     BASELINES,

@@ -6,14 +6,14 @@ import re
 from pathlib import Path
 
 from group_models.atomic import atomic_path
+from group_perception.cli.options import add_settings, progress_bar, settings_from
+from group_perception.cli.replay import fail_on_problems, report
 from group_perception.errors import RecordingError
 from group_perception.intake import InputSettings
 from group_perception.recordings import bag_path, read_recording
 from group_perception.recordings.output import table_writer
 from group_perception.recordings.tables.cells import format_time, join_ids
 from group_perception.settings import PipelineSettings
-from group_training.commands.options import add_settings, progress_bar, settings_from
-from group_training.commands.replay import fail_on_problems, report
 from group_training.datasets.files import LABELS_FILE
 from group_training.datasets.labels import Label
 from group_training.encounters.evaluation.dataset import CLASSES, identity

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from group_models.geometric import GeometricRule
 from group_models.inference import DEFAULT_MODEL, Model, load_model
+from group_perception.cli.options import add_device, add_settings, progress_bar, settings_from
+from group_perception.cli.replay import fail_on_problems, report
 from group_perception.errors import RecordingError
 from group_perception.intake import InputSettings
 from group_perception.recordings.output import text_writer
 from group_perception.settings import PipelineSettings
-from group_training.commands.kinds import expecting_recording, is_activity_model
-from group_training.commands.options import add_device, add_settings, progress_bar, settings_from
-from group_training.commands.replay import fail_on_problems, report
+from group_training.commands.tasks import chosen_task
 from group_training.encounters.evaluation.dataset import find_dataset
 from group_training.encounters.evaluation.replay import RECORDED, Evaluation
 from group_training.encounters.evaluation.scores import CONSTANTS
@@ -56,12 +56,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if args.out.exists() and not args.out.is_dir():
         raise RecordingError(f"{args.out} is a file; give --out a folder.")
-    if any(map(is_activity_model, args.model or ())):
-        from group_training.commands import evaluate_activity  # Slow to import.
+    with chosen_task(args, args.model or (), args.data[0]) as is_activity:
+        if is_activity:
+            from group_training.commands import activity  # Slow to import.
 
-        summary, page, text = evaluate_activity.evaluate(args)
-    else:
-        with expecting_recording(args.data[0]):
+            summary, page, text = activity.evaluate(args)
+        else:
             summary, page, text = _evaluate_encounters(args)
     outputs = {"metrics.json": as_json(summary), "report.html": page}
     for name, content in outputs.items():

@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
+from group_perception.cli.options import progress_bar
 from group_perception.errors import RecordingError, SettingsError
 from group_perception.recordings.output import refuse_overwriting
 from group_training.activity.dataset import (
@@ -18,7 +19,6 @@ from group_training.activity.importers.merge import merge
 from group_training.activity.labels import LEVELS
 from group_training.activity.presets import PRESETS
 from group_training.activity.team_fights import label_team_fights
-from group_training.commands.options import progress_bar
 
 DOTA_FORMATS = ("opendota", "dem", "dota-positions")
 

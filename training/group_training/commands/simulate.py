@@ -5,9 +5,9 @@ import sys
 from pathlib import Path
 
 from group_models.atomic import atomic_path
+from group_perception.cli.options import progress_bar
 from group_perception.recordings import write_recording
 from group_perception.recordings.bag_writer import write_bag
-from group_training.commands.options import add_motion, progress_bar
 from group_training.datasets.files import LABELS_FILE, SOURCE_FILE
 from group_training.datasets.labels import write_labels
 from group_training.simulation import STYLES, MotionLibrary, SimulationError, simulate
@@ -40,6 +40,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="Of each recording. Default: %(default)s.",
     )
     add_motion(parser)
+
+
+def add_motion(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--motion",
+        type=Path,
+        nargs="+",
+        default=(),
+        metavar="DIR",
+        help="Folders of BVH recordings for simulated bodies. Default: procedural bodies only.",
+    )
 
 
 def run(args: argparse.Namespace) -> None:

@@ -5,11 +5,12 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from group_perception.cli.options import add_settings, settings_from
 from group_perception.intake import InputSettings
 from group_perception.settings import Settings
 from group_training.activity.dataset import read_activity_dataset
 from group_training.commands import training_options
-from group_training.commands.options import add_motion, add_settings, settings_from
+from group_training.commands.simulate import add_motion
 from group_training.engine.errors import TrainingError
 from group_training.engine.run_folder import RUN_FILES
 from group_training.engine.settings import (

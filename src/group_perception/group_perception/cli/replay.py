@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
 
+from group_perception.cli.options import add_settings, progress_bar, settings_from
 from group_perception.errors import RecordingError
 from group_perception.frames import Frame
 from group_perception.intake import InputSettings
 from group_perception.recordings import bag_path, read_recording
 from group_perception.recordings.output import refuse_overwriting
-from group_training.commands.options import add_settings, progress_bar, settings_from
 
 
 def add_recording(parser: argparse.ArgumentParser, more_help: str = "") -> None:

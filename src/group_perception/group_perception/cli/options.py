@@ -10,7 +10,10 @@ from typing import Any, TypeVar
 
 from tqdm import tqdm
 
+from group_models.activity.architecture import ACTIVITY_PRESETS
+from group_models.geometric import GeometricRule
 from group_models.inference import DEFAULT_MODEL, DEVICES
+from group_models.model_file import ActivityInfo, read_model_info
 from group_perception.recordings.tables.cells import split_ids
 from group_perception.settings import Settings
 
@@ -51,23 +54,6 @@ def settings_from(args: argparse.Namespace, cls: type[S]) -> S:
     )
 
 
-def add_model(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--model", default=DEFAULT_MODEL, help="A model's name or file. Default: %(default)s."
-    )
-
-
-def add_motion(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--motion",
-        type=Path,
-        nargs="+",
-        default=(),
-        metavar="DIR",
-        help="Folders of BVH recordings for simulated bodies. Default: procedural bodies only.",
-    )
-
-
 def add_device(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--device",
@@ -75,6 +61,13 @@ def add_device(parser: argparse.ArgumentParser) -> None:
         choices=DEVICES,
         help="Where a network runs. Default: %(default)s.",
     )
+
+
+def is_activity_model(request: str) -> bool:
+    path = Path(request).expanduser()
+    if path.is_file() and request not in (DEFAULT_MODEL, GeometricRule.name):
+        return isinstance(read_model_info(path), ActivityInfo)
+    return request in ACTIVITY_PRESETS
 
 
 @contextmanager

@@ -1,9 +1,10 @@
-"""`group-behavior recognize` with an activity model: a match's activities, agent by agent."""
+"""`recognize` and `evaluate` with activity models."""
 
 import argparse
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,9 @@ from group_models.activity.model import ActivityModel, load_activity_model
 from group_perception.activity.answers import LEVELS, reported_rows
 from group_perception.activity.events import Events
 from group_perception.activity.recognizer import Activities
-from group_perception.errors import RecordingError
+from group_perception.cli.options import progress_bar
+from group_perception.cli.replay import report
+from group_perception.errors import RecordingError, SettingsError
 from group_perception.recordings.output import csv_row, refuse_overwriting, text_writer
 from group_perception.recordings.tables.cells import format_time
 from group_training.activity.dataset import (
@@ -23,16 +26,13 @@ from group_training.activity.dataset import (
 )
 from group_training.activity.importers import read_matches
 from group_training.activity.labelling import check_columns, label_match
-from group_training.commands.kinds import SKELETON_SETTINGS, expecting_match, refuse_options
-from group_training.commands.options import progress_bar
-from group_training.commands.replay import report
+from group_training.engine.settings import CONSTANT
 
 COLUMNS = ("match", "time", "agent", "individual", "p_individual", "group", "p_group")
 _ROWS_AT_ONCE = 50_000
 
 
-def run(args: argparse.Namespace) -> None:
-    refuse_options(args, ["bag", *SKELETON_SETTINGS], "an activity")
+def recognize(args: argparse.Namespace) -> None:
     path: Path = args.recording
     folder = path if path.is_dir() else path.parent if path.name == EVENTS else None
     inputs = [folder / name for name in FILES] if folder else [path]
@@ -42,11 +42,10 @@ def run(args: argparse.Namespace) -> None:
         raise RecordingError(f"--out and --report are both {args.out}; choose separate paths.")
     model = load_activity_model(args.model, args.device)
     kinds = model.info.schema.categorical, model.info.schema.numeric
-    with expecting_match(path):
-        if args.report and folder and (folder / LABELS).is_file():
-            dataset = read_activity_dataset(folder, *kinds)
-        else:
-            dataset = ActivityDataset(read_matches(path, *kinds), [], {}, path.name)
+    if args.report and folder and (folder / LABELS).is_file():
+        dataset = read_activity_dataset(folder, *kinds)
+    else:
+        dataset = ActivityDataset(read_matches(path, *kinds), [], {}, path.name)
     matches = dataset.events
     warnings = check_columns(model, matches, path)
     if args.report:
@@ -65,6 +64,44 @@ def run(args: argparse.Namespace) -> None:
         f"Model {model.name} on {model.device}; trained on: {model.info.trained_on}",
         warnings,
     )
+
+
+def evaluate(args: argparse.Namespace) -> tuple[dict[str, Any], str, str]:
+    """The summary, the report, and the text to print."""
+    from group_training.activity.evaluation import ActivityEvaluation, as_text  # Slow to import.
+
+    models: dict[str, ActivityModel] = {}
+    for request in dict.fromkeys(args.model):
+        model = load_activity_model(request, args.device)
+        taken = model.name in (*models, CONSTANT)
+        models[f"{model.name} ({request})" if taken else model.name] = model
+    folder, *others = args.data
+    if others or folder.is_file():
+        raise RecordingError(
+            "Activity models are scored on one folder with events.csv and labels.csv;"
+            " `group-behavior import` makes one."
+        )
+    schemas = [model.info.schema for model in models.values()]
+    dataset = read_activity_dataset(
+        folder,
+        {name for schema in schemas for name in schema.categorical},
+        {name for schema in schemas for name in schema.numeric},
+    )
+    warnings = []
+    for name, model in models.items():
+        if not any(label.level in model.info.classes for label in dataset.labels):
+            levels = " or ".join(model.info.classes)
+            raise SettingsError(f"{folder} has no {levels} labels, so {name} cannot be scored.")
+        warnings += check_columns(model, dataset.events, folder)
+
+    evaluation = ActivityEvaluation({name: model.info for name, model in models.items()}, dataset)
+    with progress_bar("Matches") as progress:
+        for number, (match, events) in enumerate(dataset.events.items()):
+            progress(number, len(dataset.events))
+            for name, model in models.items():
+                evaluation.add(name, match, label_match(model, match, events))
+    summary = evaluation.summarize(warnings)
+    return summary, evaluation.as_html(summary), as_text(summary)
 
 
 def _write_table(

@@ -2,12 +2,12 @@
 
 import argparse
 
+from group_perception.cli.options import add_settings, settings_from
+from group_perception.cli.replay import add_recording, fail_on_problems, open_recording, report
 from group_perception.recordings.output import table_writer
 from group_perception.recordings.tables.cells import format_time, join_ids
 from group_perception.scene import Scene
 from group_perception.settings import PipelineSettings
-from group_training.commands.options import add_settings, settings_from
-from group_training.commands.replay import add_recording, fail_on_problems, open_recording, report
 
 COLUMNS = ("time", "group_id", "member_ids")
 
