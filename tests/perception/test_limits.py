@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -18,6 +19,7 @@ from group_perception.results import Behavior
 from group_perception.scene import Scene
 from group_perception.settings import PipelineSettings
 
+TESTS = Path(__file__).parents[1]
 ELSEWHERE = {"center": 9j, "prefix": "x", "size": 2}
 
 
@@ -65,7 +67,7 @@ def test_batched_models_that_share_a_scene_decide_as_they_do_alone():
 
 
 def test_ids_that_come_and_go_leave_nothing_behind():
-    growth = int(subprocess.check_output([sys.executable, turnover.__file__]))
+    growth = int(subprocess.check_output([sys.executable, "-m", turnover.__name__], cwd=TESTS))
     assert growth < 30  # A leak would leave a block or more for each of the 30 groups.
 
 

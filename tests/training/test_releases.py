@@ -27,7 +27,7 @@ from group_perception.recordings.bags.definitions import typestore
 from group_training.activity.dataset import read_activity_dataset
 from group_training.activity.labels import ActivityLabel
 from group_training.cli import main
-from group_training.labels import Label, read_labels
+from group_training.datasets.labels import Label, read_labels
 
 FIRST, ACTIVITIES = (Path(__file__).parent / "releases" / name for name in ("0.1.0", "0.2.0"))
 DATASET, MATCHES = FIRST / "dataset", ACTIVITIES / "matches"
