@@ -20,7 +20,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks import SHARED_DATA
-from group_models.activity.architecture import ACTIVITY_PRESETS
+from group_models.activity_spec.architecture import ACTIVITY_PRESETS
 from group_models.atomic import atomic_path
 from group_training.activity.dataset import (
     ActivityDataset,

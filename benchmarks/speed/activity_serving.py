@@ -17,7 +17,7 @@ import numpy as np
 
 from benchmarks import HAS_ROS
 from benchmarks.support.child import COMMAND, cost_of
-from group_models.activity.architecture import DEFAULT_ACTIVITY_MODEL
+from group_models.activity_spec.architecture import DEFAULT_ACTIVITY_MODEL
 from group_models.model_file import write_model_file
 from group_perception.activity.events import Coded, Events
 from group_perception.frames import SECOND

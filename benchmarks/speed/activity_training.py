@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from benchmarks.support.interleaved import median_seconds
-from group_models.activity.architecture import DEFAULT_ACTIVITY_MODEL
+from group_models.activity_spec.architecture import DEFAULT_ACTIVITY_MODEL
 from group_models.networks.activity import ActivityNetwork
 from group_perception.activity.events import Coded, Events
 from group_perception.frames import SECOND

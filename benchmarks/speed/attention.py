@@ -16,8 +16,8 @@ from group_models.architecture import PRESETS
 from group_models.backends import Backend
 from group_models.backends.onnx_runtime import OnnxBackend
 from group_models.backends.pytorch import TorchBackend
-from group_models.backends.streams import GROUP_GRAPH, stage_graph
 from group_models.layouts import builtin_layout
+from group_models.model_file import GROUP_GRAPH, stage_graph
 from group_models.networks import build_network
 from group_models.networks.agnet import LstmEncoder
 from group_models.networks.transformer import TransformerEncoder, TransformerLayer

@@ -50,9 +50,9 @@ def contenders(file: ModelFile) -> dict[str, NetworkModel]:
 
 def step_seconds(model: NetworkModel, people: int, encounters: int) -> list[float]:
     """The median step at each place in the period, since slower stages skip ticks."""
-    cast, random = FixedPeople(model.encoders(), people, encounters), np.random.default_rng(0)
-    period, size = cast.architecture.period, people // encounters
-    shape = 8, people, len(model.layout.joints), cast.architecture.body_channels
+    fixed, random = FixedPeople(model.encoders(), people, encounters), np.random.default_rng(0)
+    period, size = fixed.architecture.period, people // encounters
+    shape = 8, people, len(model.layout.joints), fixed.architecture.body_channels
     bodies = random.uniform(-1, 1, shape).astype(np.float32)
     history = random.normal(size=(encounters, size, 3, SCALES)).astype(np.complex128)
     present = np.ones((encounters, size - 1), np.float32)
@@ -60,7 +60,7 @@ def step_seconds(model: NetworkModel, people: int, encounters: int) -> list[floa
     warm_up = 3 * period
     while len(seconds) % period or len(seconds) < 2 * warm_up or sum(seconds[warm_up:]) < SECONDS:
         tick, start = len(seconds), time.perf_counter()
-        embeddings = cast.step(tick, bodies[tick % len(bodies)])
+        embeddings = fixed.step(tick, bodies[tick % len(bodies)])
         model.classify(history, present, embeddings.reshape(size, encounters, -1).swapaxes(0, 1))
         seconds.append(time.perf_counter() - start)
     return [statistics.median(seconds[warm_up + place :: period]) for place in range(period)]

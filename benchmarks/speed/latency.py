@@ -17,8 +17,8 @@ from group_bringup.isolation import private_domain
 from group_bringup.node_process import NodeError, NodeProcess
 from group_bringup.probe import open_probe
 from group_msgs.msg import GroupBehavior, SkeletonArray
+from group_perception.intake.fields import stamp_of
 from group_perception.intake.sources import SOURCES
-from group_perception.intake.sources.fields import stamp_of
 from tests.support import scenes, sensors
 
 PERIOD = 1 / 40

@@ -56,13 +56,7 @@ def live(source: str) -> tuple[float, float] | None:
     except ImportError:
         return None
     intake = Intake(InputSettings(source=source), [sent.topic], TransformBuffer, print)
-
-    def take() -> None:
-        if SOURCES[source].reads_bytes:
-            intake.add(sent.topic, sent.data, deserialize)
-        else:
-            intake.add(sent.topic, deserialize(sent.data))
-
+    take = partial(intake.add, sent.topic, sent.data, deserialize)
     return microseconds(partial(deserialize, sent.data), 5), microseconds(take, 20)
 
 

@@ -30,7 +30,7 @@ def measure(network: Network, model: NetworkModel) -> tuple[float, float]:
     clips = torch.from_numpy(bodies).transpose(0, 1).contiguous()
     last = torch.full((PEOPLE, 1), WINDOW - 1)
     places = torch.tensor([(0, slot) for slot in range(PEOPLE)])
-    cast = FixedPeople(model.encoders(), PEOPLE)
+    people = FixedPeople(model.encoders(), PEOPLE)
 
     def whole_window() -> None:
         relations = torch.from_numpy(features(history, present))[None]
@@ -38,7 +38,7 @@ def measure(network: Network, model: NetworkModel) -> tuple[float, float]:
 
     def frame_by_frame() -> None:
         for tick in range(WINDOW):
-            model.classify(history, present, cast.step(tick, bodies[tick])[None])
+            model.classify(history, present, people.step(tick, bodies[tick])[None])
 
     window, frames = median_seconds(whole_window, frame_by_frame)
     return window, frames / WINDOW

@@ -5,8 +5,8 @@ import torch
 from support.activities import random_checkpoint, write_random_model
 
 from benchmarks.speed.activity_training import direct_logits
-from group_models.activity.architecture import ACTIVITY_PRESETS
 from group_models.activity.model import load_activity_model
+from group_models.activity_spec.architecture import ACTIVITY_PRESETS
 from group_models.errors import ModelError
 from group_models.inference import find_model_file, load_model
 from group_models.model_file import ActivityInfo, read_model_file, write_model_file

@@ -6,16 +6,17 @@ import torch
 from support.networks import random_checkpoint, random_network
 
 from group_models import loading
-from group_models.backends import cuda_graphs as lane
+from group_models.backends import cuda_graphs
 from group_models.backends.pytorch import TorchBackend, restore_network
-from group_models.backends.streams import GROUP_GRAPH, open_stream
+from group_models.backends.streams import open_stream
 from group_models.inference import load_model
+from group_models.model_file import GROUP_GRAPH
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 
 
 def test_replayed_calls_of_more_shapes_than_are_remembered_equal_the_module(monkeypatch):
-    monkeypatch.setattr(lane, "MAX_SHAPES", 3)
+    monkeypatch.setattr(cuda_graphs, "MAX_SHAPES", 3)
     reference, random = random_network(), np.random.default_rng(0)
     backend, architecture = TorchBackend(random_network().graphs(), "cuda"), reference.architecture
     pairs = []

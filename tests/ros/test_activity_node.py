@@ -22,7 +22,7 @@ from support.played import write_matches
 from group_bringup.play_events import event_messages
 from group_models.inference import find_model_file
 from group_msgs.msg import AgentActivityArray, AgentEvent, AgentEventArray
-from group_perception.intake.sources.fields import stamp_of
+from group_perception.intake.fields import stamp_of
 from group_perception.nodes.activity.node import ActivityNode
 from group_perception.recordings.tables.cells import format_time
 from group_training.cli import main

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import torch
 
-from group_models.activity.architecture import ACTIVITY_PRESETS, DEFAULT_ACTIVITY_MODEL
+from group_models.activity_spec.architecture import ACTIVITY_PRESETS, DEFAULT_ACTIVITY_MODEL
 from group_models.model_file import ActivityInfo, ModelFile, write_model_file
 from group_models.networks.activity import ActivityNetwork
 from group_perception.activity.events import Coded, Events

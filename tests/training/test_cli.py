@@ -10,7 +10,7 @@ from importlib.metadata import version
 
 import pytest
 
-from group_models.activity.architecture import DEFAULT_ACTIVITY_MODEL
+from group_models.activity_spec.architecture import DEFAULT_ACTIVITY_MODEL
 from group_perception import cli
 from group_perception.cli import recognize
 from group_perception.cli.options import add_settings, settings_from

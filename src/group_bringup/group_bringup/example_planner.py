@@ -3,9 +3,7 @@
 An example, with no obstacle avoidance. Its logic is `group_bringup.planners.velocity_controller`.
 """
 
-import signal
 import sys
-import threading
 import time
 
 import rclpy
@@ -15,7 +13,6 @@ from rclpy.clock import Clock, ClockType
 from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
-from rclpy.signals import SignalHandlerOptions
 
 from group_bringup.planners.velocity_controller import (
     CONTROL_PERIOD,
@@ -24,6 +21,7 @@ from group_bringup.planners.velocity_controller import (
     Velocity,
 )
 from group_msgs.msg import GroupBehavior
+from group_perception.nodes.base.process import start_ros
 from group_perception.outputs.messages import read_behavior, read_pose
 
 
@@ -76,11 +74,7 @@ class ExamplePlanner(Node):
 
 
 def main() -> int:
-    # rclpy's own handler would close the context before the robot could be halted.
-    interrupted = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: interrupted.set())
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    interrupted = start_ros()
     node = ExamplePlanner()
     try:
         while not (interrupted.is_set() or node.planner.is_done):

@@ -16,7 +16,7 @@ from group_models.errors import GroupBehaviorError
 from group_msgs.msg import AgentActivityArray, AgentEvent, AgentEventArray
 from group_perception.activity.events import Events
 from group_perception.frames import SECOND
-from group_perception.intake.sources.fields import stamp_of
+from group_perception.intake.fields import stamp_of
 from group_perception.outputs.messages import fill_header
 from group_perception.recordings.events import read_events
 

@@ -10,13 +10,13 @@ from group_models.architecture import PRESETS
 from group_models.backends import Backend
 from group_models.backends.devices import DEVICES as DEVICES
 from group_models.backends.devices import check_device
-from group_models.backends.streams import GROUP_GRAPH, EncoderStream, open_stream
+from group_models.backends.streams import EncoderStream, open_stream
 from group_models.backends.streams.fixed_people import FixedPeople
 from group_models.errors import ModelError
 from group_models.geometric import GeometricRule
 from group_models.layouts import Layout
 from group_models.loading import WarmUp, no_weights, start_model
-from group_models.model_file import ModelInfo, read_model_file
+from group_models.model_file import GROUP_GRAPH, ModelInfo, read_model_file
 from group_models.relations import FEATURE_SETS, SCALES, Floats, History
 
 DEFAULT_MODEL = "ag-gcn"
@@ -106,9 +106,9 @@ def find_model_file(model: str | Path) -> Path:
 
 def _warm_up(model: NetworkModel) -> WarmUp:
     """A newcomer and three members."""
-    cast, random = FixedPeople(model.encoders(), 4), np.random.default_rng(0)
-    shape = 4, len(model.layout.joints), cast.architecture.body_channels
+    people, random = FixedPeople(model.encoders(), 4), np.random.default_rng(0)
+    shape = 4, len(model.layout.joints), people.architecture.body_channels
     history, present = np.ones((1, 4, 3, SCALES), np.complex128), np.ones((1, 3), np.float32)
     for tick in count():
-        embeddings = cast.step(tick, random.uniform(-1, 1, shape).astype(np.float32))
+        embeddings = people.step(tick, random.uniform(-1, 1, shape).astype(np.float32))
         yield embeddings, *model.classify(history, present, embeddings[None])

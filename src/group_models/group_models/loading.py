@@ -47,7 +47,7 @@ def start_model(
     file: ModelFile[Any],
     device: str,
     build: Callable[[Any, Backend, str], Loaded],
-    rehearse: Callable[[Loaded], WarmUp],
+    warm_up: Callable[[Loaded], WarmUp],
 ) -> Loaded:
     """Every graph runs here, so that a faulty file fails on loading and not on live input."""
     if not file.graphs:
@@ -63,7 +63,7 @@ def start_model(
     from group_models.backends.onnx_runtime import OnnxBackend
 
     try:
-        return choose(device, build(file.info, OnnxBackend(file.graphs), "cpu"), on_gpu, rehearse)
+        return choose(device, build(file.info, OnnxBackend(file.graphs), "cpu"), on_gpu, warm_up)
     except Exception as error:  # ONNX Runtime's errors share no narrower base.
         raise ModelError(f"Cannot run the model {path} on {device}: {clause(error)}.") from error
 
@@ -72,11 +72,11 @@ def choose(
     device: str,
     on_cpu: Loaded,
     on_gpu: Callable[[], Iterable[Loaded]],
-    rehearse: Callable[[Loaded], WarmUp],
+    warm_up: Callable[[Loaded], WarmUp],
 ) -> Loaded:
     """`on_gpu` gives full precision first. A GPU model is taken only if it answers as the CPU's."""
     cpu_only = device == "cpu" or not has_driver()
-    cpu = _try(rehearse(on_cpu), 1 if cpu_only else ROUNDS)
+    cpu = _try(warm_up(on_cpu), 1 if cpu_only else ROUNDS)
     if not all(np.isfinite(output).all() for output in cpu.outputs):
         raise ValueError("its output is not a number")
     if cpu_only or (device == "auto" and (cpu.seconds < QUICK_STEP or not cuda_available())):
@@ -85,7 +85,7 @@ def choose(
     chosen, to_beat = on_cpu, cpu.seconds if device == "auto" else math.inf
     try:
         for model in on_gpu():
-            gpu = _try(rehearse(model), ROUNDS)
+            gpu = _try(warm_up(model), ROUNDS)
             if gpu.seconds < to_beat and all(map(_agree, gpu.outputs, cpu.outputs)):
                 chosen, to_beat = model, gpu.seconds / HALF_GAIN
     except RuntimeError:  # The GPU is full, or too old for this torch.

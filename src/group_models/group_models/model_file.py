@@ -12,8 +12,8 @@ from typing import Any, ClassVar, Generic, TypeVar, overload
 
 import numpy as np
 
-from group_models.activity.architecture import ActivityArchitecture
-from group_models.activity.schema import Schema
+from group_models.activity_spec.architecture import ActivityArchitecture
+from group_models.activity_spec.schema import Schema
 from group_models.architecture import Architecture
 from group_models.atomic import atomic_path
 from group_models.errors import ModelError
@@ -23,6 +23,14 @@ from group_models.relations import FEATURE_SETS, RATE, Floats
 FORMAT_VERSION, ACTIVITY_FORMAT_VERSION = 1, 2
 """Skeleton models keep the first, so that every release reads them."""
 MAX_BYTES = 1 << 30
+GROUP_GRAPH = "group"
+"""A skeleton model has this graph and a `stage_graph` for each stage of each encoder."""
+STEPS_GRAPH, DECODER_GRAPH = "steps", "decoder"
+"""The graphs of an activity model."""
+
+
+def stage_graph(encoder: int, stage: int) -> str:
+    return f"encoder{encoder}.stage{stage}"
 
 
 @dataclass(frozen=True)

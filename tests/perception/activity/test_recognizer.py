@@ -18,7 +18,7 @@ from support.activities import (
 )
 
 from group_models.activity.model import ActivityModel, load_activity_model
-from group_models.activity.schema import Column, Schema
+from group_models.activity_spec.schema import Column, Schema
 from group_models.backends.onnx_runtime import OnnxBackend
 from group_models.backends.pytorch import TorchBackend
 from group_models.networks.activity import restore_activity_network

@@ -8,8 +8,8 @@ import pytest
 import torch
 from support.activities import random_checkpoint, random_match
 
-from group_models.activity.architecture import ACTIVITY_PRESETS
 from group_models.activity.model import ActivityModel, ActivityStream
+from group_models.activity_spec.architecture import ACTIVITY_PRESETS
 from group_models.backends.pytorch import TorchBackend
 from group_models.model_file import ActivityInfo, read_model_file
 from group_models.networks.activity import Seating, restore_activity_network

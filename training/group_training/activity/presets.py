@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from group_perception.recordings.tables.table import column_name
+from group_perception.intake.names import column_name
 from group_training.activity.labels import GROUP, INDIVIDUAL, NOTHING
 
 

@@ -6,7 +6,7 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from group_models.activity.architecture import ACTIVITY_PRESETS, DEFAULT_ACTIVITY_MODEL
+from group_models.activity_spec.architecture import ACTIVITY_PRESETS, DEFAULT_ACTIVITY_MODEL
 from group_models.architecture import PRESETS
 from group_models.geometric import GeometricRule
 from group_perception.cli.options import add_settings, settings_from

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, fields
 from pathlib import Path
 
-from group_models.activity.architecture import DEFAULT_ACTIVITY_MODEL
+from group_models.activity_spec.architecture import DEFAULT_ACTIVITY_MODEL
 from group_perception.errors import SettingsError
 from group_perception.recordings.output import text_writer
 from group_perception.settings import Settings

@@ -8,13 +8,13 @@ import numpy as np
 import torch
 
 from group_models.activity.model import ActivityModel
-from group_models.activity.schema import PLACE_CHANNELS
+from group_models.activity_spec.schema import PLACE_CHANNELS
 from group_models.backends import Backend
 from group_models.backends.onnx_runtime import OnnxBackend
 from group_models.backends.pytorch import restore_network
-from group_models.backends.streams import GROUP_GRAPH, open_stream
+from group_models.backends.streams import open_stream
 from group_models.errors import ModelError
-from group_models.model_file import ActivityInfo, ModelFile
+from group_models.model_file import GROUP_GRAPH, ActivityInfo, ModelFile
 from group_models.networks import Network
 from group_models.networks.activity import ActivityNetwork, restore_activity_network
 from group_models.networks.encoder import Graph

@@ -10,10 +10,9 @@ from typing import Any
 import onnx
 
 from group_models.backends.onnx_runtime import OnnxBackend
-from group_models.backends.streams import GROUP_GRAPH
 from group_models.errors import ModelError
 from group_models.inference import NetworkModel
-from group_models.model_file import ModelFile, ModelInfo
+from group_models.model_file import GROUP_GRAPH, ModelFile, ModelInfo
 from group_training.encounters.learning.model_spec import LIVE_CLASSES
 from group_training.engine.agreement import agreement, decide, scenes_with_joints
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from group_models.activity.architecture import ACTIVITY_PRESETS, DEFAULT_ACTIVITY_MODEL
+from group_models.activity_spec.architecture import ACTIVITY_PRESETS, DEFAULT_ACTIVITY_MODEL
 from group_models.architecture import PRESETS
 from group_models.inference import DEFAULT_MODEL, DEVICES
 from group_models.relations import RATE

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from group_models.activity.schema import Schema
+from group_models.activity_spec.schema import Schema
 from group_models.relations import Floats
 from group_perception.activity.answers import reported_rows
 from group_perception.activity.events import Coded, Events

@@ -8,15 +8,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from group_models.activity.architecture import ACTIVITY_PRESETS
-from group_models.activity.schema import PLACE_CHANNELS
+from group_models.activity_spec.architecture import ACTIVITY_PRESETS
+from group_models.activity_spec.schema import PLACE_CHANNELS
 from group_models.backends import Backend
 from group_models.backends.devices import check_device
 from group_models.loading import WarmUp, no_weights, start_model
-from group_models.model_file import ActivityInfo, read_model_file
+from group_models.model_file import DECODER_GRAPH, STEPS_GRAPH, ActivityInfo, read_model_file
 from group_models.relations import Floats
 
-STEPS_GRAPH, DECODER_GRAPH = "steps", "decoder"
 ROWS_AT_ONCE, PAIRS_AT_ONCE = 2048, 32_768
 
 
@@ -81,7 +80,7 @@ class ActivityStream:
         bounds = [*firsts[changes].tolist(), len(inputs.steps)]
         pieces = []
         for (start, end), agents in zip(pairwise(bounds), counts[changes].tolist(), strict=True):
-            pieces += self._run_cast(inputs, start, end, agents)
+            pieces += self._run_agents(inputs, start, end, agents)
         logits, *attention = map(np.concatenate, zip(*pieces, strict=True))
         return Outputs(
             logits,
@@ -89,7 +88,7 @@ class ActivityStream:
             attention[-1] if architecture.temporal_attention else None,
         )
 
-    def _run_cast(self, inputs: Inputs, start: int, end: int, agents: int) -> list[list[Floats]]:
+    def _run_agents(self, inputs: Inputs, start: int, end: int, agents: int) -> list[list[Floats]]:
         names = [inputs.names[code] for code in inputs.agents[start : start + agents]]
         state = np.zeros((agents, self._model.state_size), np.float32)
         for seat in np.flatnonzero(~inputs.arrives[start : start + agents]):

@@ -17,7 +17,7 @@ Function = Callable[..., Sequence[Tensor]]
 Arrays = Sequence[NDArray[Any]]
 
 MAX_SHAPES = 64
-"""Kinds of call that a lane remembers. Beyond these, the least recent is forgotten."""
+"""Kinds of call that a cache remembers. Beyond these, the least recent is forgotten."""
 
 
 class _Recording:
@@ -46,7 +46,7 @@ class _Recording:
 
 
 class GraphCache:
-    """A queue of calls. Lanes on different CUDA streams work at the same time."""
+    """A queue of calls. Caches on different CUDA streams work at the same time."""
 
     def __init__(self, device: torch.device, stream: torch.cuda.Stream | None) -> None:
         self.device, self._stream = device, stream
@@ -105,7 +105,7 @@ class GraphCache:
         return outputs
 
     def _record(self, function: Function, inputs: Arrays, outputs: Sequence[Tensor]) -> _Recording:
-        # A lane's graphs never run at once, so they can share their working memory.
+        # A cache's graphs never run at once, so they can share their working memory.
         others = (call.graph for call in self._calls.values() if isinstance(call, _Recording))
         pool = next((graph.pool() for graph in others), None)
         with self.ordered():

@@ -9,8 +9,7 @@ import torch
 from torch import Tensor
 
 from group_models.backends.cuda_graphs import Arrays, GraphCache
-from group_models.backends.streams.base import GROUP_GRAPH
-from group_models.model_file import ActivityInfo, ModelFile
+from group_models.model_file import GROUP_GRAPH, ActivityInfo, ModelFile
 from group_models.networks import Network, build_network
 from group_models.networks.activity import restore_activity_network
 from group_models.networks.encoder import Graph
@@ -41,18 +40,18 @@ class TorchBackend:
         }
         self._streams: dict[Hashable, torch.cuda.Stream] = defaultdict(torch.cuda.Stream)
         if self._device.type == "cuda":
-            torch.cuda.synchronize()  # Lanes do not wait for the stream that placed the weights.
-        self._lane = self.open_lane(None)
+            torch.cuda.synchronize()  # Caches do not wait for the stream that placed the weights.
+        self._cache = self.open_cache(None)
 
-    def open_lane(self, purpose: Hashable) -> GraphCache:
-        """Lanes of one purpose share a CUDA stream, since each stream costs a cuBLAS workspace."""
+    def open_cache(self, purpose: Hashable) -> GraphCache:
+        """Caches of one purpose share a CUDA stream, since each stream costs a cuBLAS workspace."""
         return GraphCache(
             self._device, self._streams[purpose] if self._device.type == "cuda" else None
         )
 
     def run(self, graph: str, inputs: Arrays) -> Arrays:
-        self._lane.start(graph, partial(self._call, graph), inputs)
-        return self._lane.result()
+        self._cache.start(graph, partial(self._call, graph), inputs)
+        return self._cache.result()
 
     def _call(self, graph: str, *inputs: Tensor) -> Sequence[Tensor]:
         outputs = self.modules[graph](*_cast(inputs, self.dtypes[graph]))

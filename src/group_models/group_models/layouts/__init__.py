@@ -16,7 +16,7 @@ from group_models.errors import LayoutError
 
 @dataclass(frozen=True, eq=False)
 class Layout:
-    """The joints of one kind of skeleton, in wire order."""
+    """The joints of one kind of skeleton, in the order that messages list them."""
 
     name: str
     joints: tuple[str, ...]

@@ -7,10 +7,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from group_models.activity.architecture import ActivityArchitecture
-from group_models.activity.model import DECODER_GRAPH, STEPS_GRAPH
-from group_models.activity.schema import PLACE_CHANNELS, Schema
-from group_models.model_file import ActivityInfo, ModelFile
+from group_models.activity_spec.architecture import ActivityArchitecture
+from group_models.activity_spec.schema import PLACE_CHANNELS, Schema
+from group_models.model_file import DECODER_GRAPH, STEPS_GRAPH, ActivityInfo, ModelFile
 from group_models.networks.encoder import Graph
 from group_models.networks.neighbours import PAIR_FEATURES, SURROUNDINGS, pair_geometry
 from group_models.networks.recurrent import DeepLstm, FeatureAttention, OthersPooling, classifier

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from group_models.architecture import Architecture, GraphSizes, HierarchySizes, LstmSizes
-from group_models.backends.streams import GROUP_GRAPH, stage_graph
 from group_models.layouts import Layout
+from group_models.model_file import GROUP_GRAPH, stage_graph
 from group_models.networks.agnet import LstmEncoder
 from group_models.networks.encoder import Encoder, Graph
 from group_models.networks.graph_encoder import GraphEncoder

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from group_models.activity.schema import Schema
+from group_models.activity_spec.schema import Schema
 from group_perception.activity.features import Indices
 from group_perception.activity.recognizer import Activities
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from group_models.activity.schema import (
+from group_models.activity_spec.schema import (
     AMOUNT,
     CHANGE,
     FLAG,

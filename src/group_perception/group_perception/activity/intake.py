@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from group_models.activity.schema import Schema
+from group_models.activity_spec.schema import Schema
 from group_perception.activity.events import Coded, Events
 from group_perception.activity.stepping import MAX_STEP_EVENTS
 from group_perception.errors import InputError
 from group_perception.frames import MAX_ID_LENGTH, MAX_STAMP, nanoseconds
-from group_perception.intake.sources.fields import stamp_of
-from group_perception.recordings.tables.table import column_name
+from group_perception.intake.fields import stamp_of
+from group_perception.intake.names import column_name
 
 _FOR_EVER = 2.0**31
 """Seconds. Differences of stamps then still fit 64 bits."""

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from group_models.activity.model import ActivityModel, ActivityStream, Inputs, Outputs
-from group_models.activity.schema import Schema
+from group_models.activity_spec.schema import Schema
 from group_models.model_file import ActivityInfo
 from group_models.relations import Floats
 from group_perception.activity.events import Coded, Events

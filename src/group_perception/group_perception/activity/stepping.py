@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from group_models.activity.schema import Schema
+from group_models.activity_spec.schema import Schema
 from group_perception.activity.events import Coded, Events
 from group_perception.activity.features import REACH, Indices, Rows, Values
 from group_perception.errors import InputError

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from tqdm import tqdm
 
-from group_models.activity.architecture import ACTIVITY_PRESETS
+from group_models.activity_spec.architecture import ACTIVITY_PRESETS
 from group_models.geometric import GeometricRule
 from group_models.inference import DEFAULT_MODEL, DEVICES
 from group_models.model_file import ActivityInfo, read_model_info

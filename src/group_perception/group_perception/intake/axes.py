@@ -9,7 +9,7 @@ import numpy as np
 from group_models.layouts import POSE
 from group_perception.frames import Frame, Person, pose_person
 from group_perception.intake.settings import InputSettings
-from group_perception.intake.sources.fields import Array
+from group_perception.quaternions import Array
 
 _TO_Z_UP = {
     "z": np.eye(4),

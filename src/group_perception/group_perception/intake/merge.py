@@ -11,7 +11,7 @@ from group_models.layouts import POSE
 from group_perception.errors import InputError
 from group_perception.frames import SECOND, Frame, Person
 from group_perception.intake.faults import mixed_clocks
-from group_perception.intake.tf.fixed_frame import PATIENCE
+from group_perception.intake.fixed_frame import PATIENCE
 from group_perception.intake.tf.tree import JUMP
 
 _SAME_INSTANT = SECOND // 100

@@ -6,27 +6,21 @@ from typing import Any
 
 from group_perception.errors import InputError
 from group_perception.frames import Frame
-from group_perception.intake.sources.adapter import Context
-from group_perception.intake.sources.fields import (
-    IDENTITY,
-    Array,
-    placement_of,
-    rigid_matrix,
-    rigid_person,
-    stamp_of,
-)
+from group_perception.intake.faults import Faults
+from group_perception.intake.fields import placement_of, rigid_person, stamp_of
+from group_perception.intake.fixed_frame import PATIENCE, waited
+from group_perception.intake.settings import InputSettings
 from group_perception.intake.tf.buffer import PoseSeries
-from group_perception.intake.tf.fixed_frame import PATIENCE, waited
-from group_perception.intake.tf.links import is_valid_pose
-from group_perception.intake.tf.tree import JUMP, describe_gap, is_due
+from group_perception.intake.tf.tree import JUMP, TransformTree, describe_gap, is_due
+from group_perception.quaternions import IDENTITY, Array, is_valid_pose, rigid_matrix
 
 
 class Robot:
-    def __init__(self, context: Context) -> None:
-        self._settings, self._tree, self._faults = context.settings, context.tree, context.faults
-        self._frame = context.settings.robot_frame.lstrip("/")
+    def __init__(self, settings: InputSettings, tree: TransformTree, faults: Faults) -> None:
+        self._settings, self._tree, self._faults = settings, tree, faults
+        self._frame = settings.robot_frame.lstrip("/")
         """The robot's own frame, or the frame of its odometry."""
-        self._odometry = PoseSeries() if context.settings.robot_odometry else None
+        self._odometry = PoseSeries() if settings.robot_odometry else None
         self._held: deque[Frame] = deque()
 
     def add_odometry(self, message: Any) -> None:

@@ -10,14 +10,14 @@ import numpy as np
 from group_models.layouts import known_layouts
 from group_perception.errors import InputError, SettingsError
 from group_perception.frames import MAX_ID_LENGTH, MAX_STAMP, Frame
+from group_perception.intake.cdr import Deserializer
 from group_perception.intake.faults import Faults, is_wall_time, mixed_clocks
+from group_perception.intake.fixed_frame import FixedFrame
 from group_perception.intake.merge import Merger
 from group_perception.intake.robot import Robot
 from group_perception.intake.settings import InputSettings
 from group_perception.intake.sources import SOURCES
 from group_perception.intake.sources.adapter import Context, check_head_count
-from group_perception.intake.sources.cdr import Deserializer
-from group_perception.intake.tf.fixed_frame import FixedFrame
 from group_perception.intake.tf.tree import Buffer, TransformTree
 
 
@@ -33,28 +33,32 @@ class Intake:
     ) -> None:
         self.faults = Faults(log)
         self.tree = TransformTree(listen_to_tf)
-        self.received = 0
         self.stamps: dict[str, int] = {}
         """The last stamp on each topic."""
-        context = Context(settings, known_layouts(settings.layouts), topics, self.tree, self.faults)
+        context = Context(
+            known_layouts(settings.layouts),
+            topics,
+            self.tree,
+            self.faults,
+            settings.robot_id,
+            settings.metres_per_unit,
+            settings.people_by_rigid_body,
+        )
         source = SOURCES[settings.source]
         self._inputs = {topic: (source(context, topic), deque[Frame]()) for topic in topics}
-        self._fixed_frame = FixedFrame(context)
+        self._fixed_frame = FixedFrame(settings, self.tree, self.faults)
         self._merger = Merger(topics) if len(topics) > 1 else None
-        self._robot = Robot(context) if settings.robot_frame or settings.robot_odometry else None
+        has_robot = settings.robot_frame or settings.robot_odometry
+        self._robot = Robot(settings, self.tree, self.faults) if has_robot else None
         needs_tf = f"The source {settings.source}" if source.needs_tf else ""
         if (needs_tf or settings.robot_frame) and not self.tree.open():
             raise SettingsError(f"{needs_tf or 'robot_frame'} needs TF: {self.tree.unavailable}.")
 
-    def add(self, topic: str, message: Any, deserialize: Deserializer | None = None) -> list[Frame]:
-        """Take a message of people, or its bytes if `deserialize` is given."""
-        self.received += 1
+    def add(self, topic: str, data: bytes, deserialize: Deserializer) -> list[Frame]:
+        """Take a serialised message of people."""
         adapter, queue = self._inputs[topic]
         try:
-            if deserialize:
-                frame = adapter.decode_bytes(message, deserialize)
-            else:
-                frame = adapter.decode(message)
+            frame = adapter.decode_bytes(data, deserialize)
             if frame is None:
                 return []
             self._check(topic, frame)

@@ -1,9 +1,9 @@
 """Fills our output messages, rclpy's or a bag library's alike. Nothing here imports ROS."""
 
-import math
 from typing import Any
 
 from group_perception.frames import SECOND
+from group_perception.quaternions import from_yaw, yaw_of
 from group_perception.results import Behavior, Decision, Group, Pose, Reason
 
 DEFAULT_FRAME_ID = "map"
@@ -18,9 +18,9 @@ def fill_header(header: Any, stamp: int, frame_id: str) -> None:
 
 def fill_pose(message: Any, pose: Pose) -> None:
     """A `geometry_msgs/Pose` on the floor."""
-    position, orientation = message.position, message.orientation
+    position, q = message.position, message.orientation
     position.x, position.y = pose.position.real, pose.position.imag
-    orientation.z, orientation.w = math.sin(pose.yaw / 2), math.cos(pose.yaw / 2)
+    _, _, q.z, q.w = from_yaw(pose.yaw)
 
 
 def fill_ring(message: Any, group: Group) -> None:
@@ -49,8 +49,7 @@ def fill_behavior(message: Any, decision: Decision, frame_id: str, model: str) -
 def read_pose(message: Any) -> Pose:
     """A `geometry_msgs/Pose`, seen from above."""
     position, q = message.position, message.orientation
-    yaw = math.atan2(2 * (q.w * q.z + q.x * q.y), 1 - 2 * (q.y * q.y + q.z * q.z))
-    return Pose(complex(position.x, position.y), yaw)
+    return Pose(complex(position.x, position.y), yaw_of(q.x, q.y, q.z, q.w))
 
 
 def read_behavior(message: Any) -> Decision:

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from group_perception.activity.events import Coded, Events
 from group_perception.errors import RecordingError
+from group_perception.intake.names import column_name
 from group_perception.recordings.output import table_writer
 from group_perception.recordings.tables.cells import format_time, unprotect
-from group_perception.recordings.tables.table import Block, Table, column_name, open_table
+from group_perception.recordings.tables.table import Block, Table, open_table
 from group_perception.recordings.tables.text import MISSING
 
 KEYS = ("match", "time", "agent")

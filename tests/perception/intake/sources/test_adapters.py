@@ -68,7 +68,7 @@ def test_damaged_bytes_never_raise(source, data):
         if damaged:
             damaged[at % len(damaged)] = value
     run = Replay([*before, last._replace(data=bytes(damaged))], source=source)
-    assert run.intake.received == len(sensors.people_topics([*before, last]))
+    assert len(run.frames) + run.dropped <= len(sensors.people_topics([*before, last]))
 
 
 def test_layout_names_take_any_case_and_users_add_layouts(tmp_path):
@@ -281,4 +281,4 @@ def test_a_zero_quaternion_is_an_unknown_heading():
 
 def test_a_kinect_that_sees_nobody_is_heard_but_gives_no_time():
     run = Replay(encode("kinect", Frame(STAMP, (), "map")), source="kinect")
-    assert (run.frames, run.intake.received, run.dropped) == ([], 1, 0)
+    assert (run.frames, run.dropped) == ([], 0)

@@ -11,7 +11,6 @@ from support.sensors import header, message, point, wire
 
 from group_models.layouts import known_layouts
 from group_perception.errors import InputError
-from group_perception.intake import InputSettings
 from group_perception.intake.faults import Faults
 from group_perception.intake.sources import SOURCES
 from group_perception.intake.sources.adapter import Context
@@ -20,11 +19,13 @@ from group_perception.intake.tf.tree import TransformTree
 from group_perception.recordings.bags.definitions import typestore
 
 CONTEXT = Context(
-    InputSettings(),
     known_layouts(),
     ["/people"],
     TransformTree(TransformBuffer),
     Faults(lambda text: None),
+    robot_id="robot",
+    metres_per_unit=1.0,
+    people_by_rigid_body={},
 )
 FRAME = scenes.approach(welcome=True, seconds=0.01)[0]
 names = st.text("abcé_", max_size=9)

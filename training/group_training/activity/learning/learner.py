@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from group_models.activity.model import ActivityModel
-from group_models.activity.schema import AMOUNT, CHANGE, LEVEL, POSITION, STATE
+from group_models.activity_spec.schema import AMOUNT, CHANGE, LEVEL, POSITION, STATE
 from group_models.model_file import ActivityInfo
 from group_models.networks.activity import ActivityNetwork, Seating
 from group_models.networks.neighbours import pair_geometry

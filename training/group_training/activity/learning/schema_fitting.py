@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from group_models.activity.schema import (
+from group_models.activity_spec.schema import (
     AMOUNT,
     CHANGE,
     LEVEL,
@@ -29,7 +29,7 @@ from group_perception.activity.features import (
 )
 from group_perception.activity.stepping import Steps, whole_match
 from group_perception.frames import SECOND
-from group_perception.recordings.tables.table import column_name
+from group_perception.intake.names import column_name
 from group_training.engine.errors import TrainingError
 from group_training.engine.settings import ActivitySettings
 

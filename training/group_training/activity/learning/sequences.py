@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from group_models.activity.model import Inputs
-from group_models.activity.schema import Schema
+from group_models.activity_spec.schema import Schema
 from group_models.relations import Floats
 from group_perception.activity.events import Coded
 from group_perception.activity.features import Indices

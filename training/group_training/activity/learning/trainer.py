@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from group_models.activity.architecture import ACTIVITY_PRESETS
 from group_models.activity.model import ActivityStream, Inputs
+from group_models.activity_spec.architecture import ACTIVITY_PRESETS
 from group_models.model_file import ActivityInfo
 from group_training.activity.learning.learner import ActivityLearner
 from group_training.activity.learning.matches import Classes, MatchSplit, label_seconds

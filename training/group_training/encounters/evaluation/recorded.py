@@ -9,15 +9,15 @@ from typing import Any
 from rosbags.rosbag2 import Reader
 
 from group_perception.errors import InputError, RecordingError
-from group_perception.frames import SECOND
+from group_perception.outputs.messages import read_behavior
 from group_perception.recordings import bag_path
 from group_perception.recordings.bags.definitions import deserializer
 from group_perception.recordings.bags.reader import naming_faults
 from group_perception.recordings.bags.topics import find_topic
-from group_perception.results import Behavior, Decision, Group, Pose, Reason
+from group_perception.results import Behavior, Decision, Reason
 
 _TYPE = "group_msgs/msg/GroupBehavior"
-_REASONS = {reason.value: reason for reason in Reason}
+_REASONS = {reason.value for reason in Reason}
 
 
 def read_decisions(recording: Path, topic: str) -> Iterator[tuple[str, Decision]]:
@@ -39,7 +39,9 @@ def read_decisions(recording: Path, topic: str) -> Iterator[tuple[str, Decision]
                         f"message {done} on {topic} has a behavior, probability or geometry"
                         " that is out of range"
                     )
-                yield message.model, _decision(message)
+                if message.reason not in _REASONS:  # As a later release may give.
+                    message.reason = Reason.NONE.value
+                yield message.model, read_behavior(message)
         if done < total:
             raise ValueError(f"only {done} of the {total} messages on {topic} can be read")
 
@@ -48,20 +50,3 @@ def _is_valid(message: Any) -> bool:
     ring = message.center.x + message.center.y + message.radius
     known = message.behavior in tuple(Behavior)
     return known and 0.0 <= message.p_accommodate <= 1.0 and math.isfinite(ring)
-
-
-def _decision(message: Any) -> Decision:
-    stamp, center, pose = message.header.stamp, message.center, message.approach_pose
-    yaw = 2 * math.atan2(pose.orientation.z, pose.orientation.w)
-    approach = Pose(complex(pose.position.x, pose.position.y), yaw)
-    members = tuple(message.member_ids)
-    return Decision(
-        stamp.sec * SECOND + stamp.nanosec,
-        Group(message.group_id, members, complex(center.x, center.y), message.radius),
-        message.newcomer_id,
-        Behavior(message.behavior),
-        message.p_accommodate,
-        _REASONS.get(message.reason, Reason.NONE),
-        message.ended,
-        approach=approach if message.has_approach_pose else None,
-    )

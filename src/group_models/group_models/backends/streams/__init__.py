@@ -2,11 +2,11 @@
 
 from group_models.architecture import Architecture, GraphSizes
 from group_models.backends import Backend
-from group_models.backends.streams.base import GROUP_GRAPH, EncoderStream, stage_graph
+from group_models.backends.streams.base import EncoderStream
 from group_models.backends.streams.graph import GraphStream
 from group_models.backends.streams.window import WindowStream
 
-__all__ = ["GROUP_GRAPH", "EncoderStream", "open_stream", "stage_graph"]
+__all__ = ["EncoderStream", "open_stream"]
 
 
 def open_stream(

@@ -8,12 +8,6 @@ import numpy as np
 from group_models.architecture import Architecture
 from group_models.relations import Floats
 
-GROUP_GRAPH = "group"
-
-
-def stage_graph(encoder: int, stage: int) -> str:
-    return f"encoder{encoder}.stage{stage}"
-
 
 class EncoderStream(ABC):
     """The state of one encoder for a changing set of people."""

@@ -12,7 +12,8 @@ from torch import Tensor
 
 from group_models.architecture import Architecture, GraphSizes
 from group_models.backends.pytorch import TorchBackend
-from group_models.backends.streams.base import EncoderStream, stage_graph
+from group_models.backends.streams.base import EncoderStream
+from group_models.model_file import stage_graph
 from group_models.relations import Floats
 
 MIN_ROOM = 4
@@ -49,7 +50,7 @@ class GpuStream(EncoderStream):
         encoder: int,
     ) -> None:
         super().__init__(architecture)
-        self._lane = backend.open_lane(encoder)
+        self._cache = backend.open_cache(encoder)
         self._stages = [
             _Stage(backend, sizes, architecture.window, stage_graph(encoder, stage), stage)
             for stage in range(len(sizes.channels))
@@ -60,7 +61,7 @@ class GpuStream(EncoderStream):
         self._bodies = np.zeros((0, joints, architecture.body_channels), np.float32)
         self._is_behind = False
         # People are the second axis of each.
-        empty = partial(torch.zeros, device=self._lane.device)
+        empty = partial(torch.zeros, device=self._cache.device)
         self._rings = [empty(s.length, 0, joints, s.channels, dtype=s.dtype) for s in self._stages]
         self._pools = [empty(s.window, 0, s.channels) for s in self._stages]
         self._means = [empty(1, 0, architecture.embedding_size)]
@@ -68,7 +69,7 @@ class GpuStream(EncoderStream):
     @property
     def embeddings(self) -> Floats:
         if self._is_behind:
-            self._embeddings, self._is_behind = self._lane.result()[0][: len(self.ids)], False
+            self._embeddings, self._is_behind = self._cache.result()[0][: len(self.ids)], False
         return self._embeddings
 
     def step(self, tick: int, bodies: Floats) -> None:
@@ -76,7 +77,7 @@ class GpuStream(EncoderStream):
         stride, first, offset, count = self._slots
         self._bodies[: len(bodies)] = bodies
         slots = first + (tick // stride + offset) % count
-        self._lane.start(due, partial(self._advance, due), [self._bodies, slots])
+        self._cache.start(due, partial(self._advance, due), [self._bodies, slots])
         self._is_behind = True
 
     def _advance(self, due: int, bodies: Tensor, slots: Tensor) -> list[Tensor]:
@@ -99,8 +100,8 @@ class GpuStream(EncoderStream):
         # Other room means recording the graphs again, so a little spare is kept.
         resized = not needed <= room <= 2 * needed
         kept = [(new, old) for new, old in enumerate(rows) if old < len(self.ids)]
-        with self._lane.ordered():
-            new, old = torch.tensor(kept, dtype=torch.int64).view(-1, 2).T.to(self._lane.device)
+        with self._cache.ordered():
+            new, old = torch.tensor(kept, dtype=torch.int64).view(-1, 2).T.to(self._cache.device)
             for tensors in (self._rings, self._pools, self._means):
                 for index, tensor in enumerate(tensors):
                     staying = tensor[:, old]
@@ -109,4 +110,4 @@ class GpuStream(EncoderStream):
                     tensors[index].zero_()[:, new] = staying
         if resized:
             self._bodies = np.zeros((needed, *self._bodies.shape[1:]), np.float32)
-            self._lane.forget()
+            self._cache.forget()

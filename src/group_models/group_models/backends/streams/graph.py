@@ -7,7 +7,8 @@ import numpy as np
 
 from group_models.architecture import Architecture, GraphSizes
 from group_models.backends import Backend
-from group_models.backends.streams.base import EncoderStream, stage_graph, take_or_blank
+from group_models.backends.streams.base import EncoderStream, take_or_blank
+from group_models.model_file import stage_graph
 from group_models.relations import Floats
 
 

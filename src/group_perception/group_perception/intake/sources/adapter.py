@@ -1,21 +1,16 @@
 """What every source provides."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from group_models.layouts import Layout
 from group_perception.errors import InputError
 from group_perception.frames import MAX_PEOPLE, Frame
-from group_perception.intake.sources.cdr import UNREADABLE, Cursor, Deserializer
-
-if TYPE_CHECKING:
-    from group_perception.intake.faults import Faults
-    from group_perception.intake.settings import InputSettings
-    from group_perception.intake.tf.tree import TransformTree
+from group_perception.intake.cdr import UNREADABLE, Cursor, Deserializer
+from group_perception.intake.faults import Faults
+from group_perception.intake.tf.tree import TransformTree
 
 
 def check_head_count(people: int) -> None:
@@ -24,11 +19,13 @@ def check_head_count(people: int) -> None:
 
 
 class Context(NamedTuple):
-    settings: InputSettings
     layouts: dict[str, Layout]
     topics: Sequence[str]
     tree: TransformTree
     faults: Faults
+    robot_id: str
+    metres_per_unit: float
+    people_by_rigid_body: dict[str, str]
 
 
 class Adapter(ABC):

@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 from group_perception.errors import InputError
 from group_perception.frames import Frame, Person
+from group_perception.intake.cdr import Cursor
+from group_perception.intake.fields import stamp_of, xyz
 from group_perception.intake.sources.adapter import Adapter
-from group_perception.intake.sources.cdr import Cursor
-from group_perception.intake.sources.fields import Array, stamp_of, xyz
+from group_perception.quaternions import Array
 
 Markers = tuple[int, str, NDArray[np.int32], Array]
 """Stamp, frame, each marker's id and each marker's position."""

@@ -4,7 +4,7 @@ import struct
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from group_perception.intake.sources.cdr import Cursor
+from group_perception.intake.cdr import Cursor
 
 MAX_SHAPES = 64
 MAX_REMEMBERED_BYTES = 200_000

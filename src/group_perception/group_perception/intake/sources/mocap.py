@@ -9,23 +9,18 @@ import numpy as np
 
 from group_models.layouts import Layout
 from group_perception.frames import Frame, Person
-from group_perception.intake.sources.adapter import Adapter, Context
-from group_perception.intake.sources.cdr import Cursor
-from group_perception.intake.sources.fields import (
-    placement_of,
-    rigid_matrix,
-    rigid_person,
-    stamp_of,
-    xyz,
-)
-from group_perception.intake.sources.marker_lists import MarkerLists, Named
-from group_perception.joint_names import (
+from group_perception.intake.cdr import Cursor
+from group_perception.intake.fields import placement_of, rigid_person, stamp_of, xyz
+from group_perception.intake.names import (
     best_layout,
     has_torso,
     joint_key,
     joint_keys,
     split_subject,
 )
+from group_perception.intake.sources.adapter import Adapter, Context
+from group_perception.intake.sources.marker_lists import MarkerLists, Named
+from group_perception.quaternions import rigid_matrix
 
 _MISSING = (np.nan,) * 3
 
@@ -117,10 +112,6 @@ class MocapBodies(_Mocap):
     types = ("mocap4r2_msgs/msg/RigidBodies",)
     default_topic = "rigid_bodies"
 
-    def __init__(self, context: Context, topic: str) -> None:
-        super().__init__(context, topic)
-        self._people = context.settings.people_by_rigid_body
-
     def decode(self, message: Any) -> Frame:
         bodies = [
             (body.rigid_body_name, placement_of(body.pose.position, body.pose.orientation))
@@ -149,11 +140,12 @@ class MocapBodies(_Mocap):
 
     def _frame(self, stamp: int, frame_id: str, bodies: Sequence[Named]) -> Frame:
         subjects: dict[str, list[Named]] = {}
+        chosen = self.context.people_by_rigid_body
         for name, pose in bodies:
-            subject, _, segment = (name, "", "") if name in self._people else name.partition(".")
+            subject, _, segment = (name, "", "") if name in chosen else name.partition(".")
             subjects.setdefault(subject, []).append((segment, pose))
-        if self._people:
-            subjects = {name: subjects[name] for name in self._people if name in subjects}
+        if chosen:
+            subjects = {name: subjects[name] for name in chosen if name in subjects}
             if bodies and not subjects:
                 self.context.faults.note(
                     "rigid bodies",
@@ -164,12 +156,12 @@ class MocapBodies(_Mocap):
         return Frame(stamp, tuple(filter(None, people)), frame_id)
 
     def _person(self, subject: str, segments: list[Named]) -> Person | None:
-        person_id = self._people.get(subject, subject)
+        person_id = self.context.people_by_rigid_body.get(subject, subject)
         if len(segments) == 1:
             pose = segments[0][1]
             if not any(pose[:3]):  # Occluded.
                 return None
-            is_robot = person_id == self.context.settings.robot_id
+            is_robot = person_id == self.context.robot_id
             return rigid_person(person_id, rigid_matrix(pose), is_robot=is_robot)
         person = self._joints.person(
             person_id, {_segment_key(name): pose[:3] for name, pose in segments}

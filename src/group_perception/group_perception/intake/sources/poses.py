@@ -3,13 +3,9 @@
 from typing import Any
 
 from group_perception.frames import Frame, pose_person
+from group_perception.intake.fields import placement_of, rigid_person, stamp_of
 from group_perception.intake.sources.adapter import Adapter, Context
-from group_perception.intake.sources.fields import (
-    placement_of,
-    rigid_matrix,
-    rigid_person,
-    stamp_of,
-)
+from group_perception.quaternions import rigid_matrix
 
 
 class People(Adapter):
@@ -44,5 +40,5 @@ class Poses(Adapter):
 
     def decode(self, message: Any) -> Frame:
         matrix = rigid_matrix(placement_of(message.pose.position, message.pose.orientation))
-        person = rigid_person(self._id, matrix, is_robot=self._id == self.context.settings.robot_id)
+        person = rigid_person(self._id, matrix, is_robot=self._id == self.context.robot_id)
         return Frame(stamp_of(message.header), (person,), message.header.frame_id)

@@ -11,14 +11,9 @@ import numpy as np
 from group_models.layouts import Layout
 from group_perception.errors import InputError
 from group_perception.frames import MAX_PEOPLE, SECOND, Frame, Person
+from group_perception.intake.fields import stamp_of
 from group_perception.intake.sources.adapter import Adapter, Context
-from group_perception.intake.sources.fields import (
-    IDENTITY,
-    Array,
-    Placement,
-    rigid_matrix,
-    stamp_of,
-)
+from group_perception.quaternions import IDENTITY, Array, Placement, rigid_matrix
 
 # The layout lists the joints that are TF links, then these, as offsets along the face's axes.
 _FACE_POINTS = np.array([(0.1, 0.0, 0.0), (0.0, 0.075, 0.0), (0.0, -0.075, 0.0)])

@@ -9,9 +9,10 @@ import numpy as np
 
 from group_perception.errors import InputError
 from group_perception.frames import Frame, Person
+from group_perception.intake.cdr import Cursor
+from group_perception.intake.fields import stamp_of, xyz
 from group_perception.intake.sources.adapter import Adapter, check_head_count
-from group_perception.intake.sources.cdr import Cursor
-from group_perception.intake.sources.fields import Array, stamp_of, xyz
+from group_perception.quaternions import Array
 
 # The farthest that each COCO joint gets from the chest, in metres.
 _REACH = np.repeat([0.45, 0.3, 0.65, 0.95, 0.6, 1.1, 1.55], [5, 2, 2, 2, 2, 2, 2])
@@ -78,7 +79,7 @@ class Yolo(Adapter):
         points = np.array([_in_order(body.keypoints) for body in bodies])
         with np.errstate(all="ignore"):
             points[(np.abs(points - camera) < 1e-6).all(axis=2)] = np.nan
-            points[_bad_depth(points * self.context.settings.metres_per_unit)] = np.nan
+            points[_bad_depth(points * self.context.metres_per_unit)] = np.nan
         layout = self.context.layouts["coco17"]
         people = (Person(body.id, layout, each) for body, each in zip(bodies, points, strict=True))
         return Frame(stamp, tuple(people), frame_id)

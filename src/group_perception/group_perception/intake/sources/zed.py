@@ -6,9 +6,9 @@ import numpy as np
 
 from group_perception.errors import InputError
 from group_perception.frames import Frame, Person
+from group_perception.intake.cdr import Cursor
+from group_perception.intake.fields import stamp_of
 from group_perception.intake.sources.adapter import Adapter
-from group_perception.intake.sources.cdr import Cursor
-from group_perception.intake.sources.fields import stamp_of
 
 _LAYOUT_OF_FORMAT = {0: "zed18", 1: "zed34", 2: "zed38"}
 _LOST = (2, 3)  # Tracking states "searching" and "terminate".

@@ -1,1 +1,1 @@
-"""Transforms over time, and moving samples into one fixed frame."""
+"""Transforms over time."""

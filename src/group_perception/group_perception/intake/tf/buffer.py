@@ -8,8 +8,15 @@ from collections.abc import Collection
 import numpy as np
 
 from group_perception.frames import SECOND
-from group_perception.intake.sources.fields import IDENTITY, Array, Placement, rigid_matrix
 from group_perception.intake.tf.links import KEPT, Link, lineage
+from group_perception.quaternions import (
+    IDENTITY,
+    Array,
+    Placement,
+    compose,
+    interpolate,
+    rigid_matrix,
+)
 
 _SIZE = len(IDENTITY)
 
@@ -49,34 +56,7 @@ class PoseSeries:
             return pose
         start, end = stamps[after - 1], stamps[after]
         before = self._poses[_SIZE * (after - 1) : _SIZE * after]
-        return _between(before, pose, (stamp - start) / (end - start))
-
-
-def _between(one: Placement, other: Placement, share: float) -> Placement:
-    position = [a + (b - a) * share for a, b in zip(one[:3], other[:3], strict=True)]
-    pairs = list(zip(one[3:], other[3:], strict=True))
-    cosine = sum(a * b for a, b in pairs) / math.hypot(*one[3:]) / math.hypot(*other[3:])
-    angle = max(math.acos(min(abs(cosine), 1.0)), 1e-6)
-    first = math.sin((1 - share) * angle) / angle
-    second = math.copysign(math.sin(share * angle) / angle, cosine)
-    return position + [first * a + second * b for a, b in pairs]
-
-
-def _within(outer: Placement, inner: Placement) -> Placement:
-    """The pose in `outer`'s parent of what has the pose `inner` in `outer`."""
-    px, py, pz, a, b, c, d = outer
-    x, y, z, i, j, k, w = inner
-    twice = 2 / (a * a + b * b + c * c + d * d)
-    u, v, t = twice * (b * z - c * y), twice * (c * x - a * z), twice * (a * y - b * x)
-    return (
-        px + x + d * u + b * t - c * v,
-        py + y + d * v + c * u - a * t,
-        pz + z + d * t + a * v - b * u,
-        d * i + a * w + b * k - c * j,
-        d * j + b * w + c * i - a * k,
-        d * k + c * w + a * j - b * i,
-        d * w - a * i - b * j - c * k,
-    )
+        return interpolate(before, pose, (stamp - start) / (end - start))
 
 
 class TransformBuffer:
@@ -128,9 +108,9 @@ class TransformBuffer:
             frame = self._parents[frame]
         pose = placed[frame]
         for link in reversed(chain):
-            timeline = self._moving.get(link)
-            step = timeline.at(stamp) if timeline else self._static.get(link)
+            series = self._moving.get(link)
+            step = series.at(stamp) if series else self._static.get(link)
             if step is None:
                 return None
-            placed[link] = pose = _within(pose, step)
+            placed[link] = pose = compose(pose, step)
         return pose

@@ -1,12 +1,12 @@
 """TF's links as plain numbers, read straight from a message's bytes."""
 
-import math
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from group_perception.frames import SECOND
-from group_perception.intake.sources.cdr import UNREADABLE, Cursor, Deserializer
-from group_perception.intake.sources.fields import Placement, placement_of, stamp_of
+from group_perception.intake.cdr import UNREADABLE, Cursor, Deserializer
+from group_perception.intake.fields import placement_of, stamp_of
+from group_perception.quaternions import Placement
 
 KEPT = 10 * SECOND
 """How long poses are remembered, as in tf2."""
@@ -40,12 +40,6 @@ def _from_message(message: Any) -> Link:
 
 def _link(stamp: int, parent: str, child: str, pose: Placement) -> Link:
     return Link(stamp, parent.lstrip("/"), child.lstrip("/"), pose)
-
-
-def is_valid_pose(pose: Placement) -> bool:
-    """Whether tf2 would take it."""
-    x, y, z, i, j, k, w = pose
-    return math.isfinite(x + y + z) and abs(i * i + j * j + k * k + w * w - 1) < 0.01
 
 
 def lineage(parents: dict[str, str], frame: str) -> list[str]:

@@ -9,9 +9,9 @@ import numpy as np
 from group_perception.errors import InputError
 from group_perception.frames import MAX_STAMP, SECOND
 from group_perception.intake.faults import mixed_clocks
-from group_perception.intake.sources.fields import Array, Placement
 from group_perception.intake.tf.buffer import TransformBuffer
-from group_perception.intake.tf.links import KEPT, Link, is_valid_pose, lineage
+from group_perception.intake.tf.links import KEPT, Link, lineage
+from group_perception.quaternions import Array, Placement, is_valid_pose
 
 JUMP = SECOND
 """A stamp that goes back by more than this starts time afresh, as when a bag loops."""

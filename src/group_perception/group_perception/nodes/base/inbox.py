@@ -13,7 +13,7 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.subscription import Subscription
 
-from group_perception.intake.sources.cdr import Deserializer
+from group_perception.intake.cdr import Deserializer
 from group_perception.nodes.base.backlog import Backlog, Item
 
 QOS = QoSProfile(depth=250, reliability=ReliabilityPolicy.BEST_EFFORT)

@@ -13,13 +13,19 @@ from group_models.errors import GroupBehaviorError
 from group_perception.nodes.base.managed_node import ManagedNode
 
 
-def run_node(name: str, new_node: Callable[[], ManagedNode], args: list[str] | None) -> int:
-    """Spin until Ctrl-C, and return the exit status."""
+def start_ros(args: list[str] | None = None) -> threading.Event:
+    """Initialise rclpy, and return an event that Ctrl-C sets."""
     # rclpy's own handler would close the context before the last messages could be sent.
     interrupted = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: interrupted.set())
     rclpy.init(args=args, signal_handler_options=SignalHandlerOptions.NO)
+    return interrupted
+
+
+def run_node(name: str, new_node: Callable[[], ManagedNode], args: list[str] | None) -> int:
+    """Spin until Ctrl-C, and return the exit status."""
+    interrupted = start_ros(args)
     try:
         node = new_node()
         node.start()

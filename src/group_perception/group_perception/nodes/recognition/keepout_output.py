@@ -9,7 +9,7 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from group_perception.errors import InputError, SettingsError
-from group_perception.nodes.recognition.ros_packages import import_optional
+from group_perception.nodes.recognition.ros_packages import optional_imports
 from group_perception.outputs.keepout import Grid, Mask, choose_grid, find_zones
 from group_perception.outputs.messages import fill_header, fill_pose
 from group_perception.outputs.snapshot import Snapshot
@@ -30,8 +30,7 @@ class KeepoutOutput:
         self._mask: Mask | None = None
         self.problems: dict[str, str] = {}
         try:
-            announce = import_optional("filter_info").announce
-            self._info_publisher = announce(node, self._publisher.topic_name, _LATCHED)
+            self._announce()
         except SettingsError as error:
             self.problems["info"] = f"Nav2 is not told of the keepout mask, since {error}."
         if map_topic:
@@ -62,6 +61,15 @@ class KeepoutOutput:
         self._node.destroy_subscription(self._map_subscription)
         self._node.destroy_publisher(self._info_publisher)
         self._node.destroy_publisher(self._publisher)
+
+    def _announce(self) -> None:
+        """Tell Nav2's keepout filter, which is type 0, where its mask is."""
+        with optional_imports():
+            from nav2_msgs.msg import CostmapFilterInfo as Info
+        self._info_publisher = self._node.create_publisher(Info, "keepout_filter_info", _LATCHED)
+        self._info_publisher.publish(
+            Info(type=0, filter_mask_topic=self._publisher.topic_name, base=0.0, multiplier=1.0)
+        )
 
     def _note_problems(self, snapshot: Snapshot, robot_id: str) -> None:
         self.problems.pop("scene", None)

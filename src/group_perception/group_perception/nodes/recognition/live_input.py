@@ -9,6 +9,7 @@ from rclpy.clock import Clock, ClockType
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.expand_topic_name import expand_topic_name
 from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
 
 from group_perception.errors import InputError, SettingsError
@@ -18,13 +19,15 @@ from group_perception.intake.faults import mixed_clocks
 from group_perception.intake.sources import SOURCES
 from group_perception.intake.stream import Intake
 from group_perception.intake.tf.buffer import TransformBuffer
-from group_perception.intake.tf.links import Link
+from group_perception.intake.tf.links import Link, read_links
 from group_perception.intake.tf.tree import Buffer
 from group_perception.nodes.base.inbox import QOS, Inbox, decoding
-from group_perception.nodes.recognition.ros_packages import import_optional, message_class
+from group_perception.nodes.recognition.ros_packages import message_class, optional_imports
 
 _SILENT_AFTER = 1.5
 _FLUSH_AFTER = 0.3
+_TF = QoSProfile(depth=1000, reliability=ReliabilityPolicy.BEST_EFFORT)
+_STATIC_TF = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
 class LiveInput:
@@ -34,7 +37,7 @@ class LiveInput:
         self, node: Node, settings: InputSettings, on_frame: Callable[[Frame], object]
     ) -> None:
         self._node, self._on_frame = node, on_frame
-        self._tf: Any = None
+        self._static_tf: Any = None
         self._timer: Any = None
         source = SOURCES[settings.source]
         if not (settings.topics or source.default_topic):
@@ -78,11 +81,8 @@ class LiveInput:
 
     def destroy(self) -> None:
         self._inbox.destroy()
-        if self._tf:
-            self._tf.destroy()
-        if self._timer:
-            self._node.destroy_timer(self._timer)
-            self._timer = None
+        self._node.destroy_subscription(self._static_tf)
+        self._node.destroy_timer(self._timer)
 
     def _resolve(self, topic: str) -> str:
         try:
@@ -98,10 +98,11 @@ class LiveInput:
             self._inbox.subscribe(kind, name, lambda data: self._emit(self._take(topic, data)))
             return
         try:
-            module = import_optional("synchronizer")
+            with optional_imports():
+                from group_perception.nodes.recognition.synchronizer import PeopleSynchronizer
         except SettingsError as error:
             raise SettingsError(f"Several topics need synchronising, but {error}.") from error
-        synchronizer = module.PeopleSynchronizer(
+        synchronizer = PeopleSynchronizer(
             self._node, kind, names, self._take, qos_profile=QOS, raw=True
         )
         synchronizer.registerCallback(lambda frame: self._emit([frame]))
@@ -122,15 +123,26 @@ class LiveInput:
         self._watch_held_samples()
 
     def _listen_to_tf(self, *, holds_people: bool) -> Buffer:
+        """Unlike tf2_ros's listener, this hears of each message, so held samples leave at once."""
+        # tf2 builds a message for each look-up, which is too slow for everybody's every joint.
+        buffer: Buffer = TransformBuffer()
         try:
-            # tf2 builds a message for each look-up, which is too slow for everybody's every joint.
-            buffer: Buffer = (
-                TransformBuffer() if holds_people else import_optional("tf_buffer").TfBuffer()
-            )
-            module = import_optional("tf_listener")
+            with optional_imports():
+                if not holds_people:
+                    from group_perception.nodes.recognition.tf_buffer import TfBuffer
+
+                    buffer = TfBuffer()
+                from tf2_msgs.msg import TFMessage
         except SettingsError as error:
             raise InputError(str(error)) from error
-        self._tf = module.TfListener(self._node, self._inbox, self._on_tf)
+        read = partial(read_links, deserialize=partial(deserialize_message, message_type=TFMessage))
+        on_moving = decoding(read, partial(self._on_tf, static=False))
+        self._inbox.subscribe(TFMessage, "/tf", on_moving, _TF)
+        # Not through the inbox: it is sent once, so it must never be dropped.
+        on_static = decoding(read, partial(self._on_tf, static=True))
+        self._static_tf = self._node.create_subscription(
+            TFMessage, "/tf_static", on_static, _STATIC_TF, raw=True
+        )
         self._watch_held_samples()
         return buffer
 

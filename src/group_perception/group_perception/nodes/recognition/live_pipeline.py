@@ -6,7 +6,7 @@ from group_models.inference import Model
 from group_perception.frames import Frame
 from group_perception.nodes.base.silence import Silence
 from group_perception.nodes.recognition.decision_output import DecisionOutput
-from group_perception.nodes.recognition.scene_outputs import Views
+from group_perception.nodes.recognition.scene_outputs import SceneOutputs
 from group_perception.pipeline import Pipeline
 from group_perception.results import Decision
 from group_perception.settings import PipelineSettings
@@ -16,9 +16,11 @@ GROUPS_OUTLAST = 4.0
 
 
 class LivePipeline:
-    def __init__(self, pipeline: Pipeline, output: DecisionOutput, views: Views) -> None:
-        self.pipeline, self._output, self._views = pipeline, output, views
-        self._timeline = pipeline.scene.stamps
+    def __init__(
+        self, pipeline: Pipeline, output: DecisionOutput, scene_outputs: SceneOutputs
+    ) -> None:
+        self.pipeline, self._output, self._scene_outputs = pipeline, output, scene_outputs
+        self._stamps = pipeline.scene.stamps
         self._silence = Silence()
         self.is_fed = False
         """Whether input has come within `stale_after`."""
@@ -29,12 +31,12 @@ class LivePipeline:
 
     def facts(self) -> dict[str, object]:
         return {
-            "late or duplicated": self._timeline.late_frames,
-            "over the rate limit": self._timeline.excess_frames,
+            "late or duplicated": self._stamps.late_frames,
+            "over the rate limit": self._stamps.excess_frames,
         }
 
     def step(self, frame: Frame) -> None:
-        pipeline, stamps = self.pipeline, self._timeline
+        pipeline, stamps = self.pipeline, self._stamps
         newest = stamps.stamp
         self._publish(pipeline.step(frame))
         if stamps.stamp != newest:  # A frozen stamp is stale input too.
@@ -43,7 +45,7 @@ class LivePipeline:
         if pipeline.scene.regrouped:
             self._output.publish_groups(pipeline.groups, frame.stamp, stamps.frame_id)
         if self._silence.since is not None:
-            self._views.show(pipeline.scene)
+            self._scene_outputs.show(pipeline.scene)
 
     def watch(self) -> None:
         """Call every WATCH_PERIOD."""
@@ -57,14 +59,14 @@ class LivePipeline:
     def withdraw(self) -> None:
         """Leave no planner holding a verdict, a group or a mask."""
         if self._silence.since is not None:
-            self._silence.since, self.is_fed, stamps = None, False, self._timeline
+            self._silence.since, self.is_fed, stamps = None, False, self._stamps
             self._publish(self.pipeline.flush())
             self._output.publish_groups([], stamps.stamp or 0, stamps.frame_id)
-            self._views.clear()
+            self._scene_outputs.clear()
 
     def reconfigure(self, model: Model, settings: PipelineSettings) -> None:
         self._publish(self.pipeline.reconfigure(model, settings))
 
     def _publish(self, decisions: Sequence[Decision]) -> None:
-        self._output.publish_decisions(decisions, self._timeline.frame_id, self.pipeline.model.name)
-        self._views.follow(decisions)
+        self._output.publish_decisions(decisions, self._stamps.frame_id, self.pipeline.model.name)
+        self._scene_outputs.follow(decisions)

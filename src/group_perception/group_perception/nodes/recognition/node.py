@@ -21,7 +21,7 @@ from group_perception.nodes.recognition.configuration import (
 from group_perception.nodes.recognition.decision_output import DecisionOutput
 from group_perception.nodes.recognition.live_input import LiveInput
 from group_perception.nodes.recognition.live_pipeline import LivePipeline
-from group_perception.nodes.recognition.scene_outputs import Views
+from group_perception.nodes.recognition.scene_outputs import SceneOutputs
 from group_perception.pipeline import Pipeline
 from group_perception.settings import PipelineSettings
 
@@ -33,7 +33,7 @@ class RecognitionNode(ManagedNode):
         self._live: LivePipeline | None = None
         self._input: LiveInput | None = None
         self._output = DecisionOutput(self)
-        self._views = Views(self)
+        self._scene_outputs = SceneOutputs(self)
         self._change(self._values, reload=False)
         self.create_subscription(Roles, "roles", self._on_roles, 10)
 
@@ -50,7 +50,7 @@ class RecognitionNode(ManagedNode):
         if self._live:
             self._live.withdraw()
         self._output.wait_for_delivery()
-        self._views.wait_for_delivery()
+        self._scene_outputs.wait_for_delivery()
 
     def _configure(self) -> None:
         self._live = self._run(self._load(self._config.node), self._config.pipeline)
@@ -74,19 +74,19 @@ class RecognitionNode(ManagedNode):
         return live_input
 
     def _run(self, model: Model, settings: PipelineSettings) -> LivePipeline:
-        return LivePipeline(Pipeline(model, settings), self._output, self._views)
+        return LivePipeline(Pipeline(model, settings), self._output, self._scene_outputs)
 
     def _on_frame(self, frame: Frame) -> None:
         assert self._live
         with self._diagnostics.timing(frame.stamp):
             self._live.step(frame)
-        self._views.refresh()
+        self._scene_outputs.refresh()
 
     def _watch(self) -> None:
         if self._live:
             self._live.watch()
         if not (self._live and self._live.is_fed):
-            self._views.refresh()
+            self._scene_outputs.refresh()
 
     def _on_roles(self, message: Roles) -> None:
         roles = {"members": message.member_ids, "newcomers": message.newcomer_ids}
@@ -107,7 +107,9 @@ class RecognitionNode(ManagedNode):
                 self._input, self._live = live_input, self._run(model, config.pipeline)
             elif reload or config.pipeline != old.pipeline:
                 live.reconfigure(model, config.pipeline)
-        self._views.configure(config.keepout, config.input.robot_id, config.pipeline.robot_radius)
+        self._scene_outputs.configure(
+            config.keepout, config.input.robot_id, config.pipeline.robot_radius
+        )
         self._config = config
 
     def _status(self) -> tuple[str | None, list[str], dict[str, object]]:
@@ -118,7 +120,7 @@ class RecognitionNode(ManagedNode):
             facts |= {"model": model.name, "device": model.device, "trained on": model.trained_on}
         if not (live and live_input):
             return None, [], facts
-        problems = [*live_input.problems(), *live.pipeline.problems, *self._views.problems]
+        problems = [*live_input.problems(), *live.pipeline.problems, *self._scene_outputs.problems]
         return live.summary, problems, facts | live_input.facts() | live.facts()
 
 

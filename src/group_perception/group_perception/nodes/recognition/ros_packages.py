@@ -1,19 +1,21 @@
 """Imports ROS packages that only some set-ups need, naming those that are missing."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
-from types import ModuleType
 from typing import Any
 
 from group_perception.errors import SettingsError
 from group_perception.intake.sources.adapter import Adapter
 
 
-def import_optional(module: str) -> ModuleType:
-    """One of this folder's thin modules. The error is a clause, for the caller to complete."""
+@contextmanager
+def optional_imports() -> Iterator[None]:
+    """The error is a clause, for the caller to complete."""
     try:
-        return import_module(f"{__package__}.{module}")
+        yield
     except ImportError as error:
-        package = (error.name or module).partition(".")[0]
+        package = str(error.name).partition(".")[0]
         debian = (
             "python3-transforms3d"
             if package == "transforms3d"

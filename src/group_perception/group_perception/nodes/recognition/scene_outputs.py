@@ -44,7 +44,7 @@ class KeepoutSettings(Settings):
             ) from error
 
 
-class Views:
+class SceneOutputs:
     def __init__(self, node: Node) -> None:
         self._node = node
         self._markers = node.create_publisher(MarkerArray, MARKER_TOPIC, 5)
@@ -83,7 +83,7 @@ class Views:
         """Publish what is due. Call it in the pause after a frame, or while there is no input."""
         now, period = time.monotonic(), MARKER_PERIOD / SECOND
         if self._keepout and now >= self._mask_due:
-            changed = self._keepout.update(self._overview(), *self._robot)
+            changed = self._keepout.update(self._snapshot(), *self._robot)
             self._mask_due = now + (MASK_PERIOD if changed else period)
         if self._scene and now >= self._markers_due:
             started = time.monotonic()
@@ -100,7 +100,7 @@ class Views:
     def wait_for_delivery(self) -> None:
         self._markers.wait_for_all_acked(Duration(seconds=0.5))
 
-    def _overview(self) -> Snapshot:
+    def _snapshot(self) -> Snapshot:
         if self._scene is None:
             return self._nothing()
         return self._encounters.snapshot(self._scene, self._frame_id)
@@ -114,5 +114,5 @@ class Views:
 
     def _publish_markers(self) -> None:
         if self._markers.get_subscription_count():
-            markers = marker_messages(self._overview(), Marker, Point)
+            markers = marker_messages(self._snapshot(), Marker, Point)
             self._markers.publish(MarkerArray(markers=markers))

@@ -7,9 +7,10 @@ from geometry_msgs.msg import TransformStamped
 from rclpy.time import Time
 from tf_transformations import quaternion_matrix
 
-from group_perception.intake.sources.fields import Array, xyz, xyzw
+from group_perception.intake.fields import xyz, xyzw
 from group_perception.intake.tf.links import KEPT, Link
 from group_perception.outputs.messages import fill_header
+from group_perception.quaternions import Array
 
 _AUTHORITY = "group_perception"
 

@@ -14,8 +14,8 @@ from group_perception.bodies import joint_map
 from group_perception.errors import RecordingError
 from group_perception.frames import MAX_PEOPLE, Frame, Person
 from group_perception.intake import InputSettings, to_metres_z_up
-from group_perception.intake.sources.fields import Array
-from group_perception.joint_names import best_layout, has_torso, joint_keys, split_subject
+from group_perception.intake.names import best_layout, has_torso, joint_keys, split_subject
+from group_perception.quaternions import Array
 
 BLOCK_FRAMES = 256
 UNNAMED = "person"

@@ -13,8 +13,8 @@ from group_models.layouts import POSE, builtin_layout
 from group_perception.errors import RecordingError
 from group_perception.frames import Frame
 from group_perception.intake import InputSettings
-from group_perception.intake.sources.fields import Array
-from group_perception.joint_names import joint_key, joint_keys, supplied_joints
+from group_perception.intake.names import joint_key, joint_keys, supplied_joints
+from group_perception.quaternions import rotate
 from group_perception.recordings.mocap import capture
 from group_perception.recordings.mocap.capture import FrameBlock, Skeleton, Trajectory
 from group_perception.recordings.mocap.wide_table import WideTable
@@ -176,7 +176,7 @@ def _judge_bodies(
 def _body_track(name: str, samples: FrameBlock, column: int, quaternion: list[int]) -> Trajectory:
     """As on a live topic, a rigid body faces along its x axis."""
     position = samples.points([column])[:, 0]
-    forward = _rotated(samples.values[:, quaternion], np.eye(3)[0]) if quaternion else np.nan
+    forward = rotate(samples.values[:, quaternion], np.eye(3)[0]) if quaternion else np.nan
     return Trajectory(name, POSE, np.stack([position, position + forward], axis=1))
 
 
@@ -192,19 +192,10 @@ def _skeleton_track(skeleton: Skeleton, columns: _Columns, samples: FrameBlock) 
     )
     if head and chest:
         spine = at["Neck"] - at["Chest"]
-        forward = np.cross(at["LUArm"] - at["RUArm"], _unit(spine))
-        at_rest = _rotated(samples.values[:, chest] * (-1, -1, -1, 1), forward)
-        gaze = _rotated(samples.values[:, head], at_rest)
+        with np.errstate(invalid="ignore"):
+            up = spine / np.linalg.norm(spine, axis=1, keepdims=True)
+        forward = np.cross(at["LUArm"] - at["RUArm"], up)
+        at_rest = rotate(samples.values[:, chest] * (-1, -1, -1, 1), forward)
+        gaze = rotate(samples.values[:, head], at_rest)
         at["Face"][:] = at["Head"] + NOSE_PER_SHOULDER_SPAN * gaze
     return track
-
-
-def _rotated(quaternions: Array, vectors: Array) -> Array:
-    """Each row by its own (x, y, z, w). Unlike scipy's rotations, this lets NaN through."""
-    axis, scalar = np.split(_unit(quaternions), [3], axis=1)
-    return vectors + 2 * np.cross(axis, np.cross(axis, vectors) + scalar * vectors)
-
-
-def _unit(rows: Array) -> Array:
-    with np.errstate(invalid="ignore", divide="ignore"):
-        return rows / np.linalg.norm(rows, axis=1, keepdims=True)

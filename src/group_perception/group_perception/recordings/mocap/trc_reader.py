@@ -7,7 +7,7 @@ from pathlib import Path
 from group_perception.errors import RecordingError
 from group_perception.frames import Frame
 from group_perception.intake import InputSettings
-from group_perception.joint_names import joint_key
+from group_perception.intake.names import joint_key
 from group_perception.recordings.mocap import capture
 from group_perception.recordings.mocap.wide_table import TIME_COLUMN, WideTable
 from group_perception.recordings.tables.text import open_text

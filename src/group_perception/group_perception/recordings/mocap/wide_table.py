@@ -12,8 +12,8 @@ import numpy as np
 
 from group_perception.bodies import MAX_COORDINATE
 from group_perception.errors import RecordingError
-from group_perception.intake.sources.fields import Array
-from group_perception.joint_names import joint_key
+from group_perception.intake.names import joint_key
+from group_perception.quaternions import Array
 from group_perception.recordings.mocap.capture import BLOCK_FRAMES, FrameBlock
 from group_perception.recordings.tables.text import MAX_TITLE_LINES, TextFile
 

@@ -15,7 +15,7 @@ from group_models.layouts import POSE, Layout, known_layouts
 from group_perception.errors import RecordingError
 from group_perception.frames import MAX_PEOPLE, SECOND, Frame, Person
 from group_perception.intake import InputSettings, to_metres_z_up
-from group_perception.joint_names import (
+from group_perception.intake.names import (
     best_layout,
     coco_sources,
     joint_keys,

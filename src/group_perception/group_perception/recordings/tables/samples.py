@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from group_models.layouts import POSE
 from group_perception.errors import RecordingError
 from group_perception.frames import MAX_ID_LENGTH, MAX_JOINTS, MAX_PEOPLE
-from group_perception.joint_names import joint_key
+from group_perception.intake.names import joint_key
 from group_perception.recordings.tables.cells import format_time, unprotect
 from group_perception.recordings.tables.table import Block, Table
 

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from numpy.typing import NDArray
 
 from group_perception.errors import RecordingError
 from group_perception.frames import SECOND
+from group_perception.intake.names import column_name
 from group_perception.recordings.tables.cells import unprotect
 from group_perception.recordings.tables.text import MAX_TITLE_LINES, MISSING, TextFile, open_text
 
@@ -24,11 +24,6 @@ WORTH_PANDAS = 4 << 20
 """Importing pandas takes longer than reading fewer characters than this without it."""
 _EXACT_SECONDS = 2**20
 """Below this, a float is within a fifth of a nanosecond of the time that was written."""
-
-
-def column_name(heading: str) -> str:
-    """A heading in lower case, with one underscore between its words."""
-    return re.sub(r"[\s_-]+", "_", heading.strip("# \t").lower())
 
 
 class ColumnSpec(NamedTuple):

@@ -9,7 +9,7 @@ from rosbags.interfaces import Connection, MessageDefinition, MessageDefinitionF
 from rosbags.typesys import Stores, get_types_from_idl, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
-from group_perception.intake.sources.cdr import Deserializer
+from group_perception.intake.cdr import Deserializer
 
 _FOLDER = Path(__file__).parent
 _IDL_HEADING = re.compile(r"^={80}\nIDL: .*\n", re.MULTILINE)

@@ -1,4 +1,4 @@
-# The wire format of each source's messages, for bags that carry no definitions (before Iron).
+# The fields of each source's messages, for bags that carry no definitions (before Iron).
 hri_msgs:
   IdsList: std_msgs/Header header, string[] ids
 mocap4r2_msgs:

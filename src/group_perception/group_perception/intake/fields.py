@@ -1,19 +1,12 @@
 """Standard ROS fields as numbers. Messages from rclpy and from rosbags look alike."""
 
-import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from group_models.layouts import POSE
 from group_perception.frames import SECOND, Person
-
-Array = NDArray[np.float64]
-Placement = Sequence[float]
-"""x, y and z, then a quaternion's x, y, z and w."""
-IDENTITY: Placement = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0)
+from group_perception.quaternions import Array, Placement
 
 
 def stamp_of(header: Any) -> int:
@@ -31,21 +24,6 @@ def xyzw(quaternion: Any) -> tuple[float, float, float, float]:
 
 def placement_of(position: Any, rotation: Any) -> Placement:
     return xyz(position) + xyzw(rotation)
-
-
-def rigid_matrix(pose: Placement) -> Array:
-    """A 4x4 transform. A zero or NaN quaternion gives a NaN rotation: the heading is unknown."""
-    *position, x, y, z, w = pose
-    norm = x * x + y * y + z * z + w * w
-    s = 2 / norm if norm > 1e-12 else math.nan
-    return np.array(
-        (
-            (1 - s * (y * y + z * z), s * (x * y - z * w), s * (x * z + y * w), position[0]),
-            (s * (x * y + z * w), 1 - s * (x * x + z * z), s * (y * z - x * w), position[1]),
-            (s * (x * z - y * w), s * (y * z + x * w), 1 - s * (x * x + y * y), position[2]),
-            (0.0, 0.0, 0.0, 1.0),
-        )
-    )
 
 
 def rigid_person(person_id: str, matrix: Array, *, is_robot: bool = False) -> Person:

@@ -1,4 +1,4 @@
-"""Finds the layout that a file's or a message's joint names belong to."""
+"""Names however they are spelt: of columns, and of joints with the layout they belong to."""
 
 import difflib
 import re
@@ -10,6 +10,11 @@ from group_models.layouts import Layout, builtin_layout
 MAX_PREFIX = 200
 TORSO = (("left_shoulder", "right_shoulder"), ("left_hip", "right_hip"))
 _PUNCTUATION = re.compile(r"[\W_]+")
+
+
+def column_name(heading: str) -> str:
+    """A heading in lower case, with one underscore between its words."""
+    return re.sub(r"[\s_-]+", "_", heading.strip("# \t").lower())
 
 
 def joint_key(name: str) -> str:

@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from group_perception.errors import InputError
 from group_perception.frames import SECOND, Frame
 from group_perception.intake.axes import is_world, to_fixed_frame, to_metres_z_up
-from group_perception.intake.sources.adapter import Adapter, Context
+from group_perception.intake.faults import Faults
+from group_perception.intake.settings import InputSettings
+from group_perception.intake.sources.adapter import Adapter
 from group_perception.intake.tf.links import lineage
-from group_perception.intake.tf.tree import JUMP
+from group_perception.intake.tf.tree import JUMP, TransformTree
 
 HOLD = SECOND
 """How long a sample waits for the transform without which it is lost."""
@@ -26,9 +28,9 @@ def waited(queue: deque[Frame]) -> float:
 class FixedFrame:
     """Each topic has its own queue, so that one missing transform holds up no other topic."""
 
-    def __init__(self, context: Context) -> None:
-        self._settings, self._tree, self._faults = context.settings, context.tree, context.faults
-        self._name: str | None = context.settings.fixed_frame.lstrip("/") or None
+    def __init__(self, settings: InputSettings, tree: TransformTree, faults: Faults) -> None:
+        self._settings, self._tree, self._faults = settings, tree, faults
+        self._name: str | None = settings.fixed_frame.lstrip("/") or None
         self._is_final = self._name is not None
         self._last_placed: int | None = None
 

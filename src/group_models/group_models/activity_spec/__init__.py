@@ -1,0 +1,1 @@
+"""What an activity model declares: the sizes of its network, and how events become features."""
