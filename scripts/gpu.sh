@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs the CUDA tests and timings from a checkout, in any Python with a CUDA build of torch.
-# It needs no ROS. PYTHON names the interpreter; arguments go to benchmarks/gpu.py.
+# It needs no ROS. PYTHON names the interpreter; arguments go to benchmarks/speed/gpu.py.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 python=${PYTHON:-python3}

@@ -23,7 +23,7 @@ from group_perception.activity.events import Coded, Events
 from group_perception.frames import SECOND
 from group_perception.recordings.events import write_events
 from group_training.engine.export import export
-from tests.support.activities import random_checkpoint, random_match
+from synthetic.activities import random_checkpoint, random_match
 
 AGENTS, SECONDS, STEP = 10, 2400, 0.3
 LIVE_STEPS, LIVE_PERIOD = 300, 0.04

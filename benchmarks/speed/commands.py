@@ -15,7 +15,7 @@ from group_perception.frames import SECOND, Frame, Person, pose_person
 from group_perception.recordings import write_recording
 from group_perception.recordings.bag_writer import write_bag
 from group_training.simulation import Sensor, simulate
-from tests.support import captures
+from synthetic import captures
 
 SEED = 1_000_417
 IMPORTS = """

@@ -19,7 +19,7 @@ from group_bringup.probe import open_probe
 from group_msgs.msg import GroupBehavior, SkeletonArray
 from group_perception.intake.fields import stamp_of
 from group_perception.intake.sources import SOURCES
-from tests.support import scenes, sensors
+from synthetic import scenes, sensors
 
 PERIOD = 1 / 40
 SECONDS = 12.0

@@ -13,7 +13,7 @@ from benchmarks.support.live import running_node, serialised, stamp_in
 from group_msgs.msg import GroupBehavior
 from group_perception.frames import SECOND
 from group_perception.intake.fields import stamp_of
-from tests.support.scenes import START
+from synthetic.scenes import START
 
 PEOPLE = 22
 AHEAD = 2 * SECOND // 5

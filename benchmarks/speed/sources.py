@@ -12,7 +12,7 @@ from group_perception.intake.sources import SOURCES
 from group_perception.intake.stream import Intake
 from group_perception.intake.tf.buffer import TransformBuffer
 from group_perception.recordings.bags.reader import read_bag
-from tests.support import scenes, sensors
+from synthetic import scenes, sensors
 
 ROUNDS = 5
 

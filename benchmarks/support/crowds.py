@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from group_perception.frames import SECOND, Frame, Person
-from tests.support.scenes import BODY, COCO, START, people_at
+from synthetic.scenes import BODY, COCO, START, people_at
 
 NOISE = 0.015
 MISSING = 0.1

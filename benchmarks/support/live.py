@@ -15,7 +15,7 @@ from group_bringup.probe import QUEUE_DEPTH, Probe, open_probe
 from group_msgs.msg import GroupArray, GroupBehavior, SkeletonArray
 from group_perception.frames import Frame
 from group_perception.intake.cdr import Cursor
-from tests.support import sensors
+from synthetic import sensors
 
 
 def serialised(frame: Frame) -> bytes:

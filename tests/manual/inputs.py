@@ -5,18 +5,18 @@ import re
 import shutil
 
 from manual.pages import ROOT
-from support.activities import write_random_model
-from support.captures import named_points, write_c3d
 from support.match_files import json_lines, mining_events, mining_labels, parser_log
 from support.networks import random_checkpoint
 from support.played import write_matches
-from support.scenes import approach, edit
 
 from group_models.inference import find_model_file
 from group_models.model_file import write_model_file
 from group_perception.recordings import write_recording
 from group_perception.recordings.bag_writer import write_bag
 from group_training.cli import main
+from synthetic.activities import write_random_model
+from synthetic.captures import named_points, write_c3d
+from synthetic.scenes import approach, edit
 
 NAMES = {"m0": "p1", "m1": "p2", "m2": "p3", "new": "p4"}
 

@@ -2,26 +2,17 @@
 
 import pytest
 import torch
-from support.activities import random_checkpoint, write_random_model
 
-from benchmarks.speed.activity_training import direct_logits
 from group_models.activity.model import load_activity_model
 from group_models.activity_spec.architecture import ACTIVITY_PRESETS
 from group_models.errors import ModelError
 from group_models.inference import find_model_file, load_model
 from group_models.model_file import ActivityInfo, read_model_file, write_model_file
-from group_models.networks.activity import ActivityNetwork, restore_activity_network
+from group_models.networks.activity import ActivityNetwork
 from group_models.networks.recurrent import FeatureAttention
+from synthetic.activities import STEPS, network_and_inputs, random_checkpoint, write_random_model
 
-STEPS, CLASSES = 6, 5
-
-
-def network_and_inputs(preset, agents=4):
-    network = restore_activity_network(random_checkpoint(preset))
-    torch.manual_seed(1)
-    features = torch.randn(STEPS, agents, len(network.standardiser.mean))
-    places = torch.cat([torch.randn(STEPS, agents, 4), torch.ones(STEPS, agents, 2)], dim=-1)
-    return network, features, places, torch.zeros(agents, network.state_size)
+CLASSES = 5
 
 
 @pytest.mark.parametrize(
@@ -54,12 +45,6 @@ def test_the_decoder_reads_the_hidden_state_its_attended_form_and_the_last_answe
         expected.append(network.decoder.head(output[0]))
         answer = torch.cat([level.softmax(1) for level in expected[-1].split([3, 2], 1)], dim=1)
     torch.testing.assert_close(network(features, places, state)[0], torch.stack(expected))
-
-
-def test_the_hierarchy_equals_a_loop_over_steps_and_agents():
-    network, features, places, state = network_and_inputs("hierarchical-attention-lstm")
-    expected = direct_logits(network, features, places)
-    torch.testing.assert_close(network(features, places, state)[0], expected)
 
 
 def test_half_of_the_sequences_are_forced_in_training_and_none_after():

@@ -4,11 +4,11 @@ import cmath
 
 import numpy as np
 import pytest
-from support.scenes import COCO, pose, skeleton
 
 from group_perception.bodies import sight
 from group_perception.resampling import TICK, Resampler
 from group_perception.tracking import Tracker
+from synthetic.scenes import COCO, pose, skeleton
 
 SHOULDER = COCO.joints.index("left_shoulder")
 

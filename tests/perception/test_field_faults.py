@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from support.networks import random_checkpoint, random_model_file
-from support.scenes import COCO, START, approach, edit, final_verdict, pose, skeleton, verdicts
 
 from group_models.backends.pytorch import TorchBackend, restore_network
 from group_models.inference import NetworkModel, load_model
@@ -15,6 +14,7 @@ from group_perception.frames import SECOND
 from group_perception.pipeline import Pipeline
 from group_perception.results import Behavior, Reason
 from group_training.simulation import Sensor, simulate
+from synthetic.scenes import COCO, START, approach, edit, final_verdict, pose, skeleton, verdicts
 
 MODEL = load_model()
 WELCOME, REFUSAL = approach(welcome=True), approach(welcome=False)

@@ -6,9 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import sensors, turnover
+from support import turnover
 from support.replay import Replay
-from support.scenes import COCO, START, approach, edit, verdicts
 
 from group_models.inference import load_model
 from group_models.layouts import Layout
@@ -18,6 +17,8 @@ from group_perception.pipeline import Pipeline
 from group_perception.results import Behavior
 from group_perception.scene import Scene
 from group_perception.settings import PipelineSettings
+from synthetic import sensors
+from synthetic.scenes import COCO, START, approach, edit, verdicts
 
 TESTS = Path(__file__).parents[1]
 ELSEWHERE = {"center": 9j, "prefix": "x", "size": 2}
@@ -67,7 +68,8 @@ def test_batched_models_that_share_a_scene_decide_as_they_do_alone():
 
 
 def test_ids_that_come_and_go_leave_nothing_behind():
-    growth = int(subprocess.check_output([sys.executable, "-m", turnover.__name__], cwd=TESTS))
+    command = [sys.executable, "-m", f"tests.{turnover.__name__}"]
+    growth = int(subprocess.check_output(command, cwd=TESTS.parent))
     assert growth < 30  # A leak would leave a block or more for each of the 30 groups.
 
 

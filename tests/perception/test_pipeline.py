@@ -8,7 +8,13 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.scenes import (
+
+from group_models.inference import load_model
+from group_perception.frames import SECOND, Frame, pose_person
+from group_perception.pipeline import Pipeline
+from group_perception.results import Behavior, Reason
+from group_perception.settings import PipelineSettings
+from synthetic.scenes import (
     REACTION,
     START,
     approach,
@@ -19,12 +25,6 @@ from support.scenes import (
     skeleton,
     verdicts,
 )
-
-from group_models.inference import load_model
-from group_perception.frames import SECOND, Frame, pose_person
-from group_perception.pipeline import Pipeline
-from group_perception.results import Behavior, Reason
-from group_perception.settings import PipelineSettings
 
 ACCOMMODATE, IGNORE, UNKNOWN = Behavior.ACCOMMODATE, Behavior.IGNORE, Behavior.UNKNOWN
 

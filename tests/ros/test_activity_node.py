@@ -15,7 +15,6 @@ from rclpy.context import Context
 from rclpy.parameter import Parameter
 from rclpy.serialization import deserialize_message, serialize_message
 from rclpy.signals import SignalHandlerOptions
-from support.activities import random_match, write_random_model
 from support.damage import NAMES, NUMBERS, damaged_bytes
 from support.played import write_matches
 
@@ -26,6 +25,7 @@ from group_perception.intake.fields import stamp_of
 from group_perception.nodes.activity.node import ActivityNode
 from group_perception.recordings.tables.cells import format_time
 from group_training.cli import main
+from synthetic.activities import random_match, write_random_model
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

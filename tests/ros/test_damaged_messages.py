@@ -11,7 +11,6 @@ from geometry_msgs.msg import Point
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from rclpy.serialization import deserialize_message, serialize_message
-from support import scenes, sensors
 from support.damage import damaged_bytes, damaged_message
 from support.replay import Replay
 from visualization_msgs.msg import Marker, MarkerArray
@@ -26,6 +25,7 @@ from group_perception.outputs.snapshot import OpenEncounters
 from group_perception.pipeline import Pipeline
 from group_perception.recordings.bags.definitions import typestore
 from group_perception.results import Behavior
+from synthetic import scenes, sensors
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

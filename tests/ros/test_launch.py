@@ -6,10 +6,10 @@ from contextlib import ExitStack, suppress
 import pytest
 from rclpy.parameter import parameter_value_to_python
 from rclpy.parameter_client import AsyncParameterClient
-from support.activities import write_random_model
 
 from group_bringup.player import BagPlayer, demo_bag
 from group_msgs.msg import GroupBehavior
+from synthetic.activities import write_random_model
 
 pytest.importorskip("launch_ros", reason="launch_ros is missing; it comes with an official ROS 2")
 pytest.importorskip("ros2launch", reason="ros2launch is missing; it comes with an official ROS 2")

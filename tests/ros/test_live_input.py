@@ -4,9 +4,7 @@ from importlib.util import find_spec
 
 import pytest
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
-from support import scenes, sensors
 from support.replay import assert_same_frames, ids
-from support.sensors import encode, encode_all, placement, tf
 
 from group_models.errors import GroupBehaviorError
 from group_perception.frames import SECOND
@@ -15,6 +13,8 @@ from group_perception.intake.tf.links import read_links
 from group_perception.intake.tf.tree import SWEEP_EVERY, TransformTree
 from group_perception.nodes.recognition.live_input import LiveInput
 from group_perception.recordings.bags.reader import read_bag
+from synthetic import scenes, sensors
+from synthetic.sensors import encode, encode_all, placement, tf
 
 FRAMES = scenes.approach(welcome=True, seconds=1.5, rate=10.0, start=1_700_000_000 * SECOND)
 TF = ("tf2_ros", "tf2_msgs", "tf_transformations")

@@ -13,7 +13,6 @@ from lifecycle_msgs.srv import ChangeState, GetState
 from rclpy.parameter import Parameter
 from rclpy.parameter_client import AsyncParameterClient
 from rclpy.qos import QoSProfile, ReliabilityPolicy
-from support.scenes import approach
 
 from group_bringup.player import demo_bag
 from group_models.inference import find_model_file, load_model
@@ -26,6 +25,7 @@ from group_perception.nodes.recognition.node import RecognitionNode
 from group_perception.outputs.messages import fill_header
 from group_perception.pipeline import Pipeline
 from group_perception.recordings import read_recording
+from synthetic.scenes import approach
 
 WELCOME = approach(welcome=True, seconds=5.5)
 

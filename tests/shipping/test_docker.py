@@ -61,7 +61,7 @@ def test_the_image_installs_each_released_message_package_that_the_ros_tests_nam
 def test_the_test_stage_fails_on_a_skip_for_want_of_ros(tmp_path, monkeypatch, line, status):
     monkeypatch.delenv("PYTEST_ADDOPTS", raising=False)
     (tmp_path / "tests/ros").mkdir(parents=True)
-    (tmp_path / "tests/conftest.py").write_text((ROOT / "tests/conftest.py").read_text())
+    (tmp_path / "conftest.py").write_text((ROOT / "conftest.py").read_text())
     (tmp_path / "tests/test_other.py").write_text("def test(): pass")
     (tmp_path / "tests/ros/test_it.py").write_text(f"import pytest\n{line}\ndef test(): pass")
     command = [sys.executable, "-m", "pytest", "--require-ros"]

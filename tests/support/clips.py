@@ -12,7 +12,7 @@ from group_training.datasets.labels import Label, write_labels
 from group_training.encounters.examples.sources import DatasetFolder
 from group_training.encounters.learning.model_spec import plan
 from group_training.engine.settings import TrainingSettings
-from support.scenes import COCO, skeleton
+from synthetic.scenes import COCO, skeleton
 
 RATE = 10
 JOINTS = (

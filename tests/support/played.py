@@ -5,7 +5,7 @@ from types import SimpleNamespace
 from group_perception.frames import SECOND
 from group_training.activity.dataset import ActivityDataset, write_activity_dataset
 from group_training.activity.labels import ActivityLabel
-from support.activities import random_match
+from synthetic.activities import random_match
 
 
 def message(stamp, *events, match="", next_in=0.0):

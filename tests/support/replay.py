@@ -11,7 +11,7 @@ from group_perception.intake.stream import Intake
 from group_perception.intake.tf.buffer import TransformBuffer
 from group_perception.intake.tf.links import read_links
 from group_perception.recordings.bags.definitions import typestore
-from support import sensors
+from synthetic import sensors
 
 
 class Replay:

@@ -10,7 +10,7 @@ from group_models.inference import load_model
 from group_perception.frames import SECOND, Frame
 from group_perception.outputs.snapshot import OpenEncounters
 from group_perception.pipeline import Pipeline
-from support.scenes import START, people_at
+from synthetic.scenes import START, people_at
 
 
 def blocks_after(visits, pipeline, encounters):

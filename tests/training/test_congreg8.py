@@ -2,13 +2,13 @@ import json
 
 import openpyxl
 import pytest
-from support.captures import motive_text, named_points
 
 from group_models.errors import GroupBehaviorError
 from group_training.cli import main
 from group_training.congreg8 import labelled_trials, read_congreg8
 from group_training.datasets.labels import read_labels
 from group_training.simulation import Sensor, simulate
+from synthetic.captures import motive_text, named_points
 
 
 def export(seed, label="ignore", frames=3):

@@ -14,7 +14,6 @@ import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import captures, scenes, sensors
 from support.damage import damaged_bytes, damaged_text
 
 from group_models import layouts
@@ -32,6 +31,7 @@ from group_training.congreg8 import labelled_trials
 from group_training.datasets.labels import read_labels, write_labels
 from group_training.sbu import convert_sbu
 from group_training.simulation import MotionLibrary
+from synthetic import captures, scenes, sensors
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import scenes
 from support.clips import QUICK, write_clips
 
 from group_models.model_file import read_model_file
 from group_perception.recordings import write_recording
 from group_training.cli import main
+from synthetic import scenes
 
 # Sends itself a signal just before the nth file moves into place.
 CHILD = """

@@ -2,12 +2,12 @@ import csv
 
 import pytest
 from rosbags.highlevel import AnyReader
-from support.scenes import approach
 
 from group_perception.cli import recognize
 from group_perception.recordings import write_recording
 from group_perception.recordings.bag_writer import write_bag
 from group_training.cli import main
+from synthetic.scenes import approach
 
 FRAMES = approach(welcome=True, seconds=5, rate=20)
 

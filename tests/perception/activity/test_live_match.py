@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.activities import random_match, write_random_model
 from support.played import event, message, messages
 
 from group_models.activity.model import load_activity_model
@@ -17,6 +16,7 @@ from group_perception.activity.recognizer import ActivityRecognizer
 from group_perception.activity.stepping import MAX_AGENTS
 from group_perception.errors import InputError
 from group_perception.frames import SECOND
+from synthetic.activities import random_match, write_random_model
 
 TENTH = SECOND // 10
 

@@ -9,13 +9,6 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.activities import (
-    random_checkpoint,
-    random_export,
-    random_match,
-    some_events,
-    write_random_model,
-)
 
 from group_models.activity.model import ActivityModel, load_activity_model
 from group_models.activity_spec.schema import Column, Schema
@@ -27,6 +20,13 @@ from group_perception.activity.recognizer import ActivityRecognizer
 from group_perception.activity.stepping import MAX_AGENTS, Stepper, rows_of_events
 from group_perception.errors import InputError
 from group_perception.frames import SECOND
+from synthetic.activities import (
+    random_checkpoint,
+    random_export,
+    random_match,
+    some_events,
+    write_random_model,
+)
 
 PRESETS = "hierarchical-attention-lstm", "dual-attention-lstm"
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.scenes import approach, edit
 
 from group_models.inference import load_model
 from group_perception.encounters.approach import BODY_RADIUS, ApproachPlanner
@@ -13,6 +12,7 @@ from group_perception.grouping import ring
 from group_perception.pipeline import Pipeline
 from group_perception.results import Behavior, Group
 from group_perception.settings import PipelineSettings
+from synthetic.scenes import approach, edit
 
 places = st.complex_numbers(max_magnitude=2.5)
 

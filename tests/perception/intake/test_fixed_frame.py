@@ -2,13 +2,13 @@ import math
 
 import numpy as np
 import pytest
-from support import scenes
 from support.replay import Replay, assert_same_frames, ids
-from support.sensors import OPTICAL, encode, encode_all, odometry, placement, seen_from, tf
 
 from group_perception.errors import SettingsError
 from group_perception.frames import SECOND, Frame, pose_person
 from group_perception.intake import InputSettings, to_metres_z_up
+from synthetic import scenes
+from synthetic.sensors import OPTICAL, encode, encode_all, odometry, placement, seen_from, tf
 
 FRAMES = scenes.approach(welcome=True, seconds=3.0, rate=10.0, size=2)
 Y_UP = np.array([[1.0, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])

@@ -2,11 +2,11 @@ import random
 
 import numpy as np
 import pytest
-from support import scenes
 from support.replay import Replay, assert_same_frames, ids
-from support.sensors import encode, placement, tf
 
 from group_perception.frames import SECOND, Frame, pose_person
+from synthetic import scenes
+from synthetic.sensors import encode, placement, tf
 
 FRAMES = scenes.approach(welcome=True, seconds=4.0, rate=10.0, figure=scenes.pose)
 TOPICS = tuple(f"/{name}" for name in ids(FRAMES[0]))

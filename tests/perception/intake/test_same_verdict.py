@@ -4,13 +4,13 @@ from functools import cache
 
 import numpy as np
 import pytest
-from support import scenes, sensors
 from support.replay import Replay
 
 from group_models.inference import load_model
 from group_perception.frames import SECOND
 from group_perception.pipeline import Pipeline
 from group_perception.results import Behavior
+from synthetic import scenes, sensors
 
 pytestmark = [
     pytest.mark.parametrize("model", ["geometric", "ag-gcn"]),

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.scenes import approach
 
 from group_models.inference import load_model
 from group_perception.errors import InputError
@@ -13,6 +12,7 @@ from group_perception.outputs.keepout import SLACK, Grid, Mask, Zone, choose_gri
 from group_perception.outputs.snapshot import OpenEncounters
 from group_perception.pipeline import Pipeline
 from group_perception.results import Behavior
+from synthetic.scenes import approach
 
 MAP = Grid("map", -6 - 4j, 0.05, 260, 170)
 ZONE = Zone(1 + 0.5j, 1.2)

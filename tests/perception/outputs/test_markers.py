@@ -3,7 +3,6 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from support.scenes import COCO, approach, edit, pose, skeleton
 
 from group_models.inference import load_model
 from group_models.layouts import JointMap, known_layouts
@@ -12,6 +11,7 @@ from group_perception.outputs.markers import ARROW, CYLINDER, VERDICT_COLORS, sh
 from group_perception.outputs.snapshot import OpenEncounters
 from group_perception.pipeline import Pipeline
 from group_perception.results import Behavior
+from synthetic.scenes import COCO, approach, edit, pose, skeleton
 
 
 def draw(frames):

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from support.activities import random_checkpoint, random_match
 
 from group_models.activity.model import ActivityModel, ActivityStream
 from group_models.activity_spec.architecture import ACTIVITY_PRESETS
@@ -23,6 +22,7 @@ from group_training.activity.learning.sequences import UNKNOWN, Sequences, stepp
 from group_training.cli import main
 from group_training.engine import loop
 from group_training.engine.settings import BASELINES, ActivitySettings
+from synthetic.activities import random_checkpoint, random_match
 
 QUICK = ["--width", "0.125", "--window", "8", "--learning-rate", "0.02", "--device", "cpu"]
 BRIEF = [*QUICK, "--epochs", "1"]

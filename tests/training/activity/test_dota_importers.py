@@ -3,7 +3,7 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
-from support.match_files import json_lines, parser_log, position_table, rows_of, skirmish
+from support.match_files import json_lines, parser_log, rows_of
 
 from group_perception.errors import RecordingError
 from group_perception.frames import SECOND
@@ -11,6 +11,7 @@ from group_training.activity.dataset import read_activity_dataset
 from group_training.activity.importers import dem, read_matches
 from group_training.activity.team_fights import find_deaths, label_team_fights
 from group_training.cli import main
+from synthetic.dota import position_table, skirmish
 
 RADIANT, DIRE = {"team": "radiant"}, {"team": "dire"}
 STATE = {"gold": 90, "xp": 40, "last_hits": 2}

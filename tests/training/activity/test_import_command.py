@@ -12,9 +12,7 @@ from support.match_files import (
     mining_events,
     mining_labels,
     parser_log,
-    position_table,
     rows_of,
-    skirmish,
 )
 
 from group_perception.errors import RecordingError
@@ -24,6 +22,7 @@ from group_training.activity.dataset import read_activity_dataset, write_activit
 from group_training.activity.importers import FORMATS, read_matches
 from group_training.activity.importers.merge import merge
 from group_training.cli import main
+from synthetic.dota import position_table, skirmish
 
 EVENTS, LABELS = json.dumps(mining_events(), indent=1), json.dumps(mining_labels())
 

@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> None:
     with open_recording(args) as frames, ExitStack() as outputs:
         decisions = pipeline.run(frames)
         if args.bag:
-            from group_perception.recordings.bags.decisions import decision_bag  # Slow to import.
+            from group_perception.recordings.decision_bag import decision_bag  # Slow to import.
 
             _refuse_nesting(args.bag, args.out)
             decisions = outputs.enter_context(decision_bag(args.bag)).run(pipeline, frames)

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from group_perception.frames import Frame
+from group_perception.recordings.csv_writer import write_recording
 from group_perception.recordings.tables.compression import open_bytes, unpacked_name
-from group_perception.recordings.tables.csv_writer import write_recording
 
 if TYPE_CHECKING:
     from group_perception.intake import InputSettings

@@ -17,8 +17,8 @@ from group_perception.frames import MAX_STAMP, SECOND, Frame, Person
 from group_perception.outputs.messages import DEFAULT_FRAME_ID
 from group_perception.recordings import BAG_SUFFIXES
 from group_perception.recordings.bags.definitions import typestore
+from group_perception.recordings.csv_writer import heading
 from group_perception.recordings.tables.cells import format_time
-from group_perception.recordings.tables.csv_writer import heading
 
 Storage = Literal["mcap", "sqlite3"]
 

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import scenes, sensors
 from support.replay import Replay, assert_same_frames, coco, ids
-from support.sensors import encode, header, message, placement, wire
 
 from group_models.layouts import POSE
 from group_perception.frames import MAX_PEOPLE, Frame, pose_person
 from group_perception.intake.sources import SOURCES
+from synthetic import scenes, sensors
+from synthetic.sensors import encode, header, message, placement, wire
 
 STAMP = scenes.START
 HEAD = header(STAMP, "map")

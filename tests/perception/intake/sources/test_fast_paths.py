@@ -6,8 +6,6 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import scenes, sensors
-from support.sensors import header, message, point, wire
 
 from group_models.layouts import known_layouts
 from group_perception.errors import InputError
@@ -17,6 +15,8 @@ from group_perception.intake.sources.adapter import Context
 from group_perception.intake.tf.buffer import TransformBuffer
 from group_perception.intake.tf.tree import TransformTree
 from group_perception.recordings.bags.definitions import typestore
+from synthetic import scenes, sensors
+from synthetic.sensors import header, message, point, wire
 
 CONTEXT = Context(
     known_layouts(),

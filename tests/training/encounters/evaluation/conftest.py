@@ -1,10 +1,10 @@
 import json
 
 import pytest
-from support.scenes import approach, pose
 
 from group_perception.recordings import write_recording
 from group_training.cli import main
+from synthetic.scenes import approach, pose
 
 
 @pytest.fixture

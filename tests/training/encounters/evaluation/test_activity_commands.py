@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from sklearn.metrics import f1_score
-from support.activities import random_match, write_random_model
 from support.browser import embedded, needs_chromium, run_in_browser, tags
 from support.played import write_matches
 
@@ -19,6 +18,7 @@ from group_perception.recordings.events import write_events
 from group_training.activity.learning.crossval import network_answers
 from group_training.activity.learning.matches import labelled_matches
 from group_training.reports import activities as report
+from synthetic.activities import random_match, write_random_model
 
 MARKUP = "=</script><u>{{7*7}}&,"
 

@@ -3,11 +3,11 @@ import re
 import shutil
 
 import pytest
-from support.scenes import START, approach, pose
 
 from group_perception.frames import SECOND
 from group_perception.recordings import write_recording
 from group_perception.recordings.bag_writer import write_bag
+from synthetic.scenes import START, approach, pose
 
 
 def rows(folder):

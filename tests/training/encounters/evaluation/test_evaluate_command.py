@@ -4,7 +4,6 @@ import sys
 import tracemalloc
 
 import pytest
-from support.scenes import START, approach, edit, pose
 
 from group_models.inference import find_model_file, load_model
 from group_perception.frames import SECOND
@@ -12,10 +11,11 @@ from group_perception.intake import InputSettings
 from group_perception.pipeline import Pipeline
 from group_perception.recordings import read_recording, write_recording
 from group_perception.recordings.bag_writer import bag_writer, write_bag
-from group_perception.recordings.bags.decisions import DecisionBag
+from group_perception.recordings.decision_bag import DecisionBag
 from group_perception.settings import PipelineSettings
 from group_training.datasets.labels import read_labels
 from group_training.encounters.evaluation import replay
+from synthetic.scenes import START, approach, edit, pose
 
 RULE = ["--model", "geometric"]
 PEOPLE = "new,m0|m1|m2"

@@ -2,10 +2,10 @@ import json
 
 import pytest
 from support.browser import embedded, needs_chromium, run_in_browser, tags
-from support.scenes import approach, pose
 
 from group_perception.recordings import write_recording
 from group_training.reports import encounters as report
+from synthetic.scenes import approach, pose
 
 RULE = ["--model", "geometric"]
 MARKUP = "</script><u>{{7*7}}&"

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 import torch
 from support.clips import JOINTS, read_clips, write_clips
-from support.scenes import COCO
 
 from group_models import contact
 from group_models.layouts import builtin_layout
@@ -14,6 +13,7 @@ from group_training.encounters.learning.roles import roles_are_exchangeable
 from group_training.encounters.learning.skeletons import fit_layout, mirror_order
 from group_training.encounters.learning.windows import cover
 from group_training.engine.settings import AugmentationSettings
+from synthetic.scenes import COCO
 
 NOTHING = AugmentationSettings(noise=0.0, occlusion=0.0, lowest_rate=40.0, distortion=0.0)
 MARKERS = builtin_layout("motive37")

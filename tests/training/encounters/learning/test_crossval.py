@@ -4,7 +4,6 @@ import json
 import numpy as np
 import pytest
 from support.clips import QUICK, write_clips
-from support.scenes import START, approach
 
 from group_models.architecture import PRESETS
 from group_models.model_file import read_model_file
@@ -15,6 +14,7 @@ from group_training.cli import main
 from group_training.datasets.labels import Label, read_labels, write_labels
 from group_training.encounters.learning import crossval
 from group_training.sbu import convert_sbu
+from synthetic.scenes import START, approach
 
 
 def run(folder, *options):

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 import torch
 from support.clips import FACELESS, clip, read_clips, write_clips
-from support.scenes import COCO, START, approach, edit
 
 from group_models.architecture import PRESETS
 from group_models.backends.pytorch import restore_network
@@ -24,6 +23,7 @@ from group_training.encounters.examples.store import spool
 from group_training.encounters.learning.batches import make_batch
 from group_training.encounters.learning.model_spec import ModelSpec
 from group_training.encounters.learning.windows import Draw, cover, windows
+from synthetic.scenes import COCO, START, approach, edit
 
 COMPACT = ModelSpec("ag-gcn", PRESETS["ag-gcn"], COCO)
 LABEL = Label(

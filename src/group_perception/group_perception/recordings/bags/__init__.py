@@ -1,1 +1,1 @@
-"""Reads ROS 2 bags, and writes decisions into them."""
+"""Reads ROS 2 bags."""

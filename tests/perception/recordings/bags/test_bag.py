@@ -5,15 +5,15 @@ from contextlib import closing
 import numpy as np
 import pytest
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
-from support import scenes, sensors
 from support.replay import Replay, assert_same_frames
-from support.sensors import Wire, encode, encode_all, message, placement, tf, wire, write_bag
 
 from group_perception.errors import RecordingError
 from group_perception.intake import InputSettings
 from group_perception.intake.sources import SOURCES
 from group_perception.recordings.bags.definitions import typestore
 from group_perception.recordings.bags.reader import read_bag
+from synthetic import scenes, sensors
+from synthetic.sensors import Wire, encode, encode_all, message, placement, tf, wire, write_bag
 
 FRAMES = scenes.approach(welcome=True, seconds=0.3, rate=10.0)
 WIRES = encode_all("skeletons", FRAMES)

@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation, Slerp
-from support.sensors import placement, tf, wire
 
 from group_perception.frames import SECOND
 from group_perception.intake.tf.buffer import PoseSeries, TransformBuffer
 from group_perception.intake.tf.links import KEPT, Link, read_links
 from group_perception.quaternions import IDENTITY, rigid_matrix
 from group_perception.recordings.bags.definitions import typestore
+from synthetic.sensors import placement, tf, wire
 
 deserialize = partial(typestore().deserialize_cdr, typename="tf2_msgs/msg/TFMessage")
 names = st.text("/abé_", max_size=9)

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 import torch
 from support.networks import random_checkpoint, random_model_file
-from support.scenes import approach
 
 from group_models.architecture import PRESETS
 from group_models.backends.onnx_runtime import OnnxBackend
@@ -17,6 +16,7 @@ from group_models.model_file import read_model_file, write_model_file
 from group_perception.pipeline import Pipeline
 from group_training.engine import export as exporting
 from group_training.engine.export import streaming_error
+from synthetic.scenes import approach
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 BACKENDS = ["onnx", "cpu", pytest.param("cuda", marks=needs_gpu)]

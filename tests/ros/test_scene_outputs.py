@@ -13,7 +13,6 @@ from rclpy.parameter_client import AsyncParameterClient
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.serialization import deserialize_message
 from rosbags.rosbag2 import Reader
-from support.scenes import approach
 from visualization_msgs.msg import Marker, MarkerArray
 
 from group_bringup.player import demo_bag
@@ -24,6 +23,7 @@ from group_perception.outputs.messages import fill_header, read_behavior
 from group_perception.pipeline import Pipeline
 from group_perception.recordings import read_recording
 from group_training.cli import main
+from synthetic.scenes import approach
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 KEEPOUT = {"model": "geometric", "keepout": True, "robot_id": "new", "stale_after": 1.5}

@@ -36,7 +36,7 @@ def pytest_sessionfinish(session):
 @pytest.fixture(scope="session")
 def shared_data():
     """The folder of public recordings, which is not part of the repository."""
-    folder = Path(__file__).parents[2] / "shared" / "data"
+    folder = Path(__file__).parents[1] / "shared" / "data"
     if not folder.is_dir():
         pytest.skip("the public recordings in ../shared/data are absent")
     return folder

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from support.match_files import position_table, skirmish
 
 from benchmarks.accuracy import caviar_pairs, team_fights
 from group_training.activity.importers import read_matches
+from synthetic.dota import position_table, skirmish
 
 
 @pytest.mark.parametrize(("task", "positive"), [("move", 6272), ("meet", 3622)])

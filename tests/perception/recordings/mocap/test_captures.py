@@ -3,7 +3,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support.captures import motive_text, named_points, trc_text, write_c3d
 
 from group_models.layouts import POSE, builtin_layout
 from group_perception.bodies import sight
@@ -13,6 +12,7 @@ from group_perception.recordings import read_recording
 from group_perception.recordings.mocap import capture
 from group_training.cli import main
 from group_training.simulation import Sensor, simulate
+from synthetic.captures import motive_text, named_points, trc_text, write_c3d
 
 TRIAL = simulate(2_000_001, layout="motive37", sensor=Sensor(rate=120), robot=False, group_size=3)
 FRAMES = TRIAL.frames[:5]

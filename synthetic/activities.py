@@ -7,7 +7,7 @@ import torch
 
 from group_models.activity_spec.architecture import ACTIVITY_PRESETS, DEFAULT_ACTIVITY_MODEL
 from group_models.model_file import ActivityInfo, ModelFile, write_model_file
-from group_models.networks.activity import ActivityNetwork
+from group_models.networks.activity import ActivityNetwork, restore_activity_network
 from group_perception.activity.events import Coded, Events
 from group_perception.frames import SECOND
 from group_training.activity.learning.matches import some_events as some_events
@@ -15,6 +15,7 @@ from group_training.activity.learning.schema_fitting import survey
 from group_training.engine.export import export
 from group_training.engine.settings import ActivitySettings
 
+STEPS = 6
 CLASSES = {"individual": ("Nothing", "farm", "roam"), "group": ("Nothing", "fight")}
 
 
@@ -50,6 +51,14 @@ def random_checkpoint(preset=DEFAULT_ACTIVITY_MODEL, width=0.125):
     temperatures = dict.fromkeys(CLASSES, 1.0)
     info = ActivityInfo(preset, architecture, schema, CLASSES, temperatures, "nothing", {})
     return ModelFile(info, {n: value.numpy() for n, value in network.state_dict().items()}, {})
+
+
+def network_and_inputs(preset, agents=4):
+    network = restore_activity_network(random_checkpoint(preset))
+    torch.manual_seed(1)
+    features = torch.randn(STEPS, agents, len(network.standardiser.mean))
+    places = torch.cat([torch.randn(STEPS, agents, 4), torch.ones(STEPS, agents, 2)], dim=-1)
+    return network, features, places, torch.zeros(agents, network.state_size)
 
 
 @cache
