@@ -22,7 +22,6 @@
   <exec_depend>visualization_msgs</exec_depend>
 
   <exec_depend>python3-numpy</exec_depend>
-  <exec_depend>python3-pandas</exec_depend>
   <exec_depend>python3-rosbags-pip</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>

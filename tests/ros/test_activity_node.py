@@ -112,11 +112,11 @@ def test_without_a_model_it_exits_with_the_remedy(start_node):
     assert node.output.startswith("activity_node: No activity model ships; set the parameter")
 
 
-def test_it_starts_without_torch_or_pandas(model):
+def test_it_starts_without_torch_or_scipy(model):
     code = (
         "import sys, group_perception.nodes.activity.node as node;"
         f"node.load_activity_model({model!r}, 'cpu');"
-        "assert not {'torch', 'pandas', 'scipy'} & sys.modules.keys()"
+        "assert not {'torch', 'scipy'} & sys.modules.keys()"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
 

@@ -15,7 +15,6 @@ MANIFESTS = sorted(ROOT.glob("src/*/package.xml"))
 ROSDEP_KEYS = {
     "numpy": "python3-numpy",
     "onnxruntime": "python3-onnxruntime-pip",
-    "pandas": "python3-pandas",
     "rosbags": "python3-rosbags-pip",
     "scipy": "python3-scipy",
     "tf2_ros": "tf2_ros_py",

@@ -222,19 +222,17 @@ def test_a_damaged_file_is_read_or_refused_in_one_line(name, random):
 
 @pytest.mark.parametrize("name", ["skeleton.csv", "pose.csv"])
 @given(random=st.randoms(use_true_random=True))
-def test_a_long_files_parser_agrees_with_a_short_files(name, random):
+def test_the_length_of_a_block_changes_nothing(name, random):
     def read(path):
         try:
             frames = read_recording(path, InputSettings())
             return [(f.stamp, p.id, p.points.astype("f4")) for f in frames for p in f.people]
-        except GroupBehaviorError as error:
-            return "bad quote" if "check quotes" in str(error) else "refused"
+        except GroupBehaviorError:
+            return "refused"
 
     text, quarter = damaged(name, random), len(sample(name)) // 4
-    sizes = {"WORTH_PANDAS": 0, "BLOCK_CHARACTERS": quarter, "SHORT_BLOCK_CHARACTERS": quarter}
     with np.errstate(over="ignore"):
         expected = use(name, text, read)
-        with patch.multiple(table, **sizes):
+        with patch.object(table, "BLOCK_CHARACTERS", quarter):
             found = use(name, text, read)
-    if expected != "bad quote" and found != "bad quote":  # pandas lets a stray one pass.
-        np.testing.assert_equal(found, expected)
+    np.testing.assert_equal(found, expected)

@@ -159,12 +159,12 @@ def test_refused_events_change_nothing():
         run(replace(events, categories={}))
 
 
-def test_the_cpu_needs_neither_torch_nor_pandas(tmp_path):
+def test_the_cpu_needs_no_torch(tmp_path):
     path = write_random_model(tmp_path / "game.npz")
     assert load_activity_model(path, "cpu").name == PRESETS[0]
     code = (
         "import sys, group_perception.activity.recognizer, group_models.activity.model as m;"
         f"m.load_activity_model({str(path)!r}, 'cpu');"
-        "assert not {'torch', 'pandas'} & set(sys.modules)"
+        "assert 'torch' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -31,15 +31,14 @@ ROWS = {
 
 @pytest.fixture(scope="module", params=["one block", "many blocks"])
 def read(request, tmp_path_factory):
-    """Long files take another path through the reader, which small blocks bring about."""
+    """A column's kind must carry over from block to block."""
     path = tmp_path_factory.mktemp("events") / "events.csv"
 
     def read(text, **kinds):
         path.write_bytes(text.encode() if isinstance(text, str) else text)
         with pytest.MonkeyPatch.context() as patch:
             if request.param == "many blocks":
-                for name in ("WORTH_PANDAS", "BLOCK_CHARACTERS", "SHORT_BLOCK_CHARACTERS"):
-                    patch.setattr(table, name, 8)
+                patch.setattr(table, "BLOCK_CHARACTERS", 8)
             return read_events(path, **kinds)
 
     return read

@@ -49,7 +49,7 @@ def read_events(
         columns = _Columns(
             table, set(map(column_name, categorical)), set(map(column_name, numeric))
         )
-        for block in table.blocks(columns.numeric):
+        for block in table.blocks():
             columns.add(block)
     if not columns.rows:
         raise RecordingError(f"{path} has a header but no events.")
@@ -109,8 +109,7 @@ class _Columns:
             )
         table.include(self._names)
         self.rows = 0
-        self.numeric = [name for name in self._names if name in numeric]
-        """Grows as columns show their kind, which lets later blocks be parsed faster."""
+        self._numeric = [name for name in self._names if name in numeric]
         self._vocabularies: dict[str, dict[str, int]] = {
             name: {} for name in ("match", "agent", *self._names) if name in categorical | {*KEYS}
         }
@@ -120,11 +119,11 @@ class _Columns:
     def add(self, block: Block) -> None:
         self._parts["time"].append(block.stamps("time"))
         for name in ("match", "agent", *self._names):
-            if name not in self.numeric and name not in self._vocabularies:
+            if name not in self._numeric and name not in self._vocabularies:
                 self._find_kind(block, name)
             if name in self._vocabularies:
                 self._parts[name].append(self._codes(block, name))
-            elif name in self.numeric:
+            elif name in self._numeric:
                 self._parts[name].append(self._numbers(block, name))
         self.rows += len(block.lines)
         if self.rows * len(self._parts) > MAX_CELLS:
@@ -163,10 +162,10 @@ class _Columns:
         if not filled.any():
             return
         row = np.argmax(filled)
-        cell = block.cells[name].values[block.cells[name].codes[row]].strip()
+        cell = block.cells[name][row].strip()
         self._first_cells[name] = int(block.lines[row]), cell[:40]
         if looks_numeric(cell):
-            self.numeric.append(name)
+            self._numeric.append(name)
         else:
             self._vocabularies[name] = {}
 
@@ -178,9 +177,6 @@ class _Columns:
         )
 
     def _numbers(self, block: Block, name: str) -> NDArray[np.float64]:
-        if name in block.parsed:
-            return block.parsed[name]
-
         def parse(cell: str) -> float:
             if cell in MISSING or looks_numeric(cell):
                 return self._table.number(cell)
@@ -188,7 +184,7 @@ class _Columns:
                 raise self._changed(name, "text", "a number")
             raise ValueError("is text, but the model learned this column as numbers")
 
-        return block.convert(name, parse, np.float64)
+        return block.numbers(name, parse)
 
     def _codes(self, block: Block, name: str) -> NDArray[np.int32]:
         vocabulary = self._vocabularies[name]

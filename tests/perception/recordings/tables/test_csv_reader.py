@@ -21,10 +21,9 @@ SKELETON_HEADER = "time,person,joint,x,y,z\n"
 
 @pytest.fixture(params=["short file", "long file"])
 def read(request, tmp_path, monkeypatch):
-    """Reads text both ways: a long file goes through pandas, in many blocks and batches."""
+    """Reads text both ways: in one block, and in many blocks and batches."""
     if request.param == "long file":
-        for name in ("WORTH_PANDAS", "BLOCK_CHARACTERS", "SHORT_BLOCK_CHARACTERS"):
-            monkeypatch.setattr(table, name, 30)
+        monkeypatch.setattr(table, "BLOCK_CHARACTERS", 30)
         monkeypatch.setattr(samples, "BATCH_ROWS", 128)
 
     def read(text, **settings):
@@ -204,7 +203,6 @@ def test_the_order_of_rows_does_not_matter(tmp_path_factory, seed):
 
 
 def test_ten_times_the_length_needs_no_more_memory(tmp_path, monkeypatch):
-    monkeypatch.setattr(table, "WORTH_PANDAS", 0)
     monkeypatch.setattr(table, "BLOCK_CHARACTERS", 1 << 16)
     monkeypatch.setattr(samples, "BATCH_ROWS", 1 << 11)
 
@@ -219,7 +217,7 @@ def test_ten_times_the_length_needs_no_more_memory(tmp_path, monkeypatch):
         finally:
             tracemalloc.stop()
 
-    peak(500)  # Imports pandas.
+    peak(500)  # Imports the reader.
     assert peak(5000) < 1.5 * peak(500)
 
 

@@ -20,7 +20,7 @@ def read_dota_positions(path: Path) -> Imported:
     """Times count from the replay's first tick. Any other column, such as a count, is left out."""
     blocks = []
     with open_table(path, COLUMNS) as table:
-        for block in table.blocks(COLUMNS[1:]):
+        for block in table.blocks():
             blocks.append(np.column_stack([block.numbers(name) for name in COLUMNS]))
             if (wrong := ~(abs(blocks[-1][:, 0]) <= MAX_TICK)).any():
                 raise table.fault(block.lines[wrong][0], f"tick is empty or past {MAX_TICK:,}")

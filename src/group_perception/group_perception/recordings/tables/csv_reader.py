@@ -48,7 +48,7 @@ def read_csv(
         with open_table(path, SKELETON_COLUMNS, POSE_COLUMNS) as table:
             size = path.stat().st_size
             samples = Samples(table, scratch)
-            for block in table.blocks(numeric=table.columns[-3:]):
+            for block in table.blocks():
                 samples.add(block)
                 progress(int(CHECKING_SHARE * min(table.characters_read, size)), size)
         if not samples.first_lines:
