@@ -11,7 +11,7 @@ from group_models.networks.activity import ActivityNetwork, restore_activity_net
 from group_perception.activity.events import Coded, Events
 from group_perception.frames import SECOND
 from group_training.activity.learning.matches import some_events as some_events
-from group_training.activity.learning.schema_fitting import survey
+from group_training.activity.learning.schema_fitting import fit_schema
 from group_training.engine.export import export
 from group_training.engine.settings import ActivitySettings
 
@@ -44,7 +44,7 @@ def random_match(seed=0, agents=4, seconds=30.0, rate=3.0):
 
 @cache
 def random_checkpoint(preset=DEFAULT_ACTIVITY_MODEL, width=0.125):
-    schema = survey([random_match(seed) for seed in range(3)], 10.0, ActivitySettings(step=0.5))
+    schema = fit_schema([random_match(seed) for seed in range(3)], 10.0, ActivitySettings(step=0.5))
     architecture = ACTIVITY_PRESETS[preset].scaled(width).seated(6)
     torch.manual_seed(0)
     network = ActivityNetwork(architecture, schema, [len(names) for names in CLASSES.values()])

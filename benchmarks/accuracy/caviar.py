@@ -22,6 +22,7 @@ import numpy as np
 from benchmarks import SHARED_DATA
 from group_models.activity_spec.architecture import ACTIVITY_PRESETS
 from group_models.atomic import atomic_path
+from group_training import metrics
 from group_training.activity.dataset import (
     ActivityDataset,
     is_activity_dataset,
@@ -30,10 +31,15 @@ from group_training.activity.dataset import (
 )
 from group_training.activity.importers.caviar import read_caviar
 from group_training.activity.importers.merge import merge
-from group_training.activity.learning.crossval import ActivityCrossValidation
-from group_training.engine.distributed import processes
-from group_training.engine.settings import BASELINES, ActivitySettings, TrainingSettings
-from group_training.reports import metrics
+from group_training.activity.learning.task import ActivityTask
+from group_training.engine.crossval import Run
+from group_training.engine.distributed import start_processes
+from group_training.engine.settings import (
+    BASELINES,
+    ActivitySettings,
+    CrossvalSettings,
+    TrainingSettings,
+)
 
 DATA = SHARED_DATA / "caviar"
 MODELS = (*BASELINES, *ACTIVITY_PRESETS)
@@ -50,11 +56,11 @@ def dataset(folder: Path) -> ActivityDataset:
 
 def run_fold(data: Path, model: str, seed: int, fold: int, device: str) -> Results:
     settings, start = TrainingSettings(seed=seed, device=device), time.process_time()
-    with processes(settings) as team, tempfile.TemporaryDirectory() as scratch:
-        study = ActivityCrossValidation(
-            dataset(data), FOLDS, settings, ActivitySettings(), team, Path(scratch)
-        )
-        levels = study.score(study.run_fold(model, fold))["levels"]
+    with start_processes(settings) as processes, tempfile.TemporaryDirectory() as scratch:
+        run = Run(Path(scratch), settings, processes, CrossvalSettings(folds=FOLDS))
+        task = ActivityTask(run, dataset(data), ActivitySettings())
+        (candidate,) = task.prepare([model])
+        levels = task.score(task.predict_fold(candidate, fold))["levels"]
     confusions = {level: scores["confusion"] for level, scores in levels.items()}
     return {
         f"{model} {seed} {fold}": {"levels": confusions, "seconds": time.process_time() - start}

@@ -24,7 +24,8 @@ from group_training.activity.dataset import ActivityDataset
 from group_training.activity.importers.caviar import FRAME
 from group_training.activity.importers.match import EventLog
 from group_training.activity.labels import GROUP, ActivityLabel
-from group_training.activity.learning.matches import MatchSplit, labelled_matches, match_folds
+from group_training.activity.learning.matches import class_counts, labelled_matches
+from group_training.datasets.splits import Split, assign_folds
 from group_training.engine.settings import ActivitySettings, TrainingSettings
 
 DATA = SHARED_DATA / "caviar" / "mln_fragment"
@@ -107,10 +108,11 @@ def run_fold(
     known = {name: pair for name, pair in pairs.items() if pair.fold != fold}
     matches, classes = labelled_matches(as_dataset(known))
     scores = defaultdict(list)
-    for held in match_folds(matches, classes, parts, settings.seed):
+    groups = [match.split_group for match in matches]
+    for held in assign_folds(groups, class_counts(matches, classes), parts, settings.seed):
         # Four or five pairs are too few to choose a checkpoint, so the best fit is taken.
         training = [match for match in matches if match.name not in held]
-        model = detectors.train(MatchSplit(training, training), classes, settings, activity)
+        model = detectors.train(Split(training, training), classes, settings, activity)
         for name in (*held, *(pairs.keys() - known)):
             pair = pairs[name]
             either_order = detectors.chances(model, pair.events).reshape(-1, 2).mean(axis=1)

@@ -14,11 +14,12 @@ from group_perception.activity.events import Events
 from group_perception.activity.recognizer import ActivityRecognizer
 from group_perception.activity.stepping import rows_of_events
 from group_training.activity.labels import GROUP
-from group_training.activity.learning.matches import Classes, MatchSplit
+from group_training.activity.learning.matches import Classes
 from group_training.activity.learning.trainer import ActivityTrainer
-from group_training.engine.distributed import processes
+from group_training.datasets.splits import Split
+from group_training.engine.distributed import start_processes
 from group_training.engine.settings import ActivitySettings, TrainingSettings
-from group_training.reports.metrics import confusion_matrix, f1_scores
+from group_training.metrics import confusion_matrix, f1_scores
 
 
 def add_options(parser: argparse.ArgumentParser, data: Path, width: float, epochs: int) -> None:
@@ -50,11 +51,11 @@ def in_parallel(job: Callable, cases: Sequence[tuple], jobs: int) -> list:
 
 
 def train(
-    split: MatchSplit, classes: Classes, settings: TrainingSettings, activity: ActivitySettings
+    split: Split, classes: Classes, settings: TrainingSettings, activity: ActivitySettings
 ) -> ActivityModel:
-    with processes(settings) as team, tempfile.TemporaryDirectory() as scratch:
-        trainer = ActivityTrainer(split, classes, settings, activity, team)
-        return trainer.learner.model(trainer.run(Path(scratch), "a benchmark", ""))
+    with start_processes(settings) as processes, tempfile.TemporaryDirectory() as scratch:
+        trainer = ActivityTrainer(split, classes, settings, activity, processes)
+        return trainer.model(trainer.run(Path(scratch), "a benchmark", ""))
 
 
 def chances(model: ActivityModel, events: Events) -> np.ndarray:

@@ -17,7 +17,7 @@ from group_perception.settings import PipelineSettings
 from group_training.encounters.evaluation.moments import Answer
 from group_training.encounters.evaluation.replay import Case, Evaluation
 from group_training.encounters.evaluation.scores import judge, score
-from group_training.reports.metrics import bootstrap
+from group_training.metrics import bootstrap
 from group_training.simulation import HELD_OUT, Trial, simulate, training_scene
 
 FIRST_SEED = 7_000_000
@@ -57,8 +57,8 @@ def train_without_reactions(scenes: int, folder: Path) -> Model:
     # Imported here, so that the rest needs no torch.
     from group_training.encounters.examples.extraction import extract
     from group_training.encounters.learning.model_spec import LIVE_CLASSES, plan
-    from group_training.encounters.learning.trainer import Trainer
-    from group_training.engine.distributed import processes
+    from group_training.encounters.learning.trainer import SkeletonTrainer
+    from group_training.engine.distributed import start_processes
     from group_training.engine.export import export
     from group_training.engine.settings import AugmentationSettings, TrainingSettings
 
@@ -66,8 +66,8 @@ def train_without_reactions(scenes: int, folder: Path) -> Model:
     model_spec = plan(settings, LIVE_CLASSES, lambda layout: layout)
     trials = (training_scene(seed, reactions=False) for seed in range(scenes))
     examples = [e for trial in trials for e in extract(trial.frames, trial.labels, model_spec)]
-    with processes(settings) as team:
-        trainer = Trainer(examples, model_spec, settings, AugmentationSettings(), team)
+    with start_processes(settings) as processes:
+        trainer = SkeletonTrainer(examples, model_spec, settings, AugmentationSettings(), processes)
         trainer.run(folder, "simulated scenes without reactions", "")
     write_model_file(folder / "control.npz", export(read_model_file(folder / "best.npz")))
     return load_model(folder / "control.npz", "cpu")

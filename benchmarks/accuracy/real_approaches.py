@@ -23,7 +23,7 @@ from group_perception.pipeline import Pipeline
 from group_perception.recordings import read_recording
 from group_perception.results import Decision
 from group_perception.settings import PipelineSettings
-from group_training.reports.metrics import Estimate, bootstrap, ratio
+from group_training.metrics import Estimate, bootstrap, ratio
 
 DATA = SHARED_DATA / "cocktail_party"
 NEAR = 1.5

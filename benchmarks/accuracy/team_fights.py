@@ -19,8 +19,9 @@ from group_perception.frames import SECOND
 from group_perception.recordings.tables.text import open_text
 from group_training.activity.dataset import ActivityDataset
 from group_training.activity.importers import read_matches
-from group_training.activity.learning.matches import MatchSplit, labelled_matches
+from group_training.activity.learning.matches import labelled_matches
 from group_training.activity.team_fights import MIN_DEATHS, label_team_fights
+from group_training.datasets.splits import Split
 from group_training.engine.settings import ActivitySettings, TrainingSettings
 
 DATA = SHARED_DATA / "dota2_pro_positions"
@@ -85,7 +86,7 @@ def learnt_scores(
     ]
     groups = {name: name for name in known}
     matches, classes = labelled_matches(ActivityDataset(known, labels, groups, ""))
-    split = MatchSplit(
+    split = Split(
         [match for match in matches if match.name not in held],
         [match for match in matches if match.name in held],
     )

@@ -15,9 +15,10 @@ from group_models.activity_spec.architecture import DEFAULT_ACTIVITY_MODEL
 from group_models.networks.activity import ActivityNetwork
 from group_perception.activity.events import Coded, Events
 from group_perception.frames import SECOND
-from group_training.activity.learning.matches import Match, MatchSplit
+from group_training.activity.learning.matches import Match
 from group_training.activity.learning.sequences import SequenceBatch
 from group_training.activity.learning.trainer import ActivityTrainer
+from group_training.datasets.splits import Split
 from group_training.engine.distributed import Processes
 from group_training.engine.schedule import WHOLE, Phase
 from group_training.engine.settings import ActivitySettings, TrainingSettings
@@ -78,19 +79,17 @@ def direct_step(
 
 def main() -> None:
     torch.set_num_threads(1)
-    split = MatchSplit([made_up_match(120)], [made_up_match(60)])
+    split = Split([made_up_match(120)], [made_up_match(60)])
     settings = TrainingSettings(model=DEFAULT_ACTIVITY_MODEL, precision="fp32")
-    activity, team = ActivitySettings(), Processes(torch.device("cpu"))
-    learner, window = (
-        ActivityTrainer(split, CLASSES, settings, activity, team).learner,
-        activity.window,
-    )
-    rows = len(learner.data.truth)
-    batch = learner.data.together(rows, AGENTS, window, np.random.default_rng(0))
-    optimiser = torch.optim.AdamW(learner.network.parameters(), fused=True)
-    steps = learner.epoch(rows, Phase(WHOLE, 1, 1000, AGENTS, 0, 1e-3), 0, 0)
+    activity, processes = ActivitySettings(), Processes(torch.device("cpu"))
+    trainer = ActivityTrainer(split, CLASSES, settings, activity, processes)
+    window = activity.window
+    rows = len(trainer.data.truth)
+    batch = trainer.data.together(rows, AGENTS, window, np.random.default_rng(0))
+    optimiser = torch.optim.AdamW(trainer.network.parameters(), fused=True)
+    steps = trainer.steps(Phase(WHOLE, 1, 1000, AGENTS, 0, 1e-3), 0, 0)
     ours, direct = median_seconds(
-        partial(next, steps), partial(direct_step, learner.network, optimiser, batch)
+        partial(next, steps), partial(direct_step, trainer.network, optimiser, batch)
     )
     print(
         f"Training {DEFAULT_ACTIVITY_MODEL}, {AGENTS} agents and {window} steps a batch:"

@@ -17,10 +17,10 @@ from group_perception.frames import SECOND
 from group_training.activity.dataset import ActivityDataset, write_activity_dataset
 from group_training.activity.labels import ActivityLabel
 from group_training.activity.learning.matches import Match
-from group_training.activity.learning.schema_fitting import survey
+from group_training.activity.learning.schema_fitting import fit_schema
 from group_training.activity.learning.sequences import UNKNOWN, Sequences, stepped
 from group_training.cli import main
-from group_training.engine import loop
+from group_training.engine import trainer
 from group_training.engine.settings import BASELINES, ActivitySettings
 from synthetic.activities import random_checkpoint, random_match
 
@@ -31,7 +31,7 @@ needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is n
 
 @pytest.fixture(autouse=True)
 def no_plots(monkeypatch):
-    monkeypatch.setattr(loop, "plot_curve", lambda *_: None)
+    monkeypatch.setattr(trainer, "plot_curve", lambda *_: None)
 
 
 def street(name, seed, steps=24):
@@ -145,12 +145,12 @@ def test_a_stopped_run_resumes_to_the_same_weights(tmp_path, monkeypatch, capsys
     command = ["train", str(tmp_path / "d"), *QUICK, "--epochs", "2", "--out"]
     assert main([*command, str(tmp_path / "whole")]) == 0
 
-    def save_then_stop(folder, progress, parts, save=loop.write_state):
+    def save_then_stop(folder, progress, parts, save=trainer.write_state):
         save(folder, progress, parts)
         if len(progress.curve) == 2:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(loop, "write_state", save_then_stop)
+    monkeypatch.setattr(trainer, "write_state", save_then_stop)
     assert main([*command, str(tmp_path / "cut")]) == 130
     assert main(["train", str(tmp_path / "d"), "--out", str(tmp_path / "cut"), "--resume"]) == 0
     assert same_weights(tmp_path / "whole", tmp_path / "cut")
@@ -215,7 +215,7 @@ def test_a_batch_of_agents_who_come_and_go_gives_what_the_stream_does():
 def test_the_step_is_whole_frames(rate, step):
     events = street("m", 0, steps=600)[0]
     stamps = (np.arange(600).repeat(4) / rate).round(4) * SECOND
-    schema = survey([replace(events, stamps=stamps.astype(np.int64))], 10.0, ActivitySettings())
+    schema = fit_schema([replace(events, stamps=stamps.astype(np.int64))], 10.0, ActivitySettings())
     assert schema.step / SECOND == pytest.approx(step, rel=1e-3)
     assert not schema.irregular
 
@@ -229,7 +229,7 @@ def test_what_a_model_reads_is_free_of_units_origin_and_column_names(names):
     for own in (events, replace(events, numbers=moved)):
         match = Match("m", "m", own, np.zeros((len(own.stamps), 1), np.int64))
         inputs.append(
-            np.hstack(stepped(survey([own], 10.0, ActivitySettings()), match).inputs[-2:])
+            np.hstack(stepped(fit_schema([own], 10.0, ActivitySettings()), match).inputs[-2:])
         )
     np.testing.assert_allclose(*inputs, atol=1e-3)
 
@@ -237,7 +237,7 @@ def test_what_a_model_reads_is_free_of_units_origin_and_column_names(names):
 @pytest.mark.parametrize(("shared_map", "low", "high"), [(True, 0.5, 1.0), (False, 0.0, 0.05)])
 def test_positions_count_only_where_matches_share_a_map(shared_map, low, high):
     played = [random_match(seed, agents=8) for seed in range(10)]
-    schema, grids = survey(played, 10.0, ActivitySettings()), []
+    schema, grids = fit_schema(played, 10.0, ActivitySettings()), []
     for index, events in enumerate(played):
         east = (events.numbers["x"] > 0) ^ (not shared_map and index % 2 == 1)
         grids.append(stepped(schema, Match("m", "m", events, east[:, None].astype(np.int64))))

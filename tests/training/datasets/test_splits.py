@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from group_training.datasets.labels import Label
-from group_training.datasets.splits import assign_folds, hold_out
+from group_training.datasets.splits import assign_folds, one_hot
+from group_training.encounters.learning.trainer import hold_out_examples
 from group_training.engine.errors import TrainingError
 
 
@@ -18,9 +19,14 @@ def labels_in(groups, classes="xy", recording="{group}{number}"):
     ]
 
 
+def folds_of(labels, count, seed):
+    counts = one_hot([label.label for label in labels])
+    return assign_folds([label.split_group for label in labels], counts, count, seed)
+
+
 def split_of(labels, seed=0):
     examples = [SimpleNamespace(label=label) for label in labels]
-    return hold_out(examples, 0.1, np.random.default_rng(seed))
+    return hold_out_examples(examples, 0.1, np.random.default_rng(seed))
 
 
 groups = st.lists(st.integers(0, 20), min_size=2).filter(lambda names: len(set(names)) > 1)
@@ -28,7 +34,7 @@ groups = st.lists(st.integers(0, 20), min_size=2).filter(lambda names: len(set(n
 
 @given(groups, st.integers(2, 6), st.integers(0, 9))
 def test_each_group_is_in_one_fold_and_no_fold_is_empty(names, count, seed):
-    folds = assign_folds(labels_in(names), count, seed)
+    folds = folds_of(labels_in(names), count, seed)
     assert sorted(group for fold in folds for group in fold) == sorted(set(map(str, names)))
     assert len(folds) == min(count, len(set(names)))
     assert all(folds)
@@ -36,10 +42,10 @@ def test_each_group_is_in_one_fold_and_no_fold_is_empty(names, count, seed):
 
 def test_folds_share_out_each_class():
     labels = labels_in(range(10), "x") + labels_in(range(10, 15), "y")
-    for fold in assign_folds(labels, 5, 0):
+    for fold in folds_of(labels, 5, 0):
         assert sorted(int(group) >= 10 for group in fold) == [False, False, True]
     with pytest.raises(TrainingError, match="Every label is in the split group '3'"):
-        assign_folds(labels_in([3, 3]), 5, 0)
+        folds_of(labels_in([3, 3]), 5, 0)
 
 
 @given(groups, st.integers(0, 9))

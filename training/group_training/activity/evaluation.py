@@ -16,8 +16,8 @@ from group_training.activity.labels import LEVELS, NOTHING, labels_at
 from group_training.activity.learning.matches import scored_events
 from group_training.encounters.evaluation.summary import aligned
 from group_training.engine.settings import CONSTANT
+from group_training.metrics import answer_scores, with_levels
 from group_training.reports.activities import ActivityReport
-from group_training.reports.answers import answer_scores, with_levels
 from group_training.reports.timelines import ClassNames, Course
 
 

@@ -3,21 +3,16 @@
 import argparse
 import os
 import sys
-from dataclasses import fields
 from pathlib import Path
 
 from group_models.architecture import TABLE_1
-from group_perception.cli.options import add_settings, progress_bar
+from group_perception.cli.options import progress_bar
 from group_perception.errors import RecordingError, SettingsError
 from group_training.commands import crossval, training_options
 from group_training.congreg8 import labelled_trials, majority, read_congreg8
 from group_training.datasets.files import LABELS_FILE
 from group_training.datasets.labels import read_labels, write_labels
-from group_training.engine.settings import (
-    AugmentationSettings,
-    CrossvalSettings,
-    TrainingSettings,
-)
+from group_training.engine.settings import AugmentationSettings, CrossvalSettings, TrainingSettings
 
 _FIXED = ("model", "models", "protocol", "initial")
 
@@ -37,10 +32,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=tuple(TABLE_1),
         help="Only this row of the table; may be repeated. Default: all seven.",
     )
-    training_options.add_run_options(parser)
-    for section in (CrossvalSettings, TrainingSettings, AugmentationSettings):
-        names = tuple(spec.name for spec in fields(section) if spec.name not in _FIXED)
-        add_settings(parser, section, names)
+    sections = CrossvalSettings, TrainingSettings, AugmentationSettings
+    training_options.add_run_options(parser, sections, but=_FIXED)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -50,7 +43,7 @@ def run(args: argparse.Namespace) -> None:
     hint = majority(labelled_trials(args.folder))
     if args.accommodate is None:
         raise SettingsError(f"Say which label means Accommodate with --accommodate 0 or 1. {hint}")
-    training_options.apply_config(args, crossval.SECTIONS)
+    training_options.apply_config(args)
     training_options.earlier_outputs(args, crossval.OUTPUTS)
     print(f"Taking {args.accommodate} for Accommodate. {hint}", file=sys.stderr)
 

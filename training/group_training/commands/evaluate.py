@@ -23,6 +23,7 @@ from group_training.encounters.evaluation.summary import (
     first_warnings,
     summarize,
 )
+from group_training.engine.run_folder import METRICS, REPORT
 from group_training.reports.encounters import as_html
 
 
@@ -63,7 +64,7 @@ def run(args: argparse.Namespace) -> None:
             summary, page, text = activity.evaluate(args)
         else:
             summary, page, text = _evaluate_encounters(args)
-    outputs = {"metrics.json": as_json(summary), "report.html": page}
+    outputs = {METRICS: as_json(summary), REPORT: page}
     for name, content in outputs.items():
         with text_writer(args.out / name) as file:
             file.write(content)

@@ -1,22 +1,38 @@
-"""What `train` and `crossval` share: their settings, the file of them, and the run's folder."""
+"""What `train` and `crossval` share: their settings, their task and the run's folder."""
 
 import argparse
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, fields
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from group_models.activity_spec.architecture import DEFAULT_ACTIVITY_MODEL
+from group_perception.cli.options import add_settings, settings_from
 from group_perception.errors import SettingsError
+from group_perception.intake import InputSettings
 from group_perception.recordings.output import text_writer
 from group_perception.settings import Settings
-from group_training.activity.dataset import is_activity_dataset
+from group_training.activity.dataset import is_activity_dataset, read_activity_dataset
 from group_training.engine.errors import TrainingError
 from group_training.engine.run_folder import SETTINGS
-from group_training.engine.settings import CrossvalSettings
+from group_training.engine.settings import (
+    ActivitySettings,
+    AugmentationSettings,
+    CrossvalSettings,
+    TrainingSettings,
+)
+
+if TYPE_CHECKING:
+    from group_training.engine.crossval import Task
+
+SECTIONS = CrossvalSettings, TrainingSettings, AugmentationSettings, InputSettings, ActivitySettings
 
 
-def add_run_options(parser: argparse.ArgumentParser) -> None:
+def add_run_options(
+    parser: argparse.ArgumentParser, sections: Sequence[type[Settings]], but: Sequence[str] = ()
+) -> None:
     parser.add_argument("--out", type=Path, required=True, help="The run's folder.")
     parser.add_argument(
         "--config", type=Path, help=f"An earlier run's {SETTINGS}, or part of one. Options win."
@@ -24,17 +40,40 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
     earlier = parser.add_mutually_exclusive_group()
     earlier.add_argument("--resume", action="store_true", help="Carry on the run in --out.")
     earlier.add_argument("--overwrite", action="store_true", help="Replace the run in --out.")
+    for section in sections:
+        add_settings(parser, section, tuple(f.name for f in fields(section) if f.name not in but))
 
 
-def is_activity_run(args: argparse.Namespace) -> bool:
-    """Also puts the activity models' default in place of the skeleton models'."""
-    if not (args.dataset and is_activity_dataset(args.dataset)):
-        return False
-    args.model = getattr(args, "model", None) or DEFAULT_ACTIVITY_MODEL
-    return True
+@contextmanager
+def open_task(args: argparse.Namespace) -> Iterator["Task[Any]"]:
+    """The dataset's task, with the processes that train started."""
+    # Imported here, so that --help needs no torch.
+    from group_training.activity.learning.task import ActivityTask
+    from group_training.encounters.examples.sources import DatasetFolder, SimulatedScenes
+    from group_training.encounters.learning.task import SkeletonTask
+    from group_training.engine.crossval import Run
+    from group_training.engine.distributed import start_processes
+
+    if is_activity := args.dataset and is_activity_dataset(args.dataset):
+        args.model = getattr(args, "model", None) or DEFAULT_ACTIVITY_MODEL
+    settings = settings_from(args, TrainingSettings)
+    with start_processes(settings) as processes:
+        run = Run(args.out, settings, processes, settings_from(args, CrossvalSettings))
+        if is_activity:
+            activity = settings_from(args, ActivitySettings)
+            yield ActivityTask(run, read_activity_dataset(args.dataset), activity)
+            return
+        augmentation = settings_from(args, AugmentationSettings)
+        inputs = settings_from(args, InputSettings)
+        data = (
+            DatasetFolder(args.dataset, inputs)
+            if args.dataset
+            else SimulatedScenes(args.simulated, args.motion)
+        )
+        yield SkeletonTask(run, data, augmentation, inputs)
 
 
-def apply_config(args: argparse.Namespace, sections: Sequence[type[Settings]]) -> None:
+def apply_config(args: argparse.Namespace) -> None:
     """Fill in the options that were not given, from --config or from the run to resume."""
     saved = args.out / SETTINGS
     if not (path := args.config or (args.resume and saved.exists() and saved)):
@@ -43,8 +82,7 @@ def apply_config(args: argparse.Namespace, sections: Sequence[type[Settings]]) -
         values = dict(json.loads(path.read_bytes()))
     except (RecursionError, TypeError, ValueError) as error:
         raise SettingsError(f"{path} is not a JSON object of settings: {error}.") from error
-    sections = CrossvalSettings, *sections  # `train` can take the settings of a `crossval`.
-    defaults = {spec.name: spec.default for section in sections for spec in fields(section)}
+    defaults = {spec.name: spec.default for section in SECTIONS for spec in fields(section)}
     for name, value in values.items():
         if name not in defaults:
             raise SettingsError(f"{path} has the unknown setting {name!r:.80}; see --help.")

@@ -1,61 +1,62 @@
 """Folds and validation sets that keep split groups whole."""
 
 import math
-from collections.abc import Hashable, Sequence
-from typing import NamedTuple
+from collections.abc import Hashable, Mapping, Sequence
+from itertools import compress
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from group_training.datasets.labels import Label
-from group_training.encounters.examples.store import Example
 from group_training.engine.errors import TrainingError
 
+ClassCounts = NDArray[np.int64]
+"""(items, classes): how much of each class an example, a label or a match holds."""
 _ATTEMPTS = 30
 
 
 class Split(NamedTuple):
-    training: list[Example]
-    validation: list[Example]
-    unit: str
+    training: list[Any]
+    validation: list[Any]
+    unit: str = "matches"
     """What was kept whole: split groups, or something smaller if there were too few."""
 
 
-def hold_out(examples: Sequence[Example], share: float, random: np.random.Generator) -> Split:
-    """Training keeps every class, and validation gets as many as it can."""
-    labels = [example.label for example in examples]
-    units: dict[str, Sequence[Hashable]] = {
-        "split groups": [label.split_group for label in labels],
-        "recordings": [label.recording for label in labels],
-        "labels": labels,
-    }
+def one_hot(labels: Sequence[str]) -> ClassCounts:
+    classes, columns = np.unique(labels, return_inverse=True)
+    return np.eye(len(classes), dtype=np.int64)[columns]
+
+
+def hold_out(
+    items: Sequence[Any],
+    counts: ClassCounts,
+    units: Mapping[str, Sequence[Hashable]],
+    share: float,
+    seed: int | np.random.Generator,
+    most: float = 0.5,
+) -> Split | None:
+    """Split by the first of `units` with which training keeps every class, if there is one.
+
+    Each of `units` names what every item belongs to. Validation gets as many classes as it can.
+    """
     for unit, names in units.items():
-        rows, counts = _class_counts(names, labels)
-        if (held := choose_held_out(counts > 0, share, random)) is not None:
-            validation = [example for example, row in zip(examples, rows, strict=True) if held[row]]
-            training = [e for e, row in zip(examples, rows, strict=True) if not held[row]]
-            return Split(training, validation, unit)
-    raise TrainingError(
-        "Two or more classes must each have two or more labels: one to train on, one to validate."
-    )
+        rows, totals = _totals(names, counts[:, counts.any(axis=0)])
+        held = _choose_held_out(totals > 0, share, np.random.default_rng(seed), most)
+        if held is not None:
+            return Split([*compress(items, ~held[rows])], [*compress(items, held[rows])], unit)
+    return None
 
 
-def assign_folds(labels: Sequence[Label], folds: int, seed: int) -> list[list[str]]:
+def assign_folds(
+    split_groups: Sequence[str], counts: ClassCounts, folds: int, seed: int
+) -> list[list[str]]:
     """Each fold's split groups, with classes spread evenly. Fewer groups make fewer folds."""
-    groups = sorted({label.split_group for label in labels})
+    groups, counts = [*dict.fromkeys(split_groups)], _totals(split_groups, counts)[1]
     if len(groups) < 2:
         raise TrainingError(
             f"Every label is in the split group {groups[0]!r}, and folds need two or more;"
-            " give each group of people, or each session, its own split_group."
+            " give each group of people, session or match its own split_group."
         )
-    names = [label.split_group for label in labels]
-    return spread_over_folds([*dict.fromkeys(names)], _class_counts(names, labels)[1], folds, seed)
-
-
-def spread_over_folds(
-    groups: Sequence[str], counts: NDArray[np.int64], folds: int, seed: int
-) -> list[list[str]]:
-    """`counts` is (groups, classes)."""
     if len(groups) <= folds:
         return [[group] for group in sorted(groups)]
     shares = counts / counts.sum(axis=0)
@@ -69,20 +70,17 @@ def spread_over_folds(
     return [sorted(fold) for fold in assigned]
 
 
-def _class_counts(
-    units: Sequence[Hashable], labels: Sequence[Label]
-) -> tuple[list[int], NDArray[np.int64]]:
-    """Each label's unit, numbered as they first occur, and each unit's count of each class."""
+def _totals(units: Sequence[Hashable], counts: ClassCounts) -> tuple[list[int], ClassCounts]:
+    """Each item's unit, numbered as they first occur, and the counts of each unit."""
     numbers: dict[Hashable, int] = {}
     rows = [numbers.setdefault(unit, len(numbers)) for unit in units]
-    classes, columns = np.unique([label.label for label in labels], return_inverse=True)
-    counts = np.zeros((len(numbers), len(classes)), np.int64)
-    np.add.at(counts, (np.array(rows), columns), 1)
-    return rows, counts
+    totals = np.zeros((len(numbers), counts.shape[1]), np.int64)
+    np.add.at(totals, np.array(rows), counts)
+    return rows, totals
 
 
-def choose_held_out(
-    has: NDArray[np.bool_], share: float, random: np.random.Generator, most: float = 0.5
+def _choose_held_out(
+    has: NDArray[np.bool_], share: float, random: np.random.Generator, most: float
 ) -> NDArray[np.bool_] | None:
     """Which units to hold out. More than `share`, up to `most`, only to cover more classes."""
     units, classes = has.shape

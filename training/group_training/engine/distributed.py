@@ -61,7 +61,7 @@ class Processes:
 
 
 @contextmanager
-def processes(settings: TrainingSettings) -> Iterator[Processes]:
+def start_processes(settings: TrainingSettings) -> Iterator[Processes]:
     torch.set_num_threads(settings.threads)
     device = _device(settings.device)
     if int(os.environ.get("WORLD_SIZE", 1)) == 1:

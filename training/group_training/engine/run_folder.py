@@ -17,6 +17,7 @@ from group_training.engine.errors import TrainingError
 
 CHECKPOINT, SETTINGS, STATE = "best.npz", "settings.json", "state.npz"
 CURVE, PLOT = "curve.csv", "curve.png"
+METRICS, PREDICTIONS, REPORT = "metrics.json", "predictions.csv", "report.html"
 RUN_FILES = STATE, CHECKPOINT, CURVE, PLOT
 CURVE_COLUMNS = ("epoch", "phase", "training_loss", "validation_loss", "validation_accuracy")
 

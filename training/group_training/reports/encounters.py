@@ -18,7 +18,7 @@ from group_training.encounters.evaluation.summary import (
     first_warnings,
     plain,
 )
-from group_training.reports.metrics import Values
+from group_training.metrics import Values
 from group_training.reports.page import COMPACT, render
 
 MAX_ENCOUNTERS = 1000

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from group_perception.recordings.tables.cells import format_time
 from group_training.encounters.evaluation.listing import Found
-from group_training.reports.metrics import Values
+from group_training.metrics import Values
 
 _NEWCOMER, _BYSTANDER = "#111111", "#b5bcc6"
 _MEMBERS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#8c6d31", "#7b5fc0")

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sklearn import calibration
 from sklearn import metrics as reference
 
-from group_training.reports import metrics
+from group_training import metrics
 
 TABLE_1 = {
     "AGNet": ([[3940, 1226], [1345, 2156]], 0.754),

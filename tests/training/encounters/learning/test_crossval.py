@@ -12,7 +12,7 @@ from group_perception.frames import SECOND
 from group_perception.recordings import write_recording
 from group_training.cli import main
 from group_training.datasets.labels import Label, read_labels, write_labels
-from group_training.encounters.learning import crossval
+from group_training.encounters.learning import task
 from group_training.sbu import convert_sbu
 from synthetic.scenes import START, approach
 
@@ -26,11 +26,11 @@ def run(folder, *options):
 def test_every_label_is_scored_by_a_model_that_never_saw_its_group(tmp_path, monkeypatch):
     seen = []
 
-    def trainer(examples, *arguments, trainer=crossval.Trainer):
+    def trainer(examples, *arguments, trainer=task.SkeletonTrainer):
         seen.append({example.label.split_group for example in examples})
         return trainer(examples, *arguments)
 
-    monkeypatch.setattr(crossval, "Trainer", trainer)
+    monkeypatch.setattr(task, "SkeletonTrainer", trainer)
     labels = write_clips(tmp_path, 18)
     metrics, rows = run(tmp_path)
     assert metrics["folds"] == [["g0"], ["g1"], ["g2"]]

@@ -133,11 +133,11 @@ WORKER = """
 import os, sys
 import numpy as np
 from group_training.cli import main
-from group_training.encounters.learning.trainer import Trainer
+from group_training.engine.trainer import Trainer
 
 def run(self, *arguments, run=Trainer.run):
     info = run(self, *arguments)
-    np.savez(f"{sys.argv[0]}.{os.environ['RANK']}.npz", **self.learner.weights())
+    np.savez(f"{sys.argv[0]}.{os.environ['RANK']}.npz", **self.weights())
     return info
 
 Trainer.run = run

@@ -17,7 +17,7 @@ from sklearn.svm import LinearSVC
 from group_models.relations import Floats
 from group_perception.activity.features import Indices
 from group_training.activity.learning.matches import Classes, Match, label_seconds
-from group_training.activity.learning.schema_fitting import survey
+from group_training.activity.learning.schema_fitting import fit_schema
 from group_training.activity.learning.sequences import UNKNOWN, class_weights, stepped
 from group_training.engine.settings import ActivitySettings, TrainingSettings
 
@@ -35,7 +35,7 @@ class Baseline:
         activity: ActivitySettings,
     ) -> None:
         events = [match.events for match in matches]
-        self._schema = survey(events, label_seconds(matches, classes), activity)
+        self._schema = fit_schema(events, label_seconds(matches, classes), activity)
         grids = [stepped(self._schema, match) for match in matches]
         truth = np.concatenate([grid.truth for grid in grids])
         known = np.flatnonzero(truth[:, 0] != UNKNOWN)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from group_perception.activity.features import Indices
 from group_perception.frames import SECOND
 from group_training.activity.dataset import ActivityDataset
 from group_training.activity.labels import LEVELS, NOTHING, labels_at
-from group_training.datasets.splits import choose_held_out, spread_over_folds
+from group_training.datasets.splits import ClassCounts, Split, hold_out
 from group_training.engine.errors import TrainingError
 
 Classes = Mapping[str, tuple[str, ...]]
@@ -37,12 +37,6 @@ class Match:
 
     def part(self, rows: slice) -> "Match":
         return replace(self, events=some_events(self.events, rows), truth=self.truth[rows])
-
-
-class MatchSplit(NamedTuple):
-    training: list[Match]
-    validation: list[Match]
-    unit: str = "matches"
 
 
 def scored_events(events: Events) -> Indices:
@@ -91,39 +85,19 @@ def labelled_matches(dataset: ActivityDataset) -> tuple[list[Match], Classes]:
     return matches, classes
 
 
-def hold_out_matches(
-    matches: Sequence[Match], classes: Classes, share: float, seed: int
-) -> MatchSplit:
+def hold_out_matches(matches: Sequence[Match], classes: Classes, share: float, seed: int) -> Split:
     """Whole split groups if training can keep every class, and else the end of each match."""
-    for unit, names in (
-        ("split groups", [match.split_group for match in matches]),
-        ("matches", [match.name for match in matches]),
-    ):
-        units, counts = _class_counts(names, matches, classes)
-        has = counts[:, counts.any(axis=0)] > 0
-        held = choose_held_out(has, share, np.random.default_rng(seed), most=2 * share)
-        if held is not None:
-            out = {name for name, is_held in zip(units, held, strict=True) if is_held}
-            training = [m for m, name in zip(matches, names, strict=True) if name not in out]
-            validation = [m for m, name in zip(matches, names, strict=True) if name in out]
-            return MatchSplit(training, validation, unit)
+    units = {
+        "split groups": [match.split_group for match in matches],
+        "matches": [match.name for match in matches],
+    }
+    if split := hold_out(matches, class_counts(matches, classes), units, share, seed, 2 * share):
+        return split
     cuts = [(m, cut) for m in matches if (cut := int(len(m.truth) * (1 - LAST_PART)))]
     if not cuts:
         raise TrainingError("Every match has only one event, so there is nothing to validate on.")
     training = [match.part(slice(cut)) for match, cut in cuts]
-    return MatchSplit(training, [m.part(slice(cut, None)) for m, cut in cuts], "ends of matches")
-
-
-def match_folds(
-    matches: Sequence[Match], classes: Classes, folds: int, seed: int
-) -> list[list[str]]:
-    """Each fold's split groups."""
-    groups, counts = _class_counts([match.split_group for match in matches], matches, classes)
-    if len(groups) < 2:
-        raise TrainingError(
-            f"Every event is in the match or split group {groups[0]!r}, and folds need two or more."
-        )
-    return spread_over_folds(groups, counts, folds, seed)
+    return Split(training, [m.part(slice(cut, None)) for m, cut in cuts], "ends of matches")
 
 
 def label_seconds(matches: Sequence[Match], classes: Classes) -> float:
@@ -157,13 +131,8 @@ def digest(matches: Sequence[Match], classes: Classes) -> str:
     return hashed.hexdigest()
 
 
-def _class_counts(
-    names: Sequence[str], matches: Sequence[Match], classes: Classes
-) -> tuple[list[str], Indices]:
-    """The distinct `names`, and how often their matches have each class of each level."""
+def class_counts(matches: Sequence[Match], classes: Classes) -> ClassCounts:
+    """How often each match has each class of each level."""
     sizes = [*map(len, classes.values())]
     firsts = np.cumsum(sizes) - sizes
-    counts = {name: np.zeros(sum(sizes), np.int64) for name in names}
-    for name, match in zip(names, matches, strict=True):
-        counts[name] += np.bincount((match.truth + firsts).ravel(), minlength=sum(sizes))
-    return list(counts), np.array(list(counts.values()))
+    return np.array([np.bincount((m.truth + firsts).ravel(), None, sum(sizes)) for m in matches])

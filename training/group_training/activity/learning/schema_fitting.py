@@ -55,7 +55,9 @@ _OTHER_POSITIONS = ("left", "top"), ("bb_left", "bb_top"), ("u", "v"), ("longitu
 _ANGLE = re.compile("orientation|yaw|heading|facing|angle|direction|theta|bearing")
 
 
-def survey(matches: Sequence[Events], label_seconds: float, settings: ActivitySettings) -> Schema:
+def fit_schema(
+    matches: Sequence[Events], label_seconds: float, settings: ActivitySettings
+) -> Schema:
     """`label_seconds` is how long a label typically lasts."""
     position = position_columns(matches, settings)
     numbers = tuple(_columns(matches, position))

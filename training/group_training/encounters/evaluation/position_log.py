@@ -13,7 +13,7 @@ from group_perception.resampling import TICK
 from group_perception.tracking import Track
 from group_training.datasets.labels import Label
 from group_training.encounters.evaluation.moments import snapshot_ticks
-from group_training.reports.metrics import Values
+from group_training.metrics import Values
 
 MAX_BYSTANDERS = 6
 BYSTANDER_RANGE = 5.0

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from group_perception.encounters.smoothing import NO_ESTIMATE
 from group_perception.frames import SECOND
 from group_perception.resampling import TICK
+from group_training import metrics
 from group_training.encounters.evaluation.dataset import CLASSES
 from group_training.encounters.evaluation.moments import Answer
 from group_training.encounters.evaluation.replay import Case
-from group_training.reports import metrics
-from group_training.reports.metrics import Values, ratio
+from group_training.metrics import Values, ratio
 
 CONSTANTS = {"always-accommodate": Answer.ACCOMMODATE, "always-ignore": Answer.IGNORE}
 ANSWERS = [answer.name.lower() for answer in Answer]

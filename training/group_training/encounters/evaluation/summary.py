@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 
 from group_perception.frames import SECOND
 from group_perception.resampling import TICK
+from group_training import metrics
 from group_training.encounters.evaluation.dataset import CLASSES, Dataset
 from group_training.encounters.evaluation.moments import UnlabelledWelcomes
 from group_training.encounters.evaluation.replay import Evaluation
 from group_training.encounters.evaluation.scores import ANSWERS, CONSTANTS, Outcome, judge, score
-from group_training.reports import metrics
-from group_training.reports.metrics import Estimate
+from group_training.metrics import Estimate
 
 Summary = dict[str, Any]
 

@@ -29,7 +29,7 @@ class ClipBuilder:
     """If `strict`, it takes only ticks at which the node could give a verdict."""
 
     def __init__(self, label: Label, model_spec: ModelSpec, *, strict: bool) -> None:
-        self.label, self._blueprint, self._strict = label, model_spec, strict
+        self.label, self._model_spec, self._strict = label, model_spec, strict
         self._people = (label.newcomer, *label.members)
         self._period = model_spec.architecture.period
         self._start, self.end = -(-label.start // TICK), label.end // TICK
@@ -58,7 +58,7 @@ class ClipBuilder:
                 self.bodies[person] = tick, [body]
 
     def take_landmarks(self, tick: int, tracks: Mapping[str, Track]) -> None:
-        if self._blueprint.live or tick < self._start - self._period:
+        if self._model_spec.live or tick < self._start - self._period:
             return
         for person, sightings in zip(self._people, self._sightings, strict=True):
             track = tracks.get(person)
@@ -109,7 +109,7 @@ class ClipBuilder:
             means.astype(np.complex64),
             baselines.astype(np.complex64),
             bodies,
-            np.zeros(0, np.float32) if self._blueprint.live else self._landmarks(origin),
+            np.zeros(0, np.float32) if self._model_spec.live else self._landmarks(origin),
         )
 
     def _landmarks(self, origin: complex) -> Floats:

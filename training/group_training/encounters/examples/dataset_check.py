@@ -21,7 +21,9 @@ RECORDINGS, FRAMES = 20, 100
 MEASURED_FRAMES = 5
 
 
-def survey(recordings: Mapping[Path, Sequence[Label]], settings: InputSettings) -> set[str]:
+def check_recordings(
+    recordings: Mapping[Path, Sequence[Label]], settings: InputSettings
+) -> set[str]:
     """The joints seen in a sample of the recordings. People may lie down in some, but not most."""
     paths = list(recordings)[:: -(-len(recordings) // RECORDINGS)]
     seen: set[str] = set()

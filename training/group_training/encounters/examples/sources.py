@@ -18,7 +18,7 @@ from group_perception.intake import InputSettings
 from group_perception.recordings import bag_path, read_recording
 from group_training.datasets.files import LABELS_FILE, recording_path, source_note
 from group_training.datasets.labels import Label, read_labels
-from group_training.encounters.examples.dataset_check import human_sized, survey
+from group_training.encounters.examples.dataset_check import check_recordings, human_sized
 from group_training.encounters.examples.extraction import extract
 from group_training.encounters.examples.store import Example
 from group_training.encounters.learning.model_spec import LIVE_CLASSES, ModelSpec
@@ -60,7 +60,7 @@ class DatasetFolder:
         self._recordings: dict[Path, list[Label]] = {}
         for label in self.labels:
             self._recordings.setdefault(_find(folder, label.recording), []).append(label)
-        self._joints = survey(self._recordings, settings)
+        self._joints = check_recordings(self._recordings, settings)
         groups = len({label.split_group for label in self.labels})
         self.description = (
             f"the dataset {folder.resolve().name} (labels: {len(self.labels)};"

@@ -37,6 +37,10 @@ class Example:
     landmarks: Floats
     """(every tick from `ticks[0]`, people, 1 + contact joints, 3); empty for a live model."""
 
+    @property
+    def split_group(self) -> str:
+        return self.label.split_group
+
     def map_arrays(self, change: Callable[[Any], Any]) -> "Example":
         names = "ticks", "means", "baselines", "landmarks"
         bodies = tuple(body and body._replace(joints=change(body.joints)) for body in self.bodies)

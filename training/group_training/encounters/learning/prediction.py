@@ -20,17 +20,17 @@ TEMPERATURES = (0.8, 10.0)
 
 @torch.no_grad()
 def logits(
-    network: Network, draws: Sequence[Draw], model_spec: ModelSpec, team: Processes
+    network: Network, draws: Sequence[Draw], model_spec: ModelSpec, processes: Processes
 ) -> Tensor:
     """(draws, moments, classes), in full precision. The processes share the work."""
     network.eval()
     shape = len(draws), len(draws[0].moments), len(model_spec.classes)
-    outputs = torch.zeros(shape, device=team.device)
+    outputs = torch.zeros(shape, device=processes.device)
     size = ENCODED_DRAWS if draws[0].with_bodies else GEOMETRY_DRAWS
-    for start in range(team.rank * size, len(draws), team.count * size):
-        batch = make_batch(draws[start : start + size], model_spec, team.device)
+    for start in range(processes.rank * size, len(draws), processes.count * size):
+        batch = make_batch(draws[start : start + size], model_spec, processes.device)
         outputs[start : start + size] = network(*batch)[0]
-    return team.total(outputs).cpu()
+    return processes.total(outputs).cpu()
 
 
 def answers(outputs: Tensor, draws: Sequence[Draw], model_spec: ModelSpec) -> tuple[Tensor, Tensor]:

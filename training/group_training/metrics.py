@@ -6,7 +6,7 @@ bootstrap resample). A metric that has nothing to go on is NaN.
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -93,6 +93,38 @@ def bootstrap(
         name: Estimate(float(value[0]), *_interval(np.ravel([batch[name] for batch in batches])))
         for name, value in statistic(np.ones((1, len(groups)))).items()
     }
+
+
+def answer_scores(
+    truth: NDArray[np.integer],
+    answers: NDArray[np.integer],
+    confidence: NDArray[np.floating],
+    groups: NDArray[Any],
+    classes: Sequence[str],
+) -> dict[str, Any]:
+    """As in metrics.json. Intervals come from resampling the answers' `groups`."""
+    right, confusion = answers == truth, confusion_matrix(truth, answers, len(classes))
+    names, group_of, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    hits = np.bincount(group_of, right)
+    interval = bootstrap(lambda drawn: {"": drawn @ hits / (drawn @ sizes)}, [*names])[""]
+    bins = reliability(confidence, right)
+    return {
+        "accuracy": float(accuracy(confusion)),
+        "macro_f1": float(macro_f1(confusion)),
+        "accuracy_interval": [interval.low, interval.high],
+        "calibration_error": float(calibration_error(bins)),
+        "f1": dict(zip(classes, f1_scores(confusion).tolist(), strict=True)),
+        "confusion": confusion.tolist(),
+    }
+
+
+def fold_accuracy(right: NDArray[np.bool_], folds: NDArray[np.integer]) -> dict[str, list[float]]:
+    return {"fold_accuracy": [float(right[folds == fold].mean()) for fold in np.unique(folds)]}
+
+
+def with_levels(levels: dict[str, dict[str, Any]]) -> dict[str, Any]:
+    """The last level's scores are the headline."""
+    return next(reversed(levels.values()), {}) | {"levels": levels}
 
 
 def _interval(values: Values) -> tuple[float, float]:

@@ -8,13 +8,13 @@ from typing import Any, Generic, NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from tqdm import tqdm
 
 from group_models.model_file import Info, ModelFile, write_model_file
+from group_models.relations import Floats
 from group_training.engine.distributed import Processes
 from group_training.engine.errors import TrainingError
-from group_training.engine.optimiser import Optimiser
 from group_training.engine.run_folder import (
     CHECKPOINT,
     STATE,
@@ -36,27 +36,38 @@ class Validation(NamedTuple):
     temperature: Any
 
 
-class TrainingLoop(ABC, Generic[Info]):
-    """The epochs, the choice of a checkpoint and the run's folder, for every kind of model."""
+class Trainer(ABC, Generic[Info]):
+    """The optimiser, the epochs, the choice of a checkpoint and the run's folder.
 
-    learner: Optimiser
+    Each kind of model brings its network, its phases, its batches' loss and its validation.
+    """
+
+    network: nn.Module
     _phases: Sequence[Phase]
     _held_out: str
     """What validation keeps whole."""
 
     def __init__(
-        self, architecture: object, settings: TrainingSettings, further: object, team: Processes
+        self,
+        architecture: object,
+        settings: TrainingSettings,
+        further: object,
+        processes: Processes,
     ) -> None:
         """A run resumes only with the same `architecture`, `settings` and `further` settings."""
-        self._settings, self._team = settings, team
+        self._settings, self._processes = settings, processes
+        self.network.to(processes.device)
+        self._optimiser = torch.optim.AdamW(
+            self.network.parameters(), weight_decay=settings.weight_decay, fused=True
+        )
         # A run may move to other hardware, and the architecture says which network it trains.
         fixed = replace(settings, model=TrainingSettings.model, device="auto", threads=1)
-        self._identity = repr((architecture, fixed, further, team.count))
+        self._identity = repr((architecture, fixed, further, processes.count))
         self._progress = Progress("")
         self._best: Arrays = {}
 
     def run(self, folder: Path, data: str, digest: str) -> Info:
-        """Train, or carry on from the state in `folder`. The learner ends with the chosen weights.
+        """Train, or carry on from the state in `folder`. The network ends with the chosen weights.
 
         `data` says what the examples are, and `digest` identifies them.
         """
@@ -66,25 +77,66 @@ class TrainingLoop(ABC, Generic[Info]):
         left = self._phases[progress.phase :]
         done = total - sum(phase.epochs * phase.steps for phase in left)
         done += progress.epoch * left[0].steps if left else 0
-        hidden = not self._team.leads or None
+        hidden = not self._processes.leads or None
         with tqdm(total=total, initial=done, unit="step", leave=False, disable=hidden) as bar:
             while progress.phase < len(self._phases):
                 self._epoch(self._phases[progress.phase], bar)
-                if self._team.leads:
+                if self._processes.leads:
                     self._save(folder, data)
-        if self._team.leads:
+        if self._processes.leads:
             plot_curve(folder, progress)
         return self._info(data)
 
-    def _begin(self, phase: Phase) -> None:
-        """Called before a phase's first epoch."""
+    def steps(self, phase: Phase, epoch: int, key: int) -> Iterator[Tensor]:
+        """Run one epoch, and yield each step's loss, or NaN if it diverged.
+
+        Losses stay on the device, so nothing waits. All chance follows from `key`, so a
+        resumed run is the same.
+        """
+        random = np.random.default_rng([self._settings.seed, self._processes.rank, key])
+        torch.manual_seed(int(random.integers(2**63)))
+        if epoch == 0:
+            self._optimiser.state.clear()
+        self.network.train()
+        for step in range(phase.steps):
+            self._optimiser.param_groups[0]["lr"] = phase.rate(epoch, step)
+            loss = self._batch_loss(phase, random)
+            self._optimiser.zero_grad()
+            loss.backward()
+            norm = nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
+            self._optimiser.step()
+            yield loss.detach().where(norm.isfinite(), torch.nan)
+
+    def weights(self) -> dict[str, Floats]:
+        state = self.network.state_dict()
+        return {name: value.cpu().numpy().copy() for name, value in state.items()}
+
+    def set_weights(self, weights: Arrays) -> None:
+        self.network.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
+
+    def _moments(self) -> dict[str, Floats]:
+        return {
+            f"{index}.{name}": value.cpu().numpy()
+            for index, state in self._optimiser.state_dict()["state"].items()
+            for name, value in state.items()
+        }
+
+    def _set_moments(self, moments: Arrays) -> None:
+        state: dict[int, dict[str, Any]] = {}
+        for key, value in moments.items():
+            index, name = key.split(".")
+            state.setdefault(int(index), {})[name] = torch.tensor(value)
+        self._optimiser.load_state_dict(self._optimiser.state_dict() | {"state": state})
+
+    def _begin_epoch(self, phase: Phase, epoch: int) -> None:
+        """`epoch` counts from 0 within the phase."""
 
     def _loss_to_beat(self, best: Row) -> float:
         return best["validation_loss"]
 
     @abstractmethod
-    def _losses(self, phase: Phase, epoch: int, key: int) -> Iterator[Tensor]:
-        """Run one epoch. A refit also learns from the validation data."""
+    def _batch_loss(self, phase: Phase, random: np.random.Generator) -> Tensor:
+        """Of a newly drawn batch. A refit also draws from the validation data."""
 
     @abstractmethod
     def _validation(self, phase: Phase) -> Validation: ...
@@ -94,11 +146,10 @@ class TrainingLoop(ABC, Generic[Info]):
 
     def _epoch(self, phase: Phase, bar: tqdm) -> None:
         progress = self._progress
-        if not progress.epoch:
-            self._begin(phase)
+        self._begin_epoch(phase, progress.epoch)
         bar.set_description(phase.name)
         number, losses = 1 + (progress.curve[-1]["epoch"] if progress.curve else 0), []
-        for loss in self._losses(phase, progress.epoch, number):
+        for loss in self.steps(phase, progress.epoch, number):
             losses.append(loss)
             bar.update()
         if not np.isfinite(mean := np.mean(torch.stack(losses).tolist())):
@@ -115,16 +166,16 @@ class TrainingLoop(ABC, Generic[Info]):
         if progress.epoch == phase.epochs or stale >= self._settings.patience:
             progress.phase, progress.epoch = progress.phase + 1, 0
             if phase.chooses:
-                self.learner.set_weights(self._best)
+                self.set_weights(self._best)
             elif phase.name == REFIT:
-                self._best = self.learner.weights()
+                self._best = self.weights()
 
     def _validate(self, row: Row, phase: Phase) -> None:
         progress, (loss, accuracy, temperature) = self._progress, self._validation(phase)
         row |= {"validation_loss": round(loss, 4), "validation_accuracy": round(accuracy, 4)}
         progress.curve.append(row)
         if phase.chooses and (not progress.best or loss < self._loss_to_beat(progress.best)):
-            progress.best, self._best = row | {"temperature": temperature}, self.learner.weights()
+            progress.best, self._best = row | {"temperature": temperature}, self.weights()
 
     def _info(self, data: str) -> Info:
         best = self._progress.best
@@ -143,13 +194,13 @@ class TrainingLoop(ABC, Generic[Info]):
         write_curve(folder, self._progress.curve)
         if self._best:
             write_model_file(folder / CHECKPOINT, ModelFile(self._info(data), self._best, {}))
-        parts = {"weights": self.learner.weights(), "moments": self.learner.moments()}
+        parts = {"weights": self.weights(), "moments": self._moments()}
         write_state(folder, self._progress, {"best": self._best, **parts})
 
     def _resume(self, folder: Path, digest: str) -> None:
         path = folder / STATE
-        data = path.read_bytes() if self._team.leads and path.exists() else b""
-        data = self._team.from_leader(data)
+        data = path.read_bytes() if self._processes.leads and path.exists() else b""
+        data = self._processes.from_leader(data)
         if not data:
             self._progress = Progress(digest)
             return
@@ -159,6 +210,6 @@ class TrainingLoop(ABC, Generic[Info]):
                 f"The run in {folder} had other data, settings or processes; resume it as it"
                 " began, or start again with --overwrite."
             )
-        self.learner.set_weights(parts["weights"])
-        self.learner.set_moments(parts["moments"])
+        self.set_weights(parts["weights"])
+        self._set_moments(parts["moments"])
         self._best = parts.get("best", {})

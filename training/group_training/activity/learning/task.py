@@ -1,0 +1,188 @@
+"""The activity task: its models, and an answer for every sample in cross-validation."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from importlib import import_module
+from typing import NamedTuple
+
+import numpy as np
+
+from group_models.activity.architecture import ACTIVITY_PRESETS
+from group_models.activity.model import ActivityModel
+from group_perception.activity.events import Coded
+from group_perception.activity.features import Indices, Values
+from group_perception.activity.recognizer import ActivityRecognizer
+from group_perception.activity.stepping import rows_of_events
+from group_perception.frames import SECOND
+from group_perception.recordings.output import table_writer, text_writer
+from group_perception.recordings.tables.cells import format_time
+from group_training.activity.dataset import ActivityDataset
+from group_training.activity.evaluation import level_rows
+from group_training.activity.learning.matches import (
+    Match,
+    class_counts,
+    digest,
+    hold_out_matches,
+    labelled_matches,
+)
+from group_training.activity.learning.schema_fitting import box_columns, position_columns
+from group_training.activity.learning.trainer import ActivityTrainer
+from group_training.datasets.splits import ClassCounts
+from group_training.engine.crossval import Candidate, Run, Summary, Task
+from group_training.engine.errors import TrainingError
+from group_training.engine.run_folder import PREDICTIONS, REPORT
+from group_training.engine.settings import BASELINES, CONSTANT, ActivitySettings
+from group_training.metrics import answer_scores, fold_accuracy, with_levels
+from group_training.reports.activities import ActivityReport
+from group_training.reports.timelines import Course
+
+
+class MatchAnswers(NamedTuple):
+    match: Match
+    fold: int
+    answers: Indices
+    """(samples, levels)."""
+    confidence: Values
+    """The answers' probabilities; NaN for a baseline."""
+
+
+class ActivityTask(Task[MatchAnswers]):
+    def __init__(self, run: Run, dataset: ActivityDataset, activity: ActivitySettings) -> None:
+        self.run, self.description, self.sections = run, dataset.description, (activity,)
+        self._dataset, self._activity = dataset, activity
+        self.matches, self.classes = labelled_matches(dataset)
+
+    def prepare(self, models: Sequence[str]) -> Iterator[Candidate]:
+        for model in models:
+            if model in BASELINES:
+                if model != CONSTANT:
+                    import_module("sklearn")
+            elif model not in ACTIVITY_PRESETS:
+                raise TrainingError(
+                    f"{model} reads skeletons, and this is an activity dataset; choose one of"
+                    f" {', '.join(ACTIVITY_PRESETS)}."
+                )
+            elif self.run.settings.initial:
+                raise TrainingError("Activity models cannot be fine-tuned; leave out --initial.")
+        position_columns([match.events for match in self.matches], self._activity)
+        data_digest = digest(self.matches, self.classes)
+        return (Candidate(model, None, self.matches, data_digest) for model in models)
+
+    def trainer(self, candidate: Candidate, examples: Sequence[Match]) -> ActivityTrainer:
+        settings = replace(self.run.settings, model=candidate.name)
+        split = hold_out_matches(examples, self.classes, settings.validation_share, settings.seed)
+        return ActivityTrainer(split, self.classes, settings, self._activity, self.run.processes)
+
+    def report(self, results: Mapping[str, list[MatchAnswers]]) -> tuple[Summary, list[list[str]]]:
+        """The constant answer is always scored too."""
+        self._write_answers(results)
+        summary = self._summary({name: self.score(own) for name, own in results.items()}, "sample")
+        constant = self.score(self.cross_validate(Candidate(CONSTANT, None, self.matches, "")))
+        summary |= {"level": [*self.classes][-1], CONSTANT: constant}
+        with text_writer(self.run.folder / REPORT) as page:
+            page.write(self._as_html(results, summary))
+        return summary, level_rows(summary)
+
+    def score(self, results: Sequence[MatchAnswers]) -> Summary:
+        """The last level's scores, and under `levels` those of each."""
+        sizes = [len(result.answers) for result in results]
+        truth = np.concatenate([match.truth[match.samples] for match, *_ in results])
+        answers = np.concatenate([result.answers for result in results])
+        confidence = np.concatenate([result.confidence for result in results])
+        folds = np.repeat([result.fold for result in results], sizes)
+        _, groups = np.unique([match.split_group for match, *_ in results], return_inverse=True)
+        groups = np.repeat(groups, sizes)
+        levels = {}
+        for at, (level, classes) in enumerate(self.classes.items()):
+            scores = answer_scores(truth[:, at], answers[:, at], confidence[:, at], groups, classes)
+            levels[level] = scores | fold_accuracy(answers[:, at] == truth[:, at], folds)
+        return with_levels(levels)
+
+    def _class_counts(self) -> tuple[list[str], ClassCounts]:
+        return [m.split_group for m in self.matches], class_counts(self.matches, self.classes)
+
+    def _predict(
+        self, candidate: Candidate, known: list[Match], tested: list[Match], fold: int
+    ) -> list[MatchAnswers]:
+        name = candidate.name
+        if name == CONSTANT:
+            truth = np.concatenate([match.truth[match.samples] for match in known])
+            commonest = np.array([np.bincount(level).argmax() for level in truth.T])
+            answers = [_unsure(np.tile(commonest, (len(match.samples), 1))) for match in tested]
+        elif name in BASELINES:
+            from group_training.activity.learning.baselines import Baseline  # Slow to import.
+
+            baseline = Baseline(name, known, self.classes, self.run.settings, self._activity)
+            answers = [_unsure(baseline.answers(match)[match.samples]) for match in tested]
+        else:
+            trainer, info = self._train_fold(candidate, known, fold)
+            model = trainer.model(info)
+            answers = [network_answers(model, match) for match in tested]
+        return [MatchAnswers(m, fold, *own) for m, own in zip(tested, answers, strict=True)]
+
+    def _write_answers(self, results: Mapping[str, list[MatchAnswers]]) -> None:
+        columns = "model,fold,match,time,agent,level,label,predicted,probability"
+        with table_writer(self.run.folder / PREDICTIONS, columns.split(",")) as write_row:
+            for name, matches in results.items():
+                for match, fold, answers, confidence in matches:
+                    events, samples = match.events, match.samples
+                    times = [*map(format_time, events.stamps[samples].tolist())]
+                    agents = [events.agents.names[code] for code in events.agents.codes[samples]]
+                    for index, (level, labels) in enumerate(self.classes.items()):
+                        parts = match.truth[samples], answers, confidence.astype(float).round(4)
+                        rows = zip(
+                            times, agents, *(p[:, index].tolist() for p in parts), strict=True
+                        )
+                        for time, agent, truth, answer, chance in rows:
+                            cells = (
+                                labels[truth],
+                                labels[answer],
+                                "" if math.isnan(chance) else chance,
+                            )
+                            write_row([name, fold, match.name, time, agent, level, *cells])
+
+    def _as_html(self, results: Mapping[str, list[MatchAnswers]], summary: Summary) -> str:
+        """Every match as the fold that had not seen it answered."""
+        report, played = (
+            ActivityReport(self._dataset, list(results)),
+            [*self._dataset.events.values()],
+        )
+        position, box = position_columns(played, self._activity), box_columns([*played[0].numbers])
+        for model, matches in results.items():
+            for match, _, answers, _ in matches:
+                stamps, agents = match.events.stamps[match.samples], match.events.agents
+                gaps = np.diff(stamps[np.argsort(agents.codes[match.samples], kind="stable")])
+                period = int(np.median(gaps[gaps > 0])) if (gaps > 0).any() else SECOND
+                course = Course(
+                    stamps,
+                    period,
+                    period // 2,
+                    agents._replace(codes=agents.codes[match.samples]),
+                    {
+                        level: Coded(own.astype(np.int32), names)
+                        for (level, names), own in zip(self.classes.items(), answers.T, strict=True)
+                    },
+                    position,
+                    y_down=bool(box),
+                )
+                right = np.mean(answers[:, -1] == match.truth[match.samples, -1])
+                report.add(model, match.name, course, float(right))
+        method = (
+            f"Cross-validated in {len(self.folds)} folds; the constant answer is the"
+            " commonest label of the other folds."
+        )
+        return report.as_html(summary, method)
+
+
+def network_answers(model: ActivityModel, match: Match) -> tuple[Indices, Values]:
+    """The class and its probability, (samples, levels), as `recognize` would give them."""
+    activities = ActivityRecognizer(model).run(match.events)
+    rows = rows_of_events(model.info.schema, match.events, activities.steps, activities.agents)
+    levels = [chances[rows[match.samples]] for chances in activities.probabilities.values()]
+    answers = np.column_stack([chances.argmax(axis=1) for chances in levels])
+    return answers, np.column_stack([chances.max(axis=1) for chances in levels])
+
+
+def _unsure(answers: Indices) -> tuple[Indices, Values]:
+    return answers, np.full(answers.shape, np.nan)

@@ -1,0 +1,109 @@
+"""Cross-validation, and what it needs of a task: fresh weights for each fold, one answer each."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from tqdm import tqdm
+
+from group_perception.settings import Settings
+from group_training.datasets.splits import ClassCounts, assign_folds
+from group_training.engine.distributed import Processes
+from group_training.engine.settings import CONSTANT, CrossvalSettings, TrainingSettings
+from group_training.engine.trainer import Trainer
+
+Prediction = TypeVar("Prediction")
+Summary = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Run:
+    """What a task is told, whichever it is."""
+
+    folder: Path
+    settings: TrainingSettings
+    processes: Processes
+    protocol: CrossvalSettings
+
+
+class Candidate(NamedTuple):
+    """A model to train or score, with the dataset's examples as it reads them."""
+
+    name: str
+    spec: Any
+    examples: Sequence[Any]
+    """Each has a `split_group`."""
+    digest: str
+
+
+class Task(ABC, Generic[Prediction]):
+    """A labelled dataset of skeletons or of matches, and the models that learn from it."""
+
+    run: Run
+    description: str
+    sections: tuple[Settings, ...]
+    """Its own settings, to be saved with the run's."""
+
+    @abstractmethod
+    def prepare(self, models: Sequence[str]) -> Iterator[Candidate]:
+        """Refuses any model that cannot be trained, before time is spent on the first."""
+
+    @abstractmethod
+    def trainer(self, candidate: Candidate, examples: Sequence[Any]) -> Trainer[Any]: ...
+
+    @abstractmethod
+    def report(self, results: Mapping[str, list[Prediction]]) -> tuple[Summary, list[list[str]]]:
+        """Write each model's predictions. Returns metrics.json's content and a table to print."""
+
+    @abstractmethod
+    def _class_counts(self) -> tuple[list[str], ClassCounts]:
+        """The split group of each label or match, and how much of each class it holds."""
+
+    @abstractmethod
+    def _predict(
+        self, candidate: Candidate, known: list[Any], tested: list[Any], fold: int
+    ) -> list[Prediction]: ...
+
+    @cached_property
+    def folds(self) -> list[list[str]]:
+        return assign_folds(*self._class_counts(), self.run.protocol.folds, self.run.settings.seed)
+
+    def cross_validate(self, candidate: Candidate) -> list[Prediction]:
+        hidden = not self.run.processes.leads or candidate.name == CONSTANT or None
+        folds = tqdm(range(1, len(self.folds) + 1), candidate.name, unit="fold", disable=hidden)
+        return [each for fold in folds for each in self.predict_fold(candidate, fold)]
+
+    def predict_fold(self, candidate: Candidate, fold: int) -> list[Prediction]:
+        """Folds count from 1."""
+        groups = set(self.folds[fold - 1])
+        known = [each for each in candidate.examples if each.split_group not in groups]
+        tested = [each for each in candidate.examples if each.split_group in groups]
+        return self._predict(candidate, known, tested, fold)
+
+    def _train_fold(self, candidate: Candidate, known: list[Any], fold: int) -> tuple[Any, Any]:
+        """The trainer, which holds the chosen weights, and the model's description."""
+        trainer = self.trainer(candidate, known)
+        return trainer, trainer.run(
+            self.run.folder / candidate.name / f"fold{fold}",
+            f"all but fold {fold} of {self.description}",
+            f"{candidate.digest} {self.folds}",
+        )
+
+    def _summary(self, models: Mapping[str, Summary], protocol: str) -> Summary:
+        """The first model's scores are the headline."""
+        name, scores = next(iter(models.items()))
+        counts = [*map(sum, scores["confusion"])]
+        return {
+            "model": name,
+            **scores,
+            "dataset": self.description,
+            "protocol": protocol,
+            "predictions": sum(counts),
+            "classes": [*scores["f1"]],
+            "commonest_class_share": max(counts) / sum(counts),
+            "folds": self.folds,
+            "models": models,
+        }
