@@ -25,8 +25,8 @@ from group_training.activity.importers.caviar import FRAME
 from group_training.activity.importers.match import EventLog
 from group_training.activity.labels import GROUP, ActivityLabel
 from group_training.activity.learning.matches import class_counts, labelled_matches
-from group_training.datasets.splits import Split, assign_folds
 from group_training.engine.settings import ActivitySettings, TrainingSettings
+from group_training.engine.splits import Split, assign_folds
 
 DATA = SHARED_DATA / "caviar" / "mln_fragment"
 BEST_PUBLISHED = {"move": 0.890, "meet": 0.863}

@@ -16,9 +16,9 @@ from group_perception.activity.stepping import rows_of_events
 from group_training.activity.labels import GROUP
 from group_training.activity.learning.matches import Classes
 from group_training.activity.learning.trainer import ActivityTrainer
-from group_training.datasets.splits import Split
 from group_training.engine.distributed import start_processes
 from group_training.engine.settings import ActivitySettings, TrainingSettings
+from group_training.engine.splits import Split
 from group_training.metrics import confusion_matrix, f1_scores
 
 

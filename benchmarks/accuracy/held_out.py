@@ -56,8 +56,8 @@ def report(name: str, cases: Sequence[Case], leads: np.ndarray) -> None:
 def train_without_reactions(scenes: int, folder: Path) -> Model:
     # Imported here, so that the rest needs no torch.
     from group_training.encounters.examples.extraction import extract
-    from group_training.encounters.learning.model_spec import LIVE_CLASSES, plan
     from group_training.encounters.learning.trainer import SkeletonTrainer
+    from group_training.encounters.model_spec import LIVE_CLASSES, plan
     from group_training.engine.distributed import start_processes
     from group_training.engine.export import export
     from group_training.engine.settings import AugmentationSettings, TrainingSettings

@@ -21,8 +21,8 @@ from group_training.activity.dataset import ActivityDataset
 from group_training.activity.importers import read_matches
 from group_training.activity.learning.matches import labelled_matches
 from group_training.activity.team_fights import MIN_DEATHS, label_team_fights
-from group_training.datasets.splits import Split
 from group_training.engine.settings import ActivitySettings, TrainingSettings
+from group_training.engine.splits import Split
 
 DATA = SHARED_DATA / "dota2_pro_positions"
 TEST_MATCH, HORN = "4080856812", 952

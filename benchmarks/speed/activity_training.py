@@ -18,10 +18,10 @@ from group_perception.frames import SECOND
 from group_training.activity.learning.matches import Match
 from group_training.activity.learning.sequences import SequenceBatch
 from group_training.activity.learning.trainer import ActivityTrainer
-from group_training.datasets.splits import Split
 from group_training.engine.distributed import Processes
 from group_training.engine.schedule import WHOLE, Phase
 from group_training.engine.settings import ActivitySettings, TrainingSettings
+from group_training.engine.splits import Split
 
 AGENTS, RATE = 10, 3
 CLASSES = {"individual": ("a", "b", "c", "d"), "group": ("a", "b", "c")}

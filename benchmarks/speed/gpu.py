@@ -23,7 +23,7 @@ from group_models.layouts import builtin_layout
 from group_models.model_file import ModelFile, ModelInfo, read_model_file
 from group_models.networks import build_network
 from group_models.relations import SCALES
-from group_training.engine.agreement import agreement, decide, scenes_with_joints
+from group_training.encounters.agreement import agreement, decide, scenes_with_joints
 from group_training.engine.export import export
 
 UNTRAINED = ("ag-gcn-paper", "agnet", "ag-transformer", "hierarchical-attention-lstm")

@@ -12,8 +12,8 @@ from group_models.layouts import builtin_layout
 from group_models.model_file import ModelInfo
 from group_models.networks import Network, build_network
 from group_models.relations import FEATURE_SETS, SCALES
+from group_training.encounters.int8 import int8_graphs
 from group_training.engine.export import onnx_graphs, streaming_error
-from group_training.engine.int8 import int8_graphs
 
 WINDOW, PEOPLE = 60, 4
 

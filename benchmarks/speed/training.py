@@ -14,8 +14,8 @@ from group_models.layouts import builtin_layout
 from group_models.relations import TIME_CONSTANTS
 from group_training.datasets.labels import Label
 from group_training.encounters.examples.store import Body, Example
-from group_training.encounters.learning.model_spec import LIVE_CLASSES, ModelSpec
 from group_training.encounters.learning.trainer import SkeletonTrainer
+from group_training.encounters.model_spec import LIVE_CLASSES, ModelSpec
 from group_training.engine.distributed import Processes
 from group_training.engine.schedule import JOINTS, Phase
 from group_training.engine.settings import AugmentationSettings, TrainingSettings

@@ -10,7 +10,7 @@ from group_perception.intake import InputSettings
 from group_perception.recordings import write_recording
 from group_training.datasets.labels import Label, write_labels
 from group_training.encounters.examples.sources import DatasetFolder
-from group_training.encounters.learning.model_spec import plan
+from group_training.encounters.model_spec import plan
 from group_training.engine.settings import TrainingSettings
 from synthetic.scenes import COCO, skeleton
 

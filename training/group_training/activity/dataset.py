@@ -4,8 +4,11 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from group_models.atomic import atomic_path
 from group_perception.activity.events import Events
+from group_perception.activity.features import Indices
 from group_perception.errors import RecordingError
 from group_perception.recordings.events import read_events, write_events
 from group_perception.recordings.tables.text import open_text
@@ -27,6 +30,14 @@ class ActivityDataset:
     """For every match. Matches of one split group stay in one fold."""
     description: str
     """Where the data comes from: the text of SOURCE.txt, or else the folder's name."""
+
+
+def scored_events(events: Events) -> Indices:
+    """One event for each agent and time."""
+    stamps, agents = events.stamps, events.agents.codes
+    order = np.lexsort((agents, stamps))
+    differs = (np.diff(stamps[order]) != 0) | (np.diff(agents[order]) != 0)
+    return order[np.concatenate([[True], differs])]
 
 
 def is_activity_dataset(folder: Path | str) -> bool:

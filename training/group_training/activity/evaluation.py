@@ -11,14 +11,13 @@ from group_models.model_file import ActivityInfo
 from group_perception.activity.events import Coded
 from group_perception.activity.recognizer import Activities
 from group_perception.activity.stepping import rows_of_events
-from group_training.activity.dataset import ActivityDataset
+from group_training.activity.dataset import ActivityDataset, scored_events
 from group_training.activity.labels import LEVELS, NOTHING, labels_at
-from group_training.activity.learning.matches import scored_events
+from group_training.activity.report import ActivityReport
+from group_training.activity.timelines import ClassNames, Course
 from group_training.encounters.evaluation.summary import aligned
 from group_training.engine.settings import CONSTANT
 from group_training.metrics import answer_scores, with_levels
-from group_training.reports.activities import ActivityReport
-from group_training.reports.timelines import ClassNames, Course
 
 
 class _Answers(NamedTuple):

@@ -29,7 +29,7 @@ def run(args: argparse.Namespace) -> None:
     named = replace(checkpoint, info=replace(checkpoint.info, name=args.out.stem))
     file, check = export(named), "it streams what the trained network computes"
     if args.int8:
-        from group_training.engine.int8 import with_int8_encoders
+        from group_training.encounters.int8 import with_int8_encoders
 
         file, check = with_int8_encoders(file), "in 8 bits it decides simulated scenes as before"
     write_model_file(args.out, file)

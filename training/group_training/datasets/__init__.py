@@ -1,1 +1,1 @@
-"""Labels, the files around them, and splits."""
+"""Labels, and the files around them."""

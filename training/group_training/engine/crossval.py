@@ -10,9 +10,9 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from tqdm import tqdm
 
 from group_perception.settings import Settings
-from group_training.datasets.splits import ClassCounts, assign_folds
 from group_training.engine.distributed import Processes
 from group_training.engine.settings import CONSTANT, CrossvalSettings, TrainingSettings
+from group_training.engine.splits import ClassCounts, assign_folds
 from group_training.engine.trainer import Trainer
 
 Prediction = TypeVar("Prediction")

@@ -15,9 +15,9 @@ from group_perception.activity.answers import reported_rows
 from group_perception.activity.events import Coded
 from group_perception.activity.recognizer import ActivityRecognizer
 from group_perception.recordings.events import write_events
+from group_training.activity import report
 from group_training.activity.learning.matches import labelled_matches
 from group_training.activity.learning.task import network_answers
-from group_training.reports import activities as report
 from synthetic.activities import random_match, write_random_model
 
 MARKUP = "=</script><u>{{7*7}}&,"

@@ -7,10 +7,10 @@ from support.clips import JOINTS, read_clips, write_clips
 
 from group_models import contact
 from group_models.layouts import builtin_layout
+from group_training.encounters.examples.skeletons import fit_layout, mirror_order
 from group_training.encounters.learning.augmentation import Augmenter
 from group_training.encounters.learning.batches import make_batch
 from group_training.encounters.learning.roles import roles_are_exchangeable
-from group_training.encounters.learning.skeletons import fit_layout, mirror_order
 from group_training.encounters.learning.windows import cover
 from group_training.engine.settings import AugmentationSettings
 from synthetic.scenes import COCO

@@ -21,8 +21,8 @@ from group_training.datasets.labels import Label, write_labels
 from group_training.encounters.examples.extraction import extract
 from group_training.encounters.examples.store import spool
 from group_training.encounters.learning.batches import make_batch
-from group_training.encounters.learning.model_spec import ModelSpec
 from group_training.encounters.learning.windows import Draw, cover, windows
+from group_training.encounters.model_spec import ModelSpec
 from synthetic.scenes import COCO, START, approach, edit
 
 COMPACT = ModelSpec("ag-gcn", PRESETS["ag-gcn"], COCO)

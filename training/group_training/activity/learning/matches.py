@@ -12,10 +12,10 @@ import numpy as np
 from group_perception.activity.events import Events
 from group_perception.activity.features import Indices
 from group_perception.frames import SECOND
-from group_training.activity.dataset import ActivityDataset
+from group_training.activity.dataset import ActivityDataset, scored_events
 from group_training.activity.labels import LEVELS, NOTHING, labels_at
-from group_training.datasets.splits import ClassCounts, Split, hold_out
 from group_training.engine.errors import TrainingError
+from group_training.engine.splits import ClassCounts, Split, hold_out
 
 Classes = Mapping[str, tuple[str, ...]]
 """Of each labelled level. The last level is the one that headline scores are of."""
@@ -37,14 +37,6 @@ class Match:
 
     def part(self, rows: slice) -> "Match":
         return replace(self, events=some_events(self.events, rows), truth=self.truth[rows])
-
-
-def scored_events(events: Events) -> Indices:
-    """One event for each agent and time."""
-    stamps, agents = events.stamps, events.agents.codes
-    order = np.lexsort((agents, stamps))
-    differs = (np.diff(stamps[order]) != 0) | (np.diff(agents[order]) != 0)
-    return order[np.concatenate([[True], differs])]
 
 
 def some_events(events: Events, rows: slice | Indices) -> Events:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from group_models.activity.architecture import ACTIVITY_PRESETS
 from group_models.activity.model import ActivityModel
+from group_models.activity_spec.architecture import ACTIVITY_PRESETS
 from group_perception.activity.events import Coded
 from group_perception.activity.features import Indices, Values
 from group_perception.activity.recognizer import ActivityRecognizer
@@ -28,14 +28,14 @@ from group_training.activity.learning.matches import (
 )
 from group_training.activity.learning.schema_fitting import box_columns, position_columns
 from group_training.activity.learning.trainer import ActivityTrainer
-from group_training.datasets.splits import ClassCounts
+from group_training.activity.report import ActivityReport
+from group_training.activity.timelines import Course
 from group_training.engine.crossval import Candidate, Run, Summary, Task
 from group_training.engine.errors import TrainingError
 from group_training.engine.run_folder import PREDICTIONS, REPORT
 from group_training.engine.settings import BASELINES, CONSTANT, ActivitySettings
+from group_training.engine.splits import ClassCounts
 from group_training.metrics import answer_scores, fold_accuracy, with_levels
-from group_training.reports.activities import ActivityReport
-from group_training.reports.timelines import Course
 
 
 class MatchAnswers(NamedTuple):

@@ -11,8 +11,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from group_models.activity.model import ActivityModel, ActivityStream, Inputs
-from group_models.activity.schema import AMOUNT, CHANGE, LEVEL, POSITION, STATE
 from group_models.activity_spec.architecture import ACTIVITY_PRESETS
+from group_models.activity_spec.schema import AMOUNT, CHANGE, LEVEL, POSITION, STATE
 from group_models.model_file import ActivityInfo
 from group_models.networks.activity import ActivityNetwork, Seating
 from group_models.networks.neighbours import pair_geometry
@@ -26,12 +26,12 @@ from group_training.activity.learning.sequences import (
     class_weights,
     stepped,
 )
-from group_training.datasets.splits import Split
 from group_training.encounters.learning.prediction import calibrate
 from group_training.engine.distributed import Processes
 from group_training.engine.run_folder import Row
 from group_training.engine.schedule import FEW_GROUPS, PERSON, REFIT, WHOLE, Phase
 from group_training.engine.settings import ActivitySettings, TrainingSettings
+from group_training.engine.splits import Split
 from group_training.engine.trainer import Trainer, Validation
 
 MIN_STEPS, MAX_STEPS = 30, 200

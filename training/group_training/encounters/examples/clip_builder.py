@@ -14,9 +14,9 @@ from group_perception.resampling import TICK, Resampler
 from group_perception.settings import PipelineSettings
 from group_perception.tracking import Track
 from group_training.datasets.labels import Label
+from group_training.encounters.examples.skeletons import stand_in
 from group_training.encounters.examples.store import Body, Example
-from group_training.encounters.learning.model_spec import ModelSpec
-from group_training.encounters.learning.skeletons import stand_in
+from group_training.encounters.model_spec import ModelSpec
 
 BASELINE_TICKS = 5 * RATE
 """How long before its label an encounter may have begun."""

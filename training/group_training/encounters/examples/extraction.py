@@ -10,7 +10,7 @@ from group_training.datasets.labels import Label
 from group_training.encounters.examples.clip_builder import STALE, ClipBuilder
 from group_training.encounters.examples.known_people import KnownPeople
 from group_training.encounters.examples.store import Example
-from group_training.encounters.learning.model_spec import ModelSpec
+from group_training.encounters.model_spec import ModelSpec
 
 
 def extract(

@@ -20,9 +20,9 @@ from group_training.datasets.files import LABELS_FILE, recording_path, source_no
 from group_training.datasets.labels import Label, read_labels
 from group_training.encounters.examples.dataset_check import check_recordings, human_sized
 from group_training.encounters.examples.extraction import extract
+from group_training.encounters.examples.skeletons import fit_layout
 from group_training.encounters.examples.store import Example
-from group_training.encounters.learning.model_spec import LIVE_CLASSES, ModelSpec
-from group_training.encounters.learning.skeletons import fit_layout
+from group_training.encounters.model_spec import LIVE_CLASSES, ModelSpec
 from group_training.engine.errors import TrainingError
 from group_training.simulation import MotionLibrary, training_scene
 

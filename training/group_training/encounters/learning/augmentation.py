@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from group_models.relations import RATE, Floats
-from group_training.encounters.learning.skeletons import limbs, mirror_order
+from group_training.encounters.examples.skeletons import limbs, mirror_order
 from group_training.engine.settings import AugmentationSettings
 
 THINNED_SHARE = 0.3

@@ -10,8 +10,8 @@ from torch import Tensor
 from group_models import contact
 from group_models.relations import FEATURE_SETS, RATE, SCALES, Floats, History
 from group_training.encounters.learning.augmentation import Augmenter, mirror
-from group_training.encounters.learning.model_spec import ModelSpec
 from group_training.encounters.learning.windows import Draw
+from group_training.encounters.model_spec import ModelSpec
 
 _LANDMARKS = ("torso", *contact.JOINTS)
 

@@ -9,8 +9,8 @@ from torch.nn import functional
 
 from group_models.networks import Network
 from group_training.encounters.learning.batches import make_batch
-from group_training.encounters.learning.model_spec import ModelSpec
 from group_training.encounters.learning.windows import Draw
+from group_training.encounters.model_spec import ModelSpec
 from group_training.engine.distributed import Processes
 
 ENCODED_DRAWS, GEOMETRY_DRAWS = 8, 64

@@ -15,18 +15,18 @@ from group_perception.recordings.output import table_writer
 from group_perception.recordings.tables.cells import format_time, join_ids
 from group_perception.resampling import TICK
 from group_training.datasets.labels import Label
-from group_training.datasets.splits import ClassCounts, one_hot
 from group_training.encounters.examples.sources import DatasetFolder, SimulatedScenes
 from group_training.encounters.examples.store import Example, spool
 from group_training.encounters.learning.batches import histories
-from group_training.encounters.learning.model_spec import LIVE_CLASSES, ModelSpec, plan
 from group_training.encounters.learning.prediction import logits
 from group_training.encounters.learning.trainer import SkeletonTrainer
 from group_training.encounters.learning.windows import Draw, cover, windows
+from group_training.encounters.model_spec import LIVE_CLASSES, ModelSpec, plan
 from group_training.engine.crossval import Candidate, Run, Summary, Task
 from group_training.engine.errors import TrainingError
 from group_training.engine.run_folder import PREDICTIONS
 from group_training.engine.settings import BASELINES, AugmentationSettings, TrainingSettings
+from group_training.engine.splits import ClassCounts, one_hot
 from group_training.metrics import Values, answer_scores, fold_accuracy
 
 

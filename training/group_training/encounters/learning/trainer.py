@@ -11,18 +11,18 @@ from torch.nn import functional
 
 from group_models.model_file import ModelInfo
 from group_models.networks import Network, build_network
-from group_training.datasets.splits import Split, hold_out, one_hot
 from group_training.encounters.examples.store import Example
 from group_training.encounters.learning.augmentation import VISIBLE, Augmenter
 from group_training.encounters.learning.batches import make_batch
-from group_training.encounters.learning.model_spec import ModelSpec
 from group_training.encounters.learning.prediction import answers, calibrate, logits
 from group_training.encounters.learning.roles import roles_are_exchangeable
 from group_training.encounters.learning.windows import Draw, clip_draw, cover, live_draw
+from group_training.encounters.model_spec import ModelSpec
 from group_training.engine.distributed import Processes
 from group_training.engine.errors import TrainingError
 from group_training.engine.schedule import FEW_GROUPS, GEOMETRY, JOINTS, REFIT, Phase
 from group_training.engine.settings import AugmentationSettings, TrainingSettings
+from group_training.engine.splits import Split, hold_out, one_hot
 from group_training.engine.trainer import Trainer, Validation
 
 MIN_STEPS, MIN_CLIP_STEPS = 10, 25

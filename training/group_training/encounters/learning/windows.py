@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from group_models.relations import RATE
 from group_perception.resampling import TICK
 from group_training.encounters.examples.store import Example
-from group_training.encounters.learning.model_spec import ModelSpec
+from group_training.encounters.model_spec import ModelSpec
 
 LIVE_MOMENTS, LIVE_TICKS = 4, RATE
 """They lie close together, and so share most of an encoder's pass."""

@@ -9,10 +9,10 @@ import numpy as np
 from group_perception.activity.features import Values
 from group_training.activity.dataset import ActivityDataset
 from group_training.activity.labels import LEVELS, ActivityLabel, labels_at
+from group_training.activity.timelines import MAX_AGENTS, ClassNames, Course, TimeBins
 from group_training.encounters.evaluation.summary import first_warnings
 from group_training.engine.settings import CONSTANT
 from group_training.reports.page import render
-from group_training.reports.timelines import MAX_AGENTS, ClassNames, Course, TimeBins
 
 MAX_CELLS = 150_000
 """Agents times columns of time, over the whole page. A cell takes about 25 bytes."""

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from group_training.datasets.labels import Label
-from group_training.datasets.splits import assign_folds, one_hot
 from group_training.encounters.learning.trainer import hold_out_examples
 from group_training.engine.errors import TrainingError
+from group_training.engine.splits import assign_folds, one_hot
 
 
 def labels_in(groups, classes="xy", recording="{group}{number}"):

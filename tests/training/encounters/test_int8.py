@@ -7,7 +7,7 @@ from group_models.inference import find_model_file, load_model
 from group_models.model_file import read_model_file, write_model_file
 from group_perception.pipeline import Pipeline
 from group_perception.results import Behavior
-from group_training.engine import int8
+from group_training.encounters import int8
 from synthetic.scenes import approach, final_verdict
 
 

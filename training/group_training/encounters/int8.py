@@ -13,8 +13,8 @@ from group_models.backends.onnx_runtime import OnnxBackend
 from group_models.errors import ModelError
 from group_models.inference import NetworkModel
 from group_models.model_file import GROUP_GRAPH, ModelFile, ModelInfo
-from group_training.encounters.learning.model_spec import LIVE_CLASSES
-from group_training.engine.agreement import agreement, decide, scenes_with_joints
+from group_training.encounters.agreement import agreement, decide, scenes_with_joints
+from group_training.encounters.model_spec import LIVE_CLASSES
 
 SCENES = 12
 TOLERANCE = 0.02
