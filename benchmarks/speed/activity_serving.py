@@ -17,13 +17,13 @@ import numpy as np
 
 from benchmarks import HAS_ROS
 from benchmarks.support.child import COMMAND, cost_of
-from group_models.activity.architecture import DEFAULT_ACTIVITY_MODEL
+from group_models.activity_spec.architecture import DEFAULT_ACTIVITY_MODEL
 from group_models.model_file import write_model_file
 from group_perception.activity.events import Coded, Events
 from group_perception.frames import SECOND
 from group_perception.recordings.events import write_events
 from group_training.engine.export import export
-from tests.support.activities import random_checkpoint, random_match
+from synthetic.activities import random_checkpoint, random_match
 
 AGENTS, SECONDS, STEP = 10, 2400, 0.3
 LIVE_STEPS, LIVE_PERIOD = 300, 0.04

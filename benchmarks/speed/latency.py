@@ -17,9 +17,9 @@ from group_bringup.isolation import private_domain
 from group_bringup.node_process import NodeError, NodeProcess
 from group_bringup.probe import open_probe
 from group_msgs.msg import GroupBehavior, SkeletonArray
+from group_perception.intake.fields import stamp_of
 from group_perception.intake.sources import SOURCES
-from group_perception.intake.sources.fields import stamp_of
-from tests.support import scenes, sensors
+from synthetic import scenes, sensors
 
 PERIOD = 1 / 40
 SECONDS = 12.0

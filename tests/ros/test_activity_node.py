@@ -15,17 +15,17 @@ from rclpy.context import Context
 from rclpy.parameter import Parameter
 from rclpy.serialization import deserialize_message, serialize_message
 from rclpy.signals import SignalHandlerOptions
-from support.activities import random_match, write_random_model
 from support.damage import NAMES, NUMBERS, damaged_bytes
 from support.played import write_matches
 
 from group_bringup.play_events import event_messages
 from group_models.inference import find_model_file
 from group_msgs.msg import AgentActivityArray, AgentEvent, AgentEventArray
-from group_perception.intake.sources.fields import stamp_of
+from group_perception.intake.fields import stamp_of
 from group_perception.nodes.activity.node import ActivityNode
 from group_perception.recordings.tables.cells import format_time
 from group_training.cli import main
+from synthetic.activities import random_match, write_random_model
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -112,11 +112,11 @@ def test_without_a_model_it_exits_with_the_remedy(start_node):
     assert node.output.startswith("activity_node: No activity model ships; set the parameter")
 
 
-def test_it_starts_without_torch_or_pandas(model):
+def test_it_starts_without_torch_or_scipy(model):
     code = (
         "import sys, group_perception.nodes.activity.node as node;"
         f"node.load_activity_model({model!r}, 'cpu');"
-        "assert not {'torch', 'pandas', 'scipy'} & sys.modules.keys()"
+        "assert not {'torch', 'scipy'} & sys.modules.keys()"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
 

@@ -14,7 +14,6 @@ import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import captures, scenes, sensors
 from support.damage import damaged_bytes, damaged_text
 
 from group_models import layouts
@@ -27,11 +26,12 @@ from group_perception.recordings import read_recording, write_recording
 from group_perception.recordings.bag_writer import write_bag
 from group_perception.recordings.tables import table
 from group_perception.settings import PipelineSettings
-from group_training.commands import train, training_options
+from group_training.commands import training_options
 from group_training.congreg8 import labelled_trials
 from group_training.datasets.labels import read_labels, write_labels
 from group_training.sbu import convert_sbu
 from group_training.simulation import MotionLibrary
+from synthetic import captures, scenes, sensors
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 
@@ -106,8 +106,8 @@ def use_layout(path):
 
 def use_config(path):
     args = Namespace(out=path.parent, config=path)
-    training_options.apply_config(args, train.SECTIONS)
-    for section in train.SECTIONS:
+    training_options.apply_config(args)
+    for section in training_options.SECTIONS:
         settings_from(args, section)
 
 
@@ -222,19 +222,17 @@ def test_a_damaged_file_is_read_or_refused_in_one_line(name, random):
 
 @pytest.mark.parametrize("name", ["skeleton.csv", "pose.csv"])
 @given(random=st.randoms(use_true_random=True))
-def test_a_long_files_parser_agrees_with_a_short_files(name, random):
+def test_the_length_of_a_block_changes_nothing(name, random):
     def read(path):
         try:
             frames = read_recording(path, InputSettings())
             return [(f.stamp, p.id, p.points.astype("f4")) for f in frames for p in f.people]
-        except GroupBehaviorError as error:
-            return "bad quote" if "check quotes" in str(error) else "refused"
+        except GroupBehaviorError:
+            return "refused"
 
     text, quarter = damaged(name, random), len(sample(name)) // 4
-    sizes = {"WORTH_PANDAS": 0, "BLOCK_CHARACTERS": quarter, "SHORT_BLOCK_CHARACTERS": quarter}
     with np.errstate(over="ignore"):
         expected = use(name, text, read)
-        with patch.multiple(table, **sizes):
+        with patch.object(table, "BLOCK_CHARACTERS", quarter):
             found = use(name, text, read)
-    if expected != "bad quote" and found != "bad quote":  # pandas lets a stray one pass.
-        np.testing.assert_equal(found, expected)
+    np.testing.assert_equal(found, expected)

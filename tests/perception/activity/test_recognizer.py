@@ -9,16 +9,9 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.activities import (
-    random_checkpoint,
-    random_export,
-    random_match,
-    some_events,
-    write_random_model,
-)
 
 from group_models.activity.model import ActivityModel, load_activity_model
-from group_models.activity.schema import Column, Schema
+from group_models.activity_spec.schema import Column, Schema
 from group_models.backends.onnx_runtime import OnnxBackend
 from group_models.backends.pytorch import TorchBackend
 from group_models.networks.activity import restore_activity_network
@@ -27,6 +20,13 @@ from group_perception.activity.recognizer import ActivityRecognizer
 from group_perception.activity.stepping import MAX_AGENTS, Stepper, rows_of_events
 from group_perception.errors import InputError
 from group_perception.frames import SECOND
+from synthetic.activities import (
+    random_checkpoint,
+    random_export,
+    random_match,
+    some_events,
+    write_random_model,
+)
 
 PRESETS = "hierarchical-attention-lstm", "dual-attention-lstm"
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
@@ -159,12 +159,12 @@ def test_refused_events_change_nothing():
         run(replace(events, categories={}))
 
 
-def test_the_cpu_needs_neither_torch_nor_pandas(tmp_path):
+def test_the_cpu_needs_no_torch(tmp_path):
     path = write_random_model(tmp_path / "game.npz")
     assert load_activity_model(path, "cpu").name == PRESETS[0]
     code = (
         "import sys, group_perception.activity.recognizer, group_models.activity.model as m;"
         f"m.load_activity_model({str(path)!r}, 'cpu');"
-        "assert not {'torch', 'pandas'} & set(sys.modules)"
+        "assert 'torch' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -62,7 +62,7 @@ class Membership:
         return self._names.assign(stamp, groups)
 
     def _still_together(self, stamp: int, own: set[str], people: Mapping[str, Track]) -> set[str]:
-        members = set()
+        members: set[str] = set()
         for member in own:
             company = self.company.get(member, frozenset())
             when, where = self._counted_in.get(member, (stamp, people[member].pose[0]))

@@ -28,7 +28,9 @@ class PlausibilityCheck:
         self._last_plausible: int | None = None
         self._implausible_frames = 0
 
-    def update(self, stamp: int, sightings: Sequence[Sighting], is_left_handed: bool) -> None:
+    def update(
+        self, stamp: int, sightings: Sequence[Sighting], is_left_handed: bool = False
+    ) -> None:
         if is_left_handed:
             self._problems.report("handedness", LEFT_HANDED)
         else:

@@ -6,25 +6,26 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import scenes, sensors
-from support.sensors import header, message, point, wire
 
 from group_models.layouts import known_layouts
 from group_perception.errors import InputError
-from group_perception.intake import InputSettings
 from group_perception.intake.faults import Faults
 from group_perception.intake.sources import SOURCES
 from group_perception.intake.sources.adapter import Context
 from group_perception.intake.tf.buffer import TransformBuffer
 from group_perception.intake.tf.tree import TransformTree
 from group_perception.recordings.bags.definitions import typestore
+from synthetic import scenes, sensors
+from synthetic.sensors import header, message, point, wire
 
 CONTEXT = Context(
-    InputSettings(),
     known_layouts(),
     ["/people"],
     TransformTree(TransformBuffer),
     Faults(lambda text: None),
+    robot_id="robot",
+    metres_per_unit=1.0,
+    people_by_rigid_body={},
 )
 FRAME = scenes.approach(welcome=True, seconds=0.01)[0]
 names = st.text("abcé_", max_size=9)

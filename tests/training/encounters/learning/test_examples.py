@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 import torch
 from support.clips import FACELESS, clip, read_clips, write_clips
-from support.scenes import COCO, START, approach, edit
 
 from group_models.architecture import PRESETS
 from group_models.backends.pytorch import restore_network
@@ -23,8 +22,9 @@ from group_training.datasets.labels import Label, write_labels
 from group_training.encounters.examples.extraction import extract
 from group_training.encounters.examples.store import spool
 from group_training.encounters.learning.batches import make_batch
-from group_training.encounters.learning.model_spec import ModelSpec
 from group_training.encounters.learning.windows import Draw, cover, windows
+from group_training.encounters.model_spec import ModelSpec
+from synthetic.scenes import COCO, START, approach, edit
 
 COMPACT = ModelSpec("ag-gcn", PRESETS["ag-gcn"], COCO)
 LABEL = Label(
@@ -148,9 +148,7 @@ def test_wrong_units_and_axes_are_named(tmp_path, change, message):
 def test_a_faulty_recording_or_label_is_named(tmp_path):
     labels = write_clips(tmp_path, 3)
     write_labels(tmp_path / "labels.csv", [*labels[1:], labels[0]._replace(newcomer="c")])
-    with pytest.raises(
-        RecordingError, match=r"clip0\.csv does not show 'c' from .* 'a', 'b'"
-    ):
+    with pytest.raises(RecordingError, match=r"clip0\.csv does not show 'c' from .* 'a', 'b'"):
         read_clips(tmp_path)
     frames = clip("kick", "a", np.random.default_rng(0))
     write_recording(

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from group_models.activity.schema import (
+from group_models.activity_spec.schema import (
     AMOUNT,
     CHANGE,
     LEVEL,
@@ -29,7 +29,7 @@ from group_perception.activity.features import (
 )
 from group_perception.activity.stepping import Steps, whole_match
 from group_perception.frames import SECOND
-from group_perception.recordings.tables.table import column_name
+from group_perception.intake.names import column_name
 from group_training.engine.errors import TrainingError
 from group_training.engine.settings import ActivitySettings
 
@@ -55,7 +55,9 @@ _OTHER_POSITIONS = ("left", "top"), ("bb_left", "bb_top"), ("u", "v"), ("longitu
 _ANGLE = re.compile("orientation|yaw|heading|facing|angle|direction|theta|bearing")
 
 
-def survey(matches: Sequence[Events], label_seconds: float, settings: ActivitySettings) -> Schema:
+def fit_schema(
+    matches: Sequence[Events], label_seconds: float, settings: ActivitySettings
+) -> Schema:
     """`label_seconds` is how long a label typically lasts."""
     position = position_columns(matches, settings)
     numbers = tuple(_columns(matches, position))

@@ -15,9 +15,9 @@ from group_perception.scene import GROUPING_PERIOD
 from group_perception.settings import PipelineSettings
 from group_perception.tracking import Track
 from group_training.datasets.labels import Label
+from group_training.encounters.examples.skeletons import stand_in
 from group_training.encounters.examples.store import Body, Example
-from group_training.encounters.learning.model_spec import ModelSpec
-from group_training.encounters.learning.skeletons import stand_in
+from group_training.encounters.model_spec import ModelSpec
 
 LEADS = (12 * RATE, 3 * RATE, 0)
 """How many ticks before its label an encounter may have begun."""
@@ -30,7 +30,7 @@ class ClipBuilder:
     """If `strict`, it takes only ticks at which the node could give a verdict."""
 
     def __init__(self, label: Label, model_spec: ModelSpec, *, strict: bool) -> None:
-        self.label, self._blueprint, self._strict = label, model_spec, strict
+        self.label, self._model_spec, self._strict = label, model_spec, strict
         self._people = (label.newcomer, *label.members)
         self._period = model_spec.architecture.period
         self._start, self.end = -(-label.start // TICK), label.end // TICK
@@ -62,7 +62,7 @@ class ClipBuilder:
                 self.bodies[person] = tick, [body]
 
     def take_landmarks(self, tick: int, tracks: Mapping[str, Track]) -> None:
-        if self._blueprint.live or tick < self._start - self._period:
+        if self._model_spec.live or tick < self._start - self._period:
             return
         for person, sightings in zip(self._people, self._sightings, strict=True):
             track = tracks.get(person)
@@ -136,7 +136,7 @@ class ClipBuilder:
             baselines.astype(np.complex64),
             np.array(self._present),
             bodies,
-            np.zeros(0, np.float32) if self._blueprint.live else self._landmarks(origin),
+            np.zeros(0, np.float32) if self._model_spec.live else self._landmarks(origin),
         )
 
     def _landmarks(self, origin: complex) -> Floats:

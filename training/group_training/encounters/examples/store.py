@@ -49,6 +49,10 @@ class Example:
     gestures: tuple[Gesture, ...] = ()
     """Known only in simulated scenes."""
 
+    @property
+    def split_group(self) -> str:
+        return self.label.split_group
+
     def map_arrays(self, change: Callable[[Any], Any]) -> "Example":
         names = "ticks", "means", "baselines", "present", "landmarks"
         bodies = tuple(body and body._replace(joints=change(body.joints)) for body in self.bodies)

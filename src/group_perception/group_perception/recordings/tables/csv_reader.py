@@ -15,7 +15,7 @@ from group_models.layouts import POSE, Layout, known_layouts
 from group_perception.errors import RecordingError
 from group_perception.frames import MAX_PEOPLE, SECOND, Frame, Person
 from group_perception.intake import InputSettings, to_metres_z_up
-from group_perception.joint_names import (
+from group_perception.intake.names import (
     best_layout,
     coco_sources,
     joint_keys,
@@ -48,7 +48,7 @@ def read_csv(
         with open_table(path, SKELETON_COLUMNS, POSE_COLUMNS) as table:
             size = path.stat().st_size
             samples = Samples(table, scratch)
-            for block in table.blocks(numeric=table.columns[-3:]):
+            for block in table.blocks():
                 samples.add(block)
                 progress(int(CHECKING_SHARE * min(table.characters_read, size)), size)
         if not samples.first_lines:
