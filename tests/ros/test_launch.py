@@ -18,6 +18,10 @@ RECOGNITION_ARGUMENTS = [
     "model",
     "device",
     "source",
+    "robot_frame",
+    "robot_odometry",
+    "camera_info",
+    "keepout",
     "params_file",
     "namespace",
     "use_sim_time",
@@ -94,6 +98,13 @@ def test_only_given_arguments_replace_the_files_values(launch, probe, tmp_path, 
     node = f"{namespace}/recognition_node"
     values = parameters_of(probe, node, "model", "device", "use_sim_time")
     assert values == ["geometric", "cpu", True]
+
+
+@pytest.mark.parametrize("robot", ["robot_frame", "robot_odometry"])
+def test_a_robot_needs_no_parameter_file(launch, probe, robot):
+    launch("recognition.launch.py", f"{robot}:=base", "camera_info:=head/info", "keepout:=true")
+    values = parameters_of(probe, "recognition_node", robot, "camera_info", "keepout")
+    assert values == ["base", "head/info", True]
 
 
 def test_the_activity_node_takes_its_arguments(launch, probe, tmp_path):

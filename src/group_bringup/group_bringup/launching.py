@@ -1,6 +1,6 @@
 """The launch arguments that every node takes."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from ament_index_python import get_package_share_path
@@ -11,8 +11,13 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 
-def describe_node(executable: str, config: str, overrides: Mapping[str, str]) -> LaunchDescription:
-    """`overrides` describes the arguments that, unless empty, replace the file's parameters."""
+def describe_node(
+    executable: str, config: str, overrides: Mapping[str, str], switches: Collection[str] = ()
+) -> LaunchDescription:
+    """`overrides` describes the arguments that, unless empty, replace the file's parameters.
+
+    They are text, but for `switches`, which are true or false.
+    """
     overrides = {**overrides, "device": "Where the model runs: auto, cpu or cuda."}
     default_params = get_package_share_path("group_bringup") / "config" / config
     arguments = {
@@ -30,9 +35,10 @@ def describe_node(executable: str, config: str, overrides: Mapping[str, str]) ->
         if not params_file.is_file():
             raise FileNotFoundError(f"params_file '{params_file}' is not a file.")
         given = [name for name in overrides if LaunchConfiguration(name).perform(context)]
+        kinds = {name: bool if name in switches else str for name in given}
         values = {
             name: ParameterValue(LaunchConfiguration(name), value_type=kind)
-            for name, kind in {**dict.fromkeys(given, str), "use_sim_time": bool}.items()
+            for name, kind in {**kinds, "use_sim_time": bool}.items()
         }
         node = Node(
             package="group_perception",
