@@ -7,6 +7,7 @@ from group_perception.cli import recognize
 from group_perception.recordings import write_recording
 from group_perception.recordings.bag_writer import write_bag
 from group_training.cli import main
+from synthetic import sensors
 from synthetic.scenes import approach
 
 FRAMES = approach(welcome=True, seconds=5, rate=20)
@@ -23,6 +24,29 @@ def read(path, topic):
     with AnyReader([path]) as reader:
         connections = [each for each in reader.connections if each.topic == topic]
         return [reader.deserialize(data, c.msgtype) for c, _, data in reader.messages(connections)]
+
+
+@pytest.mark.parametrize(
+    ("robot", "option"),
+    [
+        (
+            sensors.tf(0, ("map", "tb/base_link", sensors.placement(9))),
+            "--robot-frame tb/base_link",
+        ),
+        (sensors.odometry(0, sensors.placement(9), "map"), "--robot-odometry /odom"),
+        (sensors.tf(0, ("map", "tripod_base_link", sensors.placement(9))), None),
+        (sensors.Wire("/tf", "tf2_msgs/msg/TFMessage", b"not CDR"), None),
+    ],
+)
+def test_a_bag_with_a_robot_suggests_the_option_until_it_is_given(
+    run, tmp_path, capsys, robot, option
+):
+    sensors.write_bag(tmp_path / "take", [robot, *sensors.encode_all("skeletons", FRAMES)])
+    assert run("take") == 0
+    said = capsys.readouterr().err
+    assert f"add {option} to" in said if option else "robot" not in said
+    assert run(f"take {option or ''}") == 0
+    assert "holds a robot" not in capsys.readouterr().err
 
 
 def test_the_bag_holds_the_tables_decisions_and_markers_that_end_blank(run, tmp_path):

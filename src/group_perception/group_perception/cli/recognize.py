@@ -8,7 +8,13 @@ from pathlib import Path
 from group_models.inference import DEFAULT_MODEL, load_model
 from group_perception.cli import GET_TRAINING
 from group_perception.cli.options import add_device, add_settings, is_activity_model, settings_from
-from group_perception.cli.replay import add_recording, fail_on_problems, open_recording, report
+from group_perception.cli.replay import (
+    add_recording,
+    fail_on_problems,
+    open_recording,
+    report,
+    suggest_robot,
+)
 from group_perception.errors import RecordingError, SettingsError
 from group_perception.pipeline import Pipeline
 from group_perception.recordings.output import Cell, refuse_overwriting, table_writer
@@ -40,6 +46,8 @@ def run(args: argparse.Namespace) -> None:
     pipeline = Pipeline(model, settings, batched=not args.bag)  # Markers draw each moment.
     tally = _Tally()
     with open_recording(args) as frames, ExitStack() as outputs:
+        if not settings.newcomers:
+            suggest_robot(args)
         decisions = pipeline.run(frames)
         if args.bag:
             from group_perception.recordings.decision_bag import decision_bag  # Slow to import.

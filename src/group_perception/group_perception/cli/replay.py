@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
 
+from tqdm import tqdm
+
 from group_perception.cli.options import add_settings, progress_bar, settings_from
 from group_perception.errors import RecordingError
 from group_perception.frames import Frame
@@ -35,6 +37,16 @@ def open_recording(args: argparse.Namespace) -> Iterator[Iterator[Frame]]:
         frames = read_recording(args.recording, settings, progress)
         first = list(islice(frames, 1))  # An unreadable file fails here, before any output.
         yield chain(first, frames)
+
+
+def suggest_robot(args: argparse.Namespace) -> None:
+    """Name the option that adds a bag's robot, unless one was given."""
+    bag = bag_path(args.recording)
+    if bag and not (args.robot_frame or args.robot_odometry):
+        from group_perception.recordings.bags.robot import robot_option  # Slow to import.
+
+        if option := robot_option(bag):
+            tqdm.write(f"The bag holds a robot; add {option} to make it a newcomer.", sys.stderr)
 
 
 def fail_on_problems(outcome: str, problems: Sequence[str]) -> None:
