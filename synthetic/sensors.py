@@ -113,6 +113,19 @@ def odometry(stamp, matrix, frame_id="odom"):
     return wire("/odom", message("nav_msgs/Odometry", header=header(stamp, frame_id), pose=where))
 
 
+def camera_info(frame_id, focal=320.0, region=(0, 0, 0, 0), **values):
+    """Of a 640 x 480 image. `region` is its x and y offset, width and height."""
+    fields = dict(zip(("x_offset", "y_offset", "width", "height"), region, strict=True))
+    usual = {
+        "header": header(0, frame_id),
+        "width": 640,
+        "height": 480,
+        "k": np.array([focal, 0, 320, 0, focal, 240, 0, 0, 1], float),
+        "roi": message("sensor_msgs/RegionOfInterest", **fields),
+    }
+    return wire("/camera_info", message("sensor_msgs/CameraInfo", **usual | values))
+
+
 OPTICAL = np.array([[0.0, 0, 1, 0], [-1, 0, 0, 0], [0, -1, 0, 0], [0, 0, 0, 1]])
 """The pose of an optical frame (x right, y down, z forward) in its camera's link."""
 
@@ -291,7 +304,7 @@ def encode_all(source, frames, **options):
 
 def people_topics(wires):
     """The value of the `topics` setting that reads these messages."""
-    others = ("/tf", "/tf_static", "/odom")
+    others = ("/tf", "/tf_static", "/odom", "/camera_info")
     return tuple(dict.fromkeys(each.topic for each in wires if each.topic not in others))
 
 

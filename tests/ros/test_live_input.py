@@ -2,6 +2,7 @@
 
 from importlib.util import find_spec
 
+import numpy as np
 import pytest
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from support.replay import assert_same_frames, ids
@@ -121,6 +122,7 @@ def test_bad_stamps_are_named(probe, stamps, cause):
     [
         ({"source": "poses"}, "needs `topics`"),
         ({"topics": ("two words",)}, "'two words' is not a valid topic name"),
+        ({"camera_info": "1info"}, "'1info' is not a valid topic name"),
         ({"robot_odometry": "1odom"}, "'1odom' is not a valid topic name"),
         pytest.param({"source": "zed"}, "zed_msgs.*install ros-", marks=lacks("zed_msgs")),
         pytest.param({"robot_frame": "base_link"}, "install .*tf2-ros", marks=lacks("tf2_ros")),
@@ -186,6 +188,41 @@ def test_a_moving_robot_reads_live_as_from_a_bag_lap_after_lap(probe, tmp_path):
     assert {ids(frame)[-1] for frame in session.frames} == {"robot"}
     people = [frame._replace(people=frame.people[:-1]) for frame in session.frames]
     assert_same_frames(people, FRAMES * 2)
+
+
+@needs(*TF)
+def test_a_moving_cameras_view_is_the_same_live_as_from_a_bag(probe, tmp_path):
+    wires = [sensors.camera_info("camera", focal=150.0), *moving_camera()]
+    session = assert_live_equals_bag(probe, tmp_path, wires, camera_info="camera_info")
+    bag = read_bag(tmp_path / "bag", InputSettings(camera_info="camera_info"))
+    for live, recorded in zip(session.frames, bag, strict=True):
+        assert np.hstack(live.view) == pytest.approx(np.hstack(recorded.view))
+
+
+@pytest.mark.parametrize(
+    "qos",
+    [
+        QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL),
+        QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT),
+        QoSProfile(depth=1),
+    ],
+)
+def test_camera_info_may_be_latched_before_the_node_starts_or_streamed(probe, qos):
+    info = sensors.camera_info("optical")
+    publisher = probe.create_publisher(sensors.ros_class(info.type), info.topic, qos)
+    publisher.publish(info.data)
+    session = Session(probe, camera_info="camera_info")
+    camera = placement(-6.0, 0, 1.2) @ sensors.OPTICAL
+    for frame in scenes.approach(welcome=True, seconds=5, rate=10.0, start=FRAMES[0].stamp):
+        if qos.durability != DurabilityPolicy.TRANSIENT_LOCAL:
+            publisher.publish(info.data)
+        session.send(encode("skeletons", sensors.seen_from(frame, camera, "optical")))
+        probe.spin_for(0.1)
+        if session.frames and session.frames[-1].view:
+            break
+    assert session.frames[-1].view.columns == (-1, 1)
+    session.input.destroy()
+    assert (list(probe.subscriptions), list(probe.timers)) == ([], [])
 
 
 @needs(*TF)

@@ -42,6 +42,9 @@ class Replay:
         if topic.startswith("/tf"):
             self.intake.tree.add(read_links(data, deserialize), static=topic == "/tf_static")
             return self.intake.release()
+        if topic == "/camera_info":
+            self.intake.add_camera_info(deserialize(data))
+            return []
         if topic == "/odom":
             return self.intake.add_odometry(topic, deserialize(data))
         return self.intake.add(topic, data, deserialize)

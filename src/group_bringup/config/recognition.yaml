@@ -29,6 +29,8 @@
     robot_frame: ""
     robot_odometry: ""
     robot_id: robot
+    # The CameraInfo topic of its camera, to tell an empty place from one out of view. Optional.
+    camera_info: ""
 
     # --- Roles; the `roles` topic sets these too ---
     # The one group to watch. Empty detects groups.

@@ -18,6 +18,7 @@ _TO_Z_UP = {
 }
 # REP 103's suffix, and the Azure Kinect driver's two frames that lack it.
 _OPTICAL = re.compile(r"optical|(depth|rgb)_camera_link$")
+_UPRIGHT = "_z_up"
 _WORLD = re.compile(r"(^|[/_])(odom|map|world)$|^odom_")
 
 
@@ -44,6 +45,12 @@ def to_fixed_frame(frame: Frame, settings: InputSettings, transform: Array, targ
     else:
         matrix = transform
     return _moved(frame, matrix, settings, target)
+
+
+def tf_frame_under(frame_id: str) -> tuple[str, Array]:
+    """The TF frame behind a placed frame's name, and the 4x4 that takes its points there."""
+    name = frame_id.removesuffix(_UPRIGHT)
+    return name, _TO_Z_UP["z" if name == frame_id else "optical"]
 
 
 def _moved_person(person: Person, matrix: Array, scale: float) -> Person:
@@ -75,4 +82,4 @@ def _up_axis(frame_id: str, declared: str) -> str:
 def _upright_name(frame_id: str, axis: str) -> str:
     """Turned upright, points are no longer in the camera's frame, and must not claim to be."""
     is_camera = axis == "optical" and frame_id and not is_world(frame_id)
-    return f"{frame_id}_z_up" if is_camera else frame_id
+    return frame_id + _UPRIGHT if is_camera else frame_id

@@ -1,7 +1,7 @@
 """Moves each sample into one fixed frame, at the sample's own stamp and without blocking."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from group_perception.errors import InputError
 from group_perception.frames import SECOND, Frame
@@ -23,6 +23,12 @@ def waited(queue: deque[Frame]) -> float:
     """How long the oldest sample has been held, by the stamps of those behind it."""
     span = queue[-1].stamp - queue[0].stamp
     return span if span >= -JUMP and len(queue) < _MAX_HELD else float("inf")
+
+
+def in_turn(held: deque[Frame], is_due: Callable[[Frame], bool], *, flush: bool) -> Iterator[Frame]:
+    """Take out frames, up to the first that may still wait for a pose that is due."""
+    while held and (flush or waited(held) > PATIENCE or not is_due(held[0])):
+        yield held.popleft()
 
 
 class FixedFrame:

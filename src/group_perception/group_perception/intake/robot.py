@@ -8,7 +8,7 @@ from group_perception.errors import InputError
 from group_perception.frames import Frame
 from group_perception.intake.faults import Faults
 from group_perception.intake.fields import placement_of, rigid_person, stamp_of
-from group_perception.intake.fixed_frame import PATIENCE, waited
+from group_perception.intake.fixed_frame import in_turn
 from group_perception.intake.settings import InputSettings
 from group_perception.intake.tf.buffer import PoseSeries
 from group_perception.intake.tf.tree import JUMP, TransformTree, describe_gap, is_due
@@ -34,10 +34,8 @@ class Robot:
 
     def join(self, frames: Iterable[Frame], *, flush: bool) -> Iterator[Frame]:
         """A frame waits briefly for the robot's pose, then goes on without it."""
-        held = self._held
-        held.extend(frames)
-        while held and (flush or waited(held) > PATIENCE or not self._is_due(held[0])):
-            frame = held.popleft()
+        self._held.extend(frames)
+        for frame in in_turn(self._held, self._is_due, flush=flush):
             try:
                 robot = rigid_person(self._settings.robot_id, self._pose(frame), is_robot=True)
             except InputError as error:

@@ -31,6 +31,9 @@ class InputSettings(Settings):
     robot_frame: str = setting("", "TF frame of the robot, to make it a newcomer.")
     robot_odometry: str = setting("", "Odometry topic of the robot, to make it a newcomer.")
     robot_id: str = setting("robot", "The robot's id as a newcomer.")
+    camera_info: str = setting(
+        "", "CameraInfo topic of the camera, to tell an empty place from one out of view."
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

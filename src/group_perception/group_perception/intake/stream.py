@@ -10,6 +10,7 @@ import numpy as np
 from group_models.layouts import known_layouts
 from group_perception.errors import InputError, SettingsError
 from group_perception.frames import MAX_ID_LENGTH, MAX_STAMP, Frame
+from group_perception.intake.camera import Camera
 from group_perception.intake.cdr import Deserializer
 from group_perception.intake.faults import Faults, is_wall_time, mixed_clocks
 from group_perception.intake.fixed_frame import FixedFrame
@@ -22,7 +23,7 @@ from group_perception.intake.tf.tree import Buffer, TransformTree
 
 
 class Intake:
-    """Decode, move to the fixed frame, merge topics, add the robot. Calls return what is ready."""
+    """Decode, move to the fixed frame, merge, add view and robot. Calls return what is ready."""
 
     def __init__(
         self,
@@ -50,6 +51,8 @@ class Intake:
         self._merger = Merger(topics) if len(topics) > 1 else None
         has_robot = settings.robot_frame or settings.robot_odometry
         self._robot = Robot(settings, self.tree, self.faults) if has_robot else None
+        info = settings.camera_info
+        self._camera = Camera(info, self.tree, self.faults) if info else None
         needs_tf = f"The source {settings.source}" if source.needs_tf else ""
         if (needs_tf or settings.robot_frame) and not self.tree.open():
             raise SettingsError(f"{needs_tf or 'robot_frame'} needs TF: {self.tree.unavailable}.")
@@ -76,6 +79,10 @@ class Intake:
             self.faults.drop(topic, error)
         return self.release()
 
+    def add_camera_info(self, message: Any) -> None:
+        assert self._camera
+        self._camera.add_info(message)
+
     def release(self, *, flush: bool = False) -> list[Frame]:
         """Call after adding to `tree`. With `flush`, nothing is waited for any longer."""
         frames: list[Frame] = []
@@ -85,6 +92,8 @@ class Intake:
                     frames += self._merge(topic, frame) if self._merger else (frame,)
         if flush and self._merger:
             frames += self._merger.flush()
+        if self._camera:
+            frames = list(self._camera.add_views(frames, flush=flush))
         if self._robot:
             frames = list(self._robot.join(frames, flush=flush))
         return [_with_distinct_ids(frame) for frame in frames if self._fits(frame)]

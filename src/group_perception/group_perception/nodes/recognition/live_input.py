@@ -26,8 +26,9 @@ from group_perception.nodes.recognition.ros_packages import message_class, optio
 
 _SILENT_AFTER = 1.5
 _FLUSH_AFTER = 0.3
+_LOOK_EVERY = 0.5
 _TF = QoSProfile(depth=1000, reliability=ReliabilityPolicy.BEST_EFFORT)
-_STATIC_TF = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+_LATCHED = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
 class LiveInput:
@@ -38,7 +39,9 @@ class LiveInput:
     ) -> None:
         self._node, self._on_frame = node, on_frame
         self._static_tf: Any = None
+        self._latched_info: Any = None
         self._timer: Any = None
+        self._info_timer: Any = None
         source = SOURCES[settings.source]
         if not (settings.topics or source.default_topic):
             raise SettingsError(f"The source {settings.source} needs `topics`, one per person.")
@@ -54,6 +57,8 @@ class LiveInput:
             self._subscribe(kind, names)
             if settings.robot_odometry:
                 self._subscribe_to_odometry(settings.robot_odometry)
+            if settings.camera_info:
+                self._subscribe_to_camera_info(settings.camera_info)
             if settings.fixed_frame:
                 self._intake.tree.open()
         except BaseException:
@@ -82,7 +87,9 @@ class LiveInput:
     def destroy(self) -> None:
         self._inbox.destroy()
         self._node.destroy_subscription(self._static_tf)
+        self._node.destroy_subscription(self._latched_info)
         self._node.destroy_timer(self._timer)
+        self._node.destroy_timer(self._info_timer)
 
     def _resolve(self, topic: str) -> str:
         try:
@@ -122,6 +129,27 @@ class LiveInput:
         self._inbox.subscribe(Odometry, name, decoding(read, on_odometry))
         self._watch_held_samples()
 
+    def _subscribe_to_camera_info(self, name: str) -> None:
+        """No one QoS both matches a driver's stream and gets a message that was latched earlier."""
+        from sensor_msgs.msg import CameraInfo
+
+        topic = self._resolve(name)
+        read = partial(deserialize_message, message_type=CameraInfo)
+        on_info = decoding(read, self._intake.add_camera_info)
+        self._inbox.subscribe(CameraInfo, name, on_info)
+
+        def ask_for_latched() -> None:
+            # Asking a publisher that does not latch would log a QoS warning at both ends.
+            publishers = self._node.get_publishers_info_by_topic(topic)
+            if any(each.qos_profile.durability == _LATCHED.durability for each in publishers):
+                self._info_timer.cancel()
+                self._latched_info = self._node.create_subscription(
+                    CameraInfo, name, on_info, _LATCHED, raw=True
+                )
+
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self._info_timer = self._node.create_timer(_LOOK_EVERY, ask_for_latched, clock=steady)
+
     def _listen_to_tf(self, *, holds_people: bool) -> Buffer:
         """Unlike tf2_ros's listener, this hears of each message, so held samples leave at once."""
         # tf2 builds a message for each look-up, which is too slow for everybody's every joint.
@@ -141,7 +169,7 @@ class LiveInput:
         # Not through the inbox: it is sent once, so it must never be dropped.
         on_static = decoding(read, partial(self._on_tf, static=True))
         self._static_tf = self._node.create_subscription(
-            TFMessage, "/tf_static", on_static, _STATIC_TF, raw=True
+            TFMessage, "/tf_static", on_static, _LATCHED, raw=True
         )
         self._watch_held_samples()
         return buffer

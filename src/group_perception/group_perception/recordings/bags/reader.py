@@ -22,8 +22,9 @@ from group_perception.recordings.bags.definitions import deserializer
 from group_perception.recordings.bags.topics import choose_topics, find_topic
 
 _log = logging.getLogger(__name__)
-_TF = "tf2_msgs/msg/TFMessage"
-_ODOMETRY = "nav_msgs/msg/Odometry"
+TF = "tf2_msgs/msg/TFMessage"
+ODOMETRY = "nav_msgs/msg/Odometry"
+_CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
 _TF_BACKLOG = 2000
 _PROGRESS_EVERY = 64
 
@@ -93,7 +94,9 @@ class _Replay:
         self.topics = ", ".join(settings.topics)
         used = list(settings.topics)
         if settings.robot_odometry:
-            used.append(find_topic(types, settings.robot_odometry, [_ODOMETRY]))
+            used.append(find_topic(types, settings.robot_odometry, [ODOMETRY]))
+        if settings.camera_info:
+            used.append(find_topic(types, settings.camera_info, [_CAMERA_INFO]))
         self._tf_topics = _tf_topics(types, settings.topics[0])
         self.connections = [
             each
@@ -111,10 +114,14 @@ class _Replay:
 
     def take(self, connection: Connection, data: bytes) -> list[Frame]:
         topic = connection.topic
-        if connection.msgtype == _ODOMETRY:
+        if connection.msgtype == ODOMETRY:
             message = self._message(topic, data)
             return self.intake.add_odometry(topic, message) if message else []
-        if connection.msgtype != _TF:
+        if connection.msgtype == _CAMERA_INFO:
+            if message := self._message(topic, data):
+                self.intake.add_camera_info(message)
+            return []
+        if connection.msgtype != TF:
             frames = self.intake.add(topic, data, self._deserializers[topic])
         else:
             frames = []
@@ -154,7 +161,7 @@ def _tf_topics(types: dict[str, str], people_topic: str) -> list[str]:
         topic
         for topic, kind in types.items()
         for namespace, _, name in [topic.rpartition("/")]
-        if kind == _TF
+        if kind == TF
         and name in ("tf", "tf_static")
         and (not namespace or people_topic.startswith(f"{namespace}/"))
     ]
