@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import SHARED_DATA
-from benchmarks.accuracy import detectors
+from benchmarks.accuracy.activity import detectors
 from group_perception.activity.events import Events
 from group_perception.frames import SECOND
 from group_perception.recordings.tables.text import open_text

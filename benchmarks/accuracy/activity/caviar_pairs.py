@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks import SHARED_DATA
-from benchmarks.accuracy import detectors
+from benchmarks.accuracy.activity import detectors
 from group_perception.activity.events import Events
 from group_perception.recordings.tables.text import open_text
 from group_training.activity.dataset import ActivityDataset

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from benchmarks.accuracy import caviar_pairs, team_fights
+from benchmarks.accuracy.activity import caviar_pairs, team_fights
 from group_training.activity.importers import read_matches
 from synthetic.dota import position_table, skirmish
 

@@ -1,0 +1,1 @@
+"""Scores of the activity models on public data."""
