@@ -17,6 +17,7 @@ from group_training.encounters.evaluation.summary import (
     describe_dataset,
     first_warnings,
     plain,
+    style_table,
 )
 from group_training.metrics import Values
 from group_training.reports.page import COMPACT, render
@@ -45,6 +46,7 @@ def as_html(summary: Summary, cases: Sequence[Case]) -> str:
         about=f"{summary['dataset']['labels']}. {describe_dataset(summary)}",
         warnings=first_warnings(summary),
         tables=TABLES,
+        styles=style_table(summary),
         data={
             "models": models,
             "answers": ANSWERS,

@@ -9,13 +9,16 @@ from group_perception.errors import RecordingError
 from group_perception.frames import SECOND
 from group_perception.recordings import bag_path
 from group_perception.recordings.tables.cells import format_time
+from group_perception.recordings.tables.table import open_table
 from group_training.datasets.files import LABELS_FILE, recording_path, source_note
 from group_training.datasets.labels import Label, read_labels
 
 CLASSES = (ACCOMMODATE, IGNORE)
 MAX_LABEL_HOURS = 24
-SCENES_FILE = "scenes.csv"
+SCENES_FILE = "phantom_scenes.csv"
 """Beside the labels of a phantom dataset, it gives each recording's style."""
+NO_WELCOME = "none"
+"""The style of a scene that is left as recorded."""
 
 
 class Dataset(NamedTuple):
@@ -23,6 +26,8 @@ class Dataset(NamedTuple):
     recordings: dict[Path, list[Label]]
     source: str
     warnings: list[str]
+    styles: dict[str, str]
+    """By the labels' name for a recording; empty unless these are phantom scenes."""
 
 
 def find_dataset(paths: Sequence[Path], labels_file: Path | None) -> Dataset:
@@ -56,7 +61,8 @@ def find_dataset(paths: Sequence[Path], labels_file: Path | None) -> Dataset:
 
     skipped = len(labels) - sum(map(len, recordings.values()))
     warnings = [f"Labels of other recordings, left out: {skipped}."] if skipped else []
-    return Dataset(labels_file, recordings, source_note(folder, recordings), warnings)
+    source, styles = source_note(folder, recordings), _styles(folder / SCENES_FILE)
+    return Dataset(labels_file, recordings, source, warnings, styles)
 
 
 def identity(recording: Path) -> Path:
@@ -67,6 +73,15 @@ def identity(recording: Path) -> Path:
 def describe(label: Label) -> str:
     times = f"from {format_time(label.start)} to {format_time(label.end)} s"
     return f"label of {label.recording} {times}"
+
+
+def _styles(path: Path) -> dict[str, str]:
+    styles: dict[str, str] = {}
+    if path.is_file():
+        with open_table(path, ("recording", "style")) as table:
+            for block in table.blocks():
+                styles.update(zip(block.texts("recording"), block.texts("style"), strict=True))
+    return styles
 
 
 def _select(

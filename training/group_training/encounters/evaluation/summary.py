@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any, NamedTuple
@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from group_perception.frames import SECOND
 from group_perception.resampling import TICK
 from group_training import metrics
-from group_training.encounters.evaluation.dataset import CLASSES, Dataset
-from group_training.encounters.evaluation.moments import UnlabelledWelcomes
+from group_training.encounters.evaluation.dataset import CLASSES, NO_WELCOME, Dataset
+from group_training.encounters.evaluation.moments import Answer, UnlabelledWelcomes
 from group_training.encounters.evaluation.replay import Evaluation
 from group_training.encounters.evaluation.scores import ANSWERS, CONSTANTS, Outcome, judge, score
 from group_training.metrics import Estimate
@@ -20,6 +20,7 @@ Summary = dict[str, Any]
 
 FEW_TRIALS = 10
 MAX_WARNINGS = 10
+LASTING_WELCOME = SECOND // TICK
 
 
 class Figure(NamedTuple):
@@ -97,6 +98,7 @@ def summarize(dataset: Dataset, evaluation: Evaluation) -> Summary:
             "bootstrap": {"level": metrics.LEVEL, "resamples": metrics.RESAMPLES},
         },
         "models": models,
+        "phantom_styles": _by_style(dataset, evaluation, outcomes),
         "encounters": [
             case.label._asdict()
             | {"start": case.label.start / SECOND, "end": case.label.end / SECOND}
@@ -131,6 +133,17 @@ def describe_dataset(summary: Summary) -> str:
     )
 
 
+def style_table(summary: Summary) -> list[list[str]]:
+    """A heading and a row for each style of phantom scene; empty for any other dataset."""
+    rows, names = [], []
+    for style, counts in summary["phantom_styles"].items():
+        names, scenes = list(counts["welcomed"]), counts["scenes"]
+        title = "real, so false" if counts["real"] else f"simulated {style} welcome"
+        shares = (f"{n / scenes:.1%} ({n}/{scenes})" for n in counts["welcomed"].values())
+        rows.append([title, *shares])
+    return [["Welcomed for 1 s or more", *names], *rows] if rows else []
+
+
 def first_warnings(summary: Summary) -> list[str]:
     warnings = summary["warnings"]
     more = len(warnings) - MAX_WARNINGS
@@ -148,6 +161,8 @@ def as_text(summary: Summary) -> str:
             rows.append([name, *(f.text(model[unit][f.key].value) for f in figures)])
             if interval := figures[0].interval(model[unit][figures[0].key]):
                 rows[-1][1] += f" ({interval})"
+        lines += ["", *aligned(rows)]
+    if rows := style_table(summary):
         lines += ["", *aligned(rows)]
     lines.append("")
     for name, model in models.items():
@@ -167,6 +182,29 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
 
 def _seconds(ticks: int) -> float:
     return ticks * TICK / SECOND
+
+
+def _by_style(
+    dataset: Dataset, evaluation: Evaluation, outcomes: Mapping[str, Sequence[Outcome]]
+) -> dict[str, Any]:
+    indices = defaultdict(list)
+    for index, case in enumerate(evaluation.cases):
+        if style := dataset.styles.get(case.label.recording):
+            indices[style].append(index)
+
+    def is_welcomed(outcome: Outcome) -> bool:
+        return bool(outcome.confusion[:, Answer.ACCOMMODATE].sum() >= LASTING_WELCOME)
+
+    return {
+        style: {
+            "real": style == NO_WELCOME,
+            "scenes": len(own),
+            "welcomed": {
+                n: sum(is_welcomed(outcomes[n][i]) for i in own) for n in evaluation.names
+            },
+        }
+        for style, own in sorted(indices.items(), key=lambda pair: (pair[0] != NO_WELCOME, pair))
+    }
 
 
 def _outcome(outcome: Outcome) -> dict[str, Any]:

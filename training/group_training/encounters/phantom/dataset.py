@@ -16,7 +16,7 @@ from group_perception.recordings.output import table_writer
 from group_perception.recordings.tables.cells import format_time
 from group_training.datasets.files import LABELS_FILE, SOURCE_FILE
 from group_training.datasets.labels import Label, write_labels
-from group_training.encounters.evaluation.dataset import SCENES_FILE
+from group_training.encounters.evaluation.dataset import NO_WELCOME, SCENES_FILE
 from group_training.encounters.phantom.finder import SceneFinder
 from group_training.encounters.phantom.rates import FILLED_RATE
 from group_training.encounters.phantom.scene import PhantomScene
@@ -29,8 +29,6 @@ WHICH_HALF_IS_REAL = (
     " them. They do not show that real welcomes are recognised."
 )
 SCENE_COLUMNS = ("recording", "style", "made_from", "appears", "reaction")
-NO_WELCOME = "none"
-"""The style of a scene that is left as recorded."""
 SPLIT_SPANS = (3 * SECOND, 120 * SECOND)
 """The least and the most time over which one split group's newcomers appear."""
 SPLIT_GROWTH = 0.25
