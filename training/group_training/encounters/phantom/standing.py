@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from group_perception.frames import nanoseconds
-from group_training.encounters.phantom.windows import DURATION, LEADS, LOOK_AHEAD, Window
+from group_training.encounters.phantom.windows import DURATION, LEADS, LOOK_AHEAD, MARGIN, Window
 
 WALKED_OFF = 1.3
 """Metres from where they stood at which a member has gone."""
@@ -54,7 +54,8 @@ def undisturbed_lead(window: Window, members: Sequence[str]) -> float | None:
     visiting = window.seen & ((distance < 0) | (waits & _paused(window)))
 
     for lead in LEADS:
-        scene, ahead = window.during(-lead, DURATION), window.during(-lead, DURATION + LOOK_AHEAD)
+        scene = window.during(-lead - MARGIN, DURATION + MARGIN)
+        ahead = window.during(-lead, DURATION + LOOK_AHEAD)
         if window.frames[0].stamp > window.stamp - nanoseconds(lead) or away[scene].any():
             continue
         comes = _arrives(distance[ahead], visiting[ahead])

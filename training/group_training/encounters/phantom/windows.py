@@ -19,8 +19,10 @@ LEADS = (10.0, 7.0, 4.0)
 """Seconds of a scene before the newcomer appears, the best first."""
 DURATION = 10.0
 """Seconds of a scene from then on."""
-LOOK_AHEAD = 3.0
+LOOK_AHEAD = 5.0
 """Seconds after a scene in which a real arrival may explain what the group did in it."""
+MARGIN = 1.5
+"""Seconds on either side of a scene that show whether someone in it is leaving."""
 MAX_GAP = SECOND
 """No scene spans a longer silence of the input."""
 _MEDIAN_SAMPLES = 5
@@ -48,6 +50,7 @@ class Window:
         self.times = np.array([sample.stamp - stamp for sample in samples]) / SECOND
         self.groups = [sample.groups for sample in samples]
         self.ids = sorted({person for sample in samples for person in sample.people})
+        self._columns = {person: column for column, person in enumerate(self.ids)}
         absent = complex(np.nan, np.nan), 0j, False
         values = np.array(
             [[sample.people.get(person, absent) for person in self.ids] for sample in samples],
@@ -63,7 +66,7 @@ class Window:
         return slice(*np.searchsorted(self.times, (start, end)).tolist())
 
     def columns(self, people: Iterable[str]) -> list[int]:
-        return [self.ids.index(person) for person in people]
+        return [self._columns[person] for person in people]
 
     def places_at(self, time: float) -> Places:
         """Where each person is, or was last tracked, or will first be."""
@@ -99,7 +102,7 @@ def windows(frames: Iterable[Frame], scene: Scene, every: int) -> Iterator[Windo
             samples.append(_sample(frame.stamp, scene))
         yield from ripe(LOOK_AHEAD)
         for recent in (kept, samples):
-            while len(recent) > 1 and recent[1].stamp <= due - nanoseconds(LEADS[0]):
+            while len(recent) > 1 and recent[1].stamp <= due - nanoseconds(LEADS[0] + MARGIN):
                 recent.popleft()
     yield from ripe(0.0)
 
