@@ -2,13 +2,13 @@ import csv
 import json
 
 import pytest
-from support.scenes import START, people_at, pose
 
 from group_perception.frames import SECOND, Frame
 from group_perception.recordings import write_recording
 from group_perception.recordings.bag_writer import write_bag
 from group_training.cli import main
 from group_training.datasets.labels import read_labels
+from synthetic.scenes import START, people_at, pose
 
 HALVES = "The ignore half is real"
 

@@ -7,16 +7,16 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.scenes import START, ease, edit, pose, skeleton, verdicts
 
 from group_models.geometric import GeometricRule
 from group_perception.bodies import sight
 from group_perception.errors import RecordingError
-from group_perception.frames import SECOND, Frame, nanoseconds
+from group_perception.frames import SECOND, Frame, View, nanoseconds
 from group_perception.pipeline import Pipeline
 from group_perception.results import Behavior
 from group_training.encounters.phantom import PLAIN, STYLES, PhantomSettings, SceneFinder
 from group_training.encounters.phantom.dataset import with_split_groups
+from synthetic.scenes import START, ease, edit, pose, skeleton, verdicts
 
 
 def standing(seconds, *, rate=10, size=3, figure=pose, sway=0.02, others=lambda time: ()):
@@ -182,3 +182,13 @@ def test_memory_does_not_grow_with_the_recording():
 
     short = peak(50)
     assert peak(200) < 1.5 * short
+
+
+def test_a_member_held_out_of_view_is_left_out_of_the_label():
+    # The camera looks along +x, and its image leaves out m1's side.
+    view = View((-4.0, 0.0, 1.2), (0, -1, 0), (0, 0, -1), (1, 0, 0), (-0.05, 1.0), (-1.0, 1.0))
+    frames = [
+        frame._replace(people=frame.people[::2], view=view) if seconds(frame.stamp) > 3 else frame
+        for frame in standing(16)
+    ]
+    assert {scene.members for scene in find(frames)} == {("m0", "m2")}

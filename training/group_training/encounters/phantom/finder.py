@@ -59,8 +59,8 @@ class SceneFinder:
         if self._span.first is not None and seconds < self._settings.start:
             return f"It ends after {seconds:.1f} s, before --start."
         if self.skipped:
-            causes = "; ".join(f"{cause}: {count}" for cause, count in self.skipped.most_common())
-            return f"No group stands undisturbed for {needed} (times when {causes})."
+            causes = ", or ".join(cause for cause, _ in self.skipped.most_common())
+            return f"Groups were found, but in every {needed} {causes}."
         if not self._windows:
             return f"A scene needs {needed} of unbroken input, and the part read has less."
         return " ".join([f"No group stands for {needed}.", *self.problems])
@@ -68,16 +68,16 @@ class SceneFinder:
     def _scene_for(
         self, window: Window, members: tuple[str, ...], number: int
     ) -> PhantomScene | str:
-        if not in_view(window, members):
-            return "a member was out of view"
+        if len(shown := in_view(window, members)) < 2:
+            return "members were out of view"
         if (lead := undisturbed_lead(window, members)) is None:
             return "someone came or went"
         key = self._settings.seed, zlib.crc32(ascii(self._name).encode()), window.stamp % 2**64
         random = np.random.default_rng([*key, number])
         if (walk := free_walk(window, members, random)) is None:
             return "no way to the group was free"
-        welcomes = draw_welcomes(window, members, walk, random)
-        return PhantomScene(window, members, lead, walk, welcomes)
+        welcomes = draw_welcomes(window, shown, walk, random)
+        return PhantomScene(window, shown, lead, walk, welcomes)
 
     def _part(self, frames: Iterable[Frame]) -> Iterator[Frame]:
         for frame in frames:

@@ -6,6 +6,7 @@ group afterwards would leave out the restless groups, which are the ones to meas
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,12 +32,12 @@ def line_ups(window: Window) -> list[tuple[str, ...]]:
     return sorted(members for members, count in counts.items() if 2 * count > len(recent))
 
 
-def in_view(window: Window, members: Sequence[str]) -> bool:
-    """Whether each member is seen for half of the time with the newcomer, and near its end."""
-    seen = window.seen[:, window.columns(members)]
-    mostly = seen[window.during(0.0, DURATION)].mean(axis=0) >= 0.5
-    at_end = seen[window.during(DURATION - LAST_SECONDS, DURATION)].any(axis=0)
-    return bool((mostly & at_end).all())
+def in_view(window: Window, members: Sequence[str]) -> tuple[str, ...]:
+    """The members who are seen for half of the time with the newcomer; none if any is lost."""
+    own = window.columns(members)
+    there = (window.seen | window.held)[window.during(DURATION - LAST_SECONDS, DURATION), own]
+    shares = window.seen[window.during(0.0, DURATION), own].mean(axis=0)
+    return tuple(compress(members, shares >= 0.5)) if there.any(axis=0).all() else ()
 
 
 def undisturbed_lead(window: Window, members: Sequence[str]) -> float | None:

@@ -32,8 +32,8 @@ Places = NDArray[np.complex128]
 
 class _Sample(NamedTuple):
     stamp: int
-    people: dict[str, tuple[complex, complex, bool]]
-    """Position, facing, and whether they are in view."""
+    people: dict[str, tuple[complex, complex, bool, bool]]
+    """Position, facing, and whether they are in view or else held out of view."""
     groups: Sequence[Group]
 
 
@@ -51,15 +51,16 @@ class Window:
         self.groups = [sample.groups for sample in samples]
         self.ids = sorted({person for sample in samples for person in sample.people})
         self._columns = {person: column for column, person in enumerate(self.ids)}
-        absent = complex(np.nan, np.nan), 0j, False
+        absent = complex(np.nan, np.nan), 0j, False, False
         values = np.array(
             [[sample.people.get(person, absent) for person in self.ids] for sample in samples],
             np.complex128,
-        ).reshape(len(samples), len(self.ids), 3)
+        ).reshape(len(samples), len(self.ids), len(absent))
         self.position: Places = _median(values[..., 0].real) + 1j * _median(values[..., 0].imag)
         """Over a second, so that a stray sample is nobody's walk. NaN while not tracked."""
         self.facing: Places = values[..., 1]
         self.seen: NDArray[np.bool_] = values[..., 2].real > 0
+        self.held: NDArray[np.bool_] = values[..., 3].real > 0
 
     def during(self, start: float, end: float) -> slice:
         """The samples between two times, in seconds from `stamp`."""
@@ -110,7 +111,7 @@ def windows(frames: Iterable[Frame], scene: Scene, every: int) -> Iterator[Windo
 def _sample(stamp: int, scene: Scene) -> _Sample:
     oldest = stamp - nanoseconds(scene.settings.stale_after)
     people = {
-        person: (track.position, track.sighting.facing, track.last_seen >= oldest)
+        person: (track.position, track.sighting.facing, track.last_seen >= oldest, track.is_hidden)
         for person, track in scene.tracks.items()
     }
     return _Sample(stamp, people, tuple(scene.groups))
