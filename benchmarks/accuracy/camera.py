@@ -97,9 +97,7 @@ def wait(setup: Setup, seed: int) -> Waiting:
         "label": world.label,
         "style": f"{world.label}: {world.style}",
         "group size": f"{size} people",
-        "members ever detected": "all"
-        if len(seen) == size
-        else ("none", "one", "some")[min(len(seen), 2)],
+        "members seen": "all" if len(seen) == size else ("none", "one", "some")[min(len(seen), 2)],
         "reaction": f"the robot {'waits' if reaction >= visit.arrival else 'is on its way'}",
     }
     if setup.camera in FIELDS:
@@ -182,12 +180,12 @@ def report_waiting(run: Run) -> None:
     print_table("Share of the time", {name: _by_answer(each) for name, each in results.items()})
     for breakdown in next(iter(results.values()))[0].kinds:
         columns = {name: _by_kind(each, breakdown) for name, each in results.items()}
-        print_table(f"Right, by {breakdown} (of how many scenes)", columns)
+        print_table(f"Right, by {breakdown} (of n scenes)", columns)
     print("\nRight less than half of the time:")
     for camera, scenes in results.items():
         for scene in scenes:
             if scene.right < 0.5:
-                mostly = max(scene.shares, key=scene.shares.__getitem__)
+                mostly = max(scene.shares.keys() - {RIGHT}, key=scene.shares.__getitem__)
                 print(
                     f"  {camera} {scene.seed} {scene.style}, {scene.kinds['group size']}: {mostly}"
                 )
