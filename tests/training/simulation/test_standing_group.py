@@ -100,6 +100,17 @@ def test_ignoring_never_makes_as_much_room_as_a_welcome(style):
         assert widening(group, reacting)[ONSET:].max() < most_room(group.habits.liveliness) + 1e-6
 
 
+def test_a_restless_group_that_carries_on_never_turns_to_face_the_newcomer():
+    for seed in range(100):
+        group, _, reacting = meet(seed, "carry_on", liveliness=3)
+        turn = np.angle(
+            (group.formation.radius + 2 - reacting.position[ONSET]) * np.exp(-1j * reacting.torso),
+            deg=True,
+        )
+        averted = np.abs(turn[ONSET]) >= 55
+        assert (np.abs(turn[ONSET:, averted]) > 29.9).all()
+
+
 def test_a_welcome_by_turning_has_no_step_and_ends_facing_the_newcomer():
     for seed in range(40):
         group, idle, reacting = meet(seed, "turn", liveliness=0)

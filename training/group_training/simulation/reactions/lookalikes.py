@@ -6,12 +6,10 @@ import numpy as np
 
 from group_training.simulation.formation import ELBOW_ROOM, closest_pair
 from group_training.simulation.motion import ease, one_of, skewed, unit, wrap
-from group_training.simulation.reactions.moves import TOP_SPEED, Moves
+from group_training.simulation.reactions.moves import BESIDE, TOP_SPEED, Moves
 from group_training.simulation.reactions.refusals import glance
 from group_training.simulation.reactions.way_in import WayIn
 
-BESIDE = np.radians(30)
-"""Whoever turns to something else ends facing at least this far from the newcomer."""
 OTHER_SIDE = np.radians(65)
 """How far round the ring someone else comes, at least."""
 

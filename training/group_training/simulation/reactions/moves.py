@@ -25,6 +25,8 @@ from group_training.simulation.reactions.way_in import SMALL_ROOM, WayIn, least_
 TOP_SPEED = 1.1
 VISIBLE_TURN = np.radians(55)
 """A member who faces the newcomer more nearly than this cannot welcome them by turning."""
+BESIDE = np.radians(30)
+"""Whoever turns to something else ends facing at least this far from the newcomer."""
 _TOUCHING = 0.45
 _ARM_SWING = np.radians(75)
 
@@ -167,8 +169,7 @@ class Moves:
         turn = wrap(heading - self.headings[member])
         amount = self.progress(member, at_least=abs(turn) / 3.0)
         amount *= ease(self.delays[member] + length - self.clock)
-        fidget = self._idle.torso[:, member] - self.headings[member] - np.angle(self._axis)
-        self.rotate(member, (turn - 0.7 * fidget) * amount)
+        self.rotate(member, (turn - 0.7 * self._turned()[:, member]) * amount)
         self._motion.neck[:, member] *= 1 - 0.7 * amount
 
     def look(self, member: int, start: float, length: float) -> Array:
@@ -207,6 +208,12 @@ class Moves:
         """Neither an ignoring style nor idle motion may make as much room as a welcome does."""
         self._widen(np.minimum(most_room(self._liveliness) - self._widening(), 0), self.flanks)
 
+    def deny_turn(self) -> None:
+        """Idle motion must not bring anyone round to face the newcomer, as a welcome does."""
+        needed, way = np.abs(self.turns_to_face), np.sign(self.turns_to_face)
+        excess = np.maximum(way * self._turned() - needed + BESIDE, 0) * (needed >= VISIBLE_TURN)
+        self._motion.torso[:] -= way * excess * (self.clock > 0)[:, None]
+
     def finish(self) -> Motion:
         motion = self._motion
         for member in np.flatnonzero(self._looks.any(axis=0)).tolist():
@@ -237,6 +244,9 @@ class Moves:
             targets[member] = target
             settled.append(member)
         return targets
+
+    def _turned(self) -> Array:
+        return np.asarray(self._motion.torso - self.headings - np.angle(self._axis))
 
     def _widening(self) -> Array:
         return self.way_in.widening(self._motion.position / self._axis - self.places)

@@ -44,6 +44,7 @@ _TALKING_WELCOMES = 0.1
 def react(moves: Moves, style: str) -> None:
     """Play the style, and hold the group to what its label means."""
     if style in IGNORING:
+        moves.deny_turn()
         IGNORING[style](moves)
         if not moves.leaves_a_gap:
             moves.deny_room()
