@@ -15,12 +15,14 @@ from benchmarks.support.simulated_scenes import (
     sensing,
     welcomed,
 )
-from group_training.simulation import ACCOMMODATING, HELD_OUT, IGNORING, STYLES, simulate
+from group_training.simulation import ACCOMMODATING, HELD_OUT, STYLES, simulate
 
 BASELINE = "geometric"
 FAULTS = ("flips", "depth_jumps", "scene_shifts")
 """Rows in which a group carries on, and a tracker that sees everyone makes this mistake once."""
-ROWS = (*STYLES, *FAULTS)
+SEEN_OTHER = "two_newcomers"
+"""A row of `open_for_other` in which that other person is in the frames."""
+ROWS = (*STYLES, *FAULTS, SEEN_OTHER)
 
 
 def play(setup: Setup, row: str, seed: int) -> tuple[Outcome, Outcome]:
@@ -31,7 +33,10 @@ def play(setup: Setup, row: str, seed: int) -> tuple[Outcome, Outcome]:
         options["sensor"] = replace(options["sensor"], **{row: 1})  # type: ignore[arg-type]
     elif setup.camera == "any-sensor":
         options = {}  # The simulator draws one that can show the style.
-    trial = simulate(seed, styles=["carry_on" if row in FAULTS else row], **options)
+    if row == SEEN_OTHER:
+        trial = simulate(seed, styles=["open_for_other"], situation=SEEN_OTHER, **options)
+    else:
+        trial = simulate(seed, styles=["carry_on" if row in FAULTS else row], **options)
     model, baseline = (
         replay(trial, model_named(name), camera_info=setup.camera_info)
         for name in (setup.model, BASELINE)
@@ -47,7 +52,9 @@ def report(
     columns = {}
     for number, setup in enumerate(run.setups, start=1):
         has_faults = "sensor" in sensing(setup, 0)
-        played = {row: run.each(play, setup, row) for row in rows if has_faults or row in STYLES}
+        played = {
+            row: run.each(play, setup, row) for row in rows if has_faults or row not in FAULTS
+        }
         lines = {f"{row} †" if row in HELD_OUT else row: pairs for row, pairs in played.items()}
         for name, among in (("held-out styles †", HELD_OUT), ("all styles", STYLES)):
             if pairs := [pair for row in played if row in among for pair in played[row]]:
@@ -66,7 +73,7 @@ def main(argv: Sequence[str] = ()) -> None:
     print(run.heading, f"That many a row, each row's seeds {ROW_STRIDE} on from the last.")
     print(f"Beside each sensor stands `{BASELINE}` on the same scenes.", flush=True)
     welcomes = [row for row in run.args.styles if row in ACCOMMODATING]
-    refusals = [row for row in run.args.styles if row in IGNORING or row in FAULTS]
+    refusals = [row for row in run.args.styles if row not in ACCOMMODATING]
     report(run, "% ever welcomed; % that reach IGNORE", refusals, welcomed)
     report(run, "% of welcomes found; median seconds to it", welcomes, found)
 
