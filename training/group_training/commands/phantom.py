@@ -9,6 +9,7 @@ from group_perception.cli.replay import report
 from group_perception.errors import RecordingError
 from group_perception.intake import InputSettings
 from group_perception.recordings import bag_path, read_recording
+from group_training.datasets.files import source_note
 from group_training.encounters.evaluation.dataset import identity
 from group_training.encounters.phantom import PhantomSettings
 from group_training.encounters.phantom.dataset import DatasetWriter
@@ -42,18 +43,19 @@ def run(args: argparse.Namespace) -> None:
 
     with atomic_path(args.out) as folder:
         folder.mkdir()
-        dataset = DatasetWriter(folder, settings, bags=args.format == "bag")
+        dataset = DatasetWriter(folder, settings)
         for number, path in enumerate(paths, 1):
             with progress_bar(f"Recording {number} of {len(paths)}") as progress:
                 dataset.add(path.absolute().name, read_recording(path, inputs, progress))
-        if not dataset.kept:
+        if not dataset.scenes:
             raise RecordingError(f"No phantom scene. {' '.join(dataset.warnings[:3])}")
-        note = dataset.finish()
-    if dataset.split_groups == 1:
+        note = dataset.note(source_note(paths[0].parent, paths))
+        with progress_bar("Writing") as progress:
+            labels = dataset.write(note, progress, bags=args.format == "bag")
+    if (groups := len({label.split_group for label in labels})) == 1:
         dataset.warnings.append("There is one split group, and crossval needs more; record longer.")
     report(
-        f"{note}\nScenes written to {args.out}, each with a twin: {dataset.kept}, of"
-        f" {dataset.found} found. Split groups: {dataset.split_groups}.\n"
-        f"Next: group-behavior evaluate {args.out} --out report",
+        f"{note}\nScenes written to {args.out}, each with a twin: {len(dataset.scenes)}, of"
+        f" {dataset.scenes.offered} found. Split groups: {groups}.",
         dataset.warnings,
     )

@@ -70,6 +70,13 @@ def test_the_limit_keeps_whole_pairs_from_every_recording(run, tmp_path, kind):
     assert others == {"labels.csv", "phantom_scenes.csv", "SOURCE.txt"}
 
 
+def test_the_recordings_own_note_is_passed_on(run, tmp_path):
+    write_recording("made/r.csv", group(16))
+    (tmp_path / "made/SOURCE.txt").write_text("Scripted figures.")
+    assert run("phantom made/r.csv --out d")[0] == 0
+    assert "Scripted figures." in (tmp_path / "d/SOURCE.txt").read_text()
+
+
 def test_the_seed_fixes_the_dataset(run, tmp_path):
     write_recording("r.csv", group(16))
     for name, seed in (("a", 1), ("b", 1), ("c", 2)):

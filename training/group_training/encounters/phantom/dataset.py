@@ -1,8 +1,6 @@
 """Writes phantom scenes and their twins as a dataset, with split groups and a note of origin."""
 
-import heapq
 import re
-import shutil
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -19,6 +17,7 @@ from group_training.datasets.labels import Label, write_labels
 from group_training.encounters.evaluation.dataset import NO_WELCOME, SCENES_FILE
 from group_training.encounters.phantom.finder import SceneFinder
 from group_training.encounters.phantom.rates import FILLED_RATE
+from group_training.encounters.phantom.reservoir import Reservoir
 from group_training.encounters.phantom.scene import PhantomScene
 from group_training.encounters.phantom.settings import PhantomSettings
 from group_training.encounters.phantom.welcomes import PLAIN
@@ -35,14 +34,11 @@ SPLIT_GROWTH = 0.25
 _NAMED_RECORDINGS = 5
 
 
-class _Pair(NamedTuple):
-    lot: float
-    """The scenes with the highest are kept."""
-    number: int
+class _Drawn(NamedTuple):
+    scene: PhantomScene
     style: str
-    labels: tuple[Label, Label]
-    origin: tuple[str, ...]
-    """The last cells of its rows in the scenes file."""
+    made_from: str
+    split_group: str
 
 
 def with_split_groups(scenes: Iterable[PhantomScene]) -> Iterator[tuple[int, PhantomScene]]:
@@ -66,76 +62,46 @@ def with_split_groups(scenes: Iterable[PhantomScene]) -> Iterator[tuple[int, Pha
 class DatasetWriter:
     """Keeps an even draw of the scenes of all recordings, and holds none of them in memory."""
 
-    def __init__(self, folder: Path, settings: PhantomSettings, *, bags: bool = False) -> None:
-        self._folder, self._settings, self._bags = folder, settings, bags
+    def __init__(self, folder: Path, settings: PhantomSettings) -> None:
+        self._folder, self._settings = folder, settings
         self._random = np.random.default_rng(settings.seed)
-        self._pairs: list[_Pair] = []
-        self._finders: list[tuple[str, SceneFinder]] = []
-        self.found = 0
+        self._names: list[str] = []
+        self._slow_rates: list[float] = []
+        self.scenes = Reservoir[_Drawn](folder, settings.scenes, self._random)
         self.warnings: list[str] = []
 
-    @property
-    def kept(self) -> int:
-        return len(self._pairs)
-
-    @property
-    def split_groups(self) -> int:
-        return len({pair.labels[0].split_group for pair in self._pairs})
-
     def add(self, name: str, frames: Iterable[Frame]) -> None:
-        finder, before = SceneFinder(name, self._settings), self.found
+        finder, before = SceneFinder(name, self._settings), self.scenes.offered
+        self._names.append(name)
         stem = re.sub(r"[^A-Za-z0-9_]+", "_", name.partition(".")[0])[:60]
-        prefix = f"{len(self._finders) + 1}-{stem}"
-        self._finders.append((name, finder))
         for number, scene in with_split_groups(finder.find(frames)):
-            if styles := [style for style in scene.styles if style in self._settings.styles]:
-                self._offer(scene, self._draw_style(styles), prefix, f"{prefix}-part{number}")
-            else:
-                finder.skipped["the members faced the newcomer already"] += 1
-        notes = finder.problems if self.found > before else [finder.why_none()]
-        self.warnings += [f"{name}: {note}" for note in notes]
+            split_group = f"{len(self._names)}-{stem}-part{number}"
+            self.scenes.offer(_Drawn(scene, self._draw_style(scene), name, split_group))
+        if self.scenes.offered == before:
+            self.warnings.append(f"{name}: {finder.why_none()}")
+            return
+        self.warnings += [f"{name}: {problem}" for problem in finder.problems]
+        self._slow_rates += filter(None, [finder.interpolated_from])
 
-    def finish(self) -> str:
-        """Write the labels and the note of origin, and return the note."""
-        pairs = sorted(self._pairs, key=lambda pair: pair.number)
-        write_labels(self._folder / LABELS_FILE, [label for p in pairs for label in p.labels])
+    def write(self, note: str, progress: Callable[[int, int], None], *, bags: bool) -> list[Label]:
+        write, suffix = (write_bag, "") if bags else (write_recording, ".csv")
+        labels = []
         with table_writer(self._folder / SCENES_FILE, SCENE_COLUMNS) as write_row:
-            for _, _, style, (real, twin), origin in pairs:
-                write_row([real.recording, NO_WELCOME, *origin])
-                write_row([twin.recording, style, *origin])
-        note = self._note()
-        (self._folder / SOURCE_FILE).write_text(f"{note}\n", encoding="utf-8", errors="replace")
-        return note
+            for number, (scene, drawn, origin, split_group) in enumerate(self.scenes.drain(), 1):
+                times = format_time(scene.appears), format_time(scene.reaction)
+                for style, half in ((None, "real"), (drawn, f"simulated-{drawn}")):
+                    name = f"{number:05d}-{half}{suffix}"
+                    write(self._folder / name, scene.frames(style))
+                    labels.append(scene.label(name, style, split_group))
+                    write_row([name, style or NO_WELCOME, origin, *times])
+                progress(number, len(self.scenes))
+        write_labels(self._folder / LABELS_FILE, labels)
+        (self._folder / SOURCE_FILE).write_text(f"{note}\n", encoding="utf-8")
+        return labels
 
-    def _draw_style(self, styles: list[str]) -> str:
-        """Half of the welcomes are plain, if that style is allowed."""
-        subtle = [style for style in styles if style != PLAIN]
-        if not subtle or (PLAIN in styles and self._random.random() < 0.5):
-            return PLAIN
-        return subtle[self._random.integers(len(subtle))]
-
-    def _offer(self, scene: PhantomScene, style: str, prefix: str, split_group: str) -> None:
-        self.found += 1
-        lot = self._random.random()
-        if self.kept == self._settings.scenes:
-            if lot < self._pairs[0].lot:
-                return
-            for label in heapq.heappop(self._pairs).labels:
-                remove: Callable[[Path], None] = shutil.rmtree if self._bags else Path.unlink
-                remove(self._folder / label.recording)
-        name = f"{prefix}-{self.found:05d}"
-        real = self._write(scene, f"{name}-real", None, split_group)
-        twin = self._write(scene, f"{name}-simulated-{style}", style, split_group)
-        origin = self._finders[-1][0], format_time(scene.appears), format_time(scene.reaction)
-        heapq.heappush(self._pairs, _Pair(lot, self.found, style, (real, twin), origin))
-
-    def _write(self, scene: PhantomScene, name: str, style: str | None, split_group: str) -> Label:
-        write, name = (write_bag, name) if self._bags else (write_recording, f"{name}.csv")
-        write(self._folder / name, scene.frames(style))
-        return scene.label(name, style, split_group)
-
-    def _note(self) -> str:
-        settings, names = self._settings, [name for name, _ in self._finders]
+    def note(self, recordings_note: str) -> str:
+        """Where the scenes come from. The recordings may have a note, such as a credit, too."""
+        settings, names = self._settings, self._names
         origin = ", ".join(names[:_NAMED_RECORDINGS])
         if len(names) > _NAMED_RECORDINGS:
             origin += f" and {len(names) - _NAMED_RECORDINGS} more"
@@ -143,9 +109,16 @@ class DatasetWriter:
             end = "the end" if settings.end == PhantomSettings.end else f"{settings.end:g} s"
             origin += f", from {settings.start:g} s to {end}"
         note = f"{WHICH_HALF_IS_REAL} Made from {origin}, with seed {settings.seed}."
-        if slow := [rate for _, f in self._finders if (rate := f.interpolated_from)]:
+        if self._slow_rates:
             note += (
-                f" Input as slow as {min(slow):.2g} Hz was interpolated to {FILLED_RATE} Hz, so"
-                " it lacks quick motion and sensor noise."
+                f" Input as slow as {min(self._slow_rates):.2g} Hz was interpolated to"
+                f" {FILLED_RATE} Hz, so it lacks quick motion and sensor noise."
             )
-        return note
+        return f"{note} Of those recordings: {recordings_note}" if recordings_note else note
+
+    def _draw_style(self, scene: PhantomScene) -> str:
+        """Half of the welcomes are plain, if that style is allowed."""
+        subtle = [style for style in scene.styles if style != PLAIN]
+        if not subtle or (PLAIN in scene.styles and self._random.random() < 0.5):
+            return PLAIN
+        return subtle[self._random.integers(len(subtle))]

@@ -60,7 +60,7 @@ class SceneFinder:
             return f"It ends after {seconds:.1f} s, before --start."
         if self.skipped:
             causes = ", or ".join(cause for cause, _ in self.skipped.most_common())
-            return f"Groups were found, but in every {needed} {causes}."
+            return f"No group stands undisturbed for {needed}: each time, {causes}."
         if not self._windows:
             return f"A scene needs {needed} of unbroken input, and the part read has less."
         return " ".join([f"No group stands for {needed}.", *self.problems])
@@ -77,7 +77,10 @@ class SceneFinder:
         if (walk := free_walk(window, members, random)) is None:
             return "no way to the group was free"
         welcomes = draw_welcomes(window, shown, walk, random)
-        return PhantomScene(window, shown, lead, walk, welcomes)
+        moves = {s: moves for s, moves in welcomes.moves.items() if s in self._settings.styles}
+        if not moves:
+            return "the members already faced the newcomer"
+        return PhantomScene(window, shown, lead, walk, welcomes._replace(moves=moves))
 
     def _part(self, frames: Iterable[Frame]) -> Iterator[Frame]:
         for frame in frames:

@@ -41,7 +41,9 @@ class Walk(NamedTuple):
 
 def free_walk(window: Window, members: Sequence[str], random: Generator) -> Walk | None:
     """Sides are tried in random order, so that a gap in the ring says nothing of the label."""
-    center, radius = ring(window.places_at(0.0)[window.columns(members)].tolist())
+    stood, own = window.places_at(0.0), window.columns(members)
+    center, radius = ring(stood[own].tolist())
+    stood[~window.seen[window.during(0.0, DURATION)].any(axis=0)] = np.nan
     present = window.during(0.0, DURATION)
     times, people = window.times[present], window.position[present]
     others = [g for g in window.groups[present.start] if set(members).isdisjoint(g.member_ids)]
@@ -55,8 +57,9 @@ def free_walk(window: Window, members: Sequence[str], random: Generator) -> Walk
             walk = Walk(complex(center + side * (radius + outside)), complex(-side), length, speed)
             path = walk.places(times)[:, None]
             to_others = np.abs(path - centers) - radii
-            # Through another group, or waiting nearer to it, the newcomer would be theirs.
+            # Through another group, or waiting nearer to others, the newcomer would be theirs.
             trespasses = (to_others < 0).any() or (to_others[-1] < outside).any()
+            trespasses |= np.nanargmin(np.abs(stood - walk.stop)) not in own
             if not trespasses and not (np.abs(path - people) < CLEARANCE).any():
                 return walk
     return None
