@@ -118,7 +118,8 @@ class Scene:
     def notice_newcomers(self) -> None:
         """Before groups are renewed, or detection might count a newcomer in first."""
         if self.regrouped and self._interval <= MEMORY:
-            self.register.start(self.stamp, self._people, self._placed(self.groups), self.settings)
+            groups, arrivals = self._placed(self.groups), self._membership.arrivals
+            self.register.start(self.stamp, self._people, groups, arrivals, self.settings)
 
     def find_groups(self) -> None:
         if not self.regrouped:

@@ -93,6 +93,9 @@ class JoinPlanner:
         elif decision and decision.behavior is Behavior.IGNORE and decision.approach:
             self.state = State.WAITING
             return _toward(decision.approach, decision.group, robot)
+        elif decision and decision.reason is Reason.MEMBER_LOST:  # Look at the group again.
+            way = (decision.group.center - robot.position) / cmath.rect(1, robot.yaw)
+            return Velocity(0.0, _turn(cmath.phase(way)))
         return Velocity()
 
     def _current(self, now: float) -> Decision | None:

@@ -23,7 +23,9 @@ def run(args: argparse.Namespace) -> None:
     times = 0
     with open_recording(args) as frames, table_writer(args.out, COLUMNS) as write_row:
         for frame in frames:
-            scene.update(frame)
+            if scene.admit(frame):  # No encounters are followed, so nobody waits to be counted in.
+                scene.track_people(frame)
+                scene.find_groups()
             time, groups = format_time(frame.stamp), scene.groups
             for group in groups:
                 write_row([time, group.id, join_ids(group.member_ids)])

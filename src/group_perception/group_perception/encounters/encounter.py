@@ -13,8 +13,10 @@ from group_perception.tracking.track import MIN_SPEED, PACE_TIME, WALKING_SPEED,
 
 PROGRESS = 0.2
 """Metres lately gained on a group that tell an approach from shuffling."""
-ON_RING, AT_EDGE, RETREAT = 0.3, 0.4, 1.0
-"""Metres: outside the ring for joining soon, and slowly; back from the nearest for leaving."""
+ON_RING, EDGE, LOOSE_EDGE = 0.3, 0.4, 0.75
+"""Metres outside the ring within which a newcomer soon joins; and in time a tidy or a loose one."""
+RETREAT = 1.0
+"""Metres back from their nearest point at which they have left."""
 DWELL, EDGE_DWELL = 3 * SECOND // 2, 6 * SECOND
 RESUME_WITHIN = 5 * SECOND
 MIN_RING, ALONE, CHAIR = 0.6, 0.9, 0.45
@@ -37,7 +39,7 @@ class Encounter:
         """Why it is no longer near."""
         self.radius = group.radius
         """Metres from the group's centre at which to join it."""
-        self._first_radius = self._closest = self._ragged = 0.0
+        self._first_radius = self._closest = self._edge = 0.0
         self._seems = Phase.FAR
         self._since = stamp
 
@@ -53,7 +55,8 @@ class Encounter:
     def measure(self, group: Group, people: Mapping[str, Track], robot_radius: float) -> None:
         members = [people[member] for member in group.member_ids]
         reaches = [abs(member.place - group.center) for member in members]
-        self.group, self._ragged = group, min(max(reaches) - group.radius, ON_RING)
+        self.group = group
+        self._edge = min(max(EDGE, 0.6 * group.radius) + max(reaches) - group.radius, LOOSE_EDGE)
         self.radius = max(group.radius, MIN_RING if len(members) > 1 else ALONE)
         for member, reach in zip(members, reaches, strict=True):
             if member.sitting > 0.5:
@@ -68,7 +71,7 @@ class Encounter:
             return True
         velocity, facing = self._inward(newcomer.velocity), self._inward(newcomer.sighting.facing)
         if self.asks:
-            return distance > AT_EDGE and facing.real > -0.2 and velocity.real > -MIN_SPEED
+            return distance > EDGE and facing.real > -0.2 and velocity.real > -MIN_SPEED
         progress = self._inward(newcomer.pace).real * PACE_TIME
         misses_by = abs(velocity.imag) / (abs(velocity) or 1.0) * (distance + self.radius)
         heads_for = velocity.real > max(abs(velocity.imag), MIN_SPEED)
@@ -122,12 +125,12 @@ class Encounter:
             return Phase.LEFT, 0
         stands = abs(self.newcomer.velocity) < WALKING_SPEED
         if self.asks:
-            is_in = stands and distance < AT_EDGE
+            is_in = stands and distance < EDGE
             return (
                 Phase.JOINED if is_in else Phase.NEAR,
                 DWELL if distance < ON_RING else EDGE_DWELL,
             )
-        if stands and distance < AT_EDGE + self._ragged:
+        if stands and distance < self._edge:
             # Someone whom the ring has widened to reach may still want to step in.
             has_stepped_in = distance + max(self.radius - self._first_radius, 0.0) < ON_RING / 2
             return Phase.JOINED, DWELL if has_stepped_in else EDGE_DWELL

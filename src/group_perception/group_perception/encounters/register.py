@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from group_perception.encounters.encounter import Encounter, Phase
+from group_perception.encounters.encounter import PROGRESS, Encounter, Phase
+from group_perception.grouping.membership import group_of
 from group_perception.results import Group, Reason
 from group_perception.settings import PipelineSettings
-from group_perception.tracking.track import BRIEFLY, WALKING_SPEED, Track
+from group_perception.tracking.track import BRIEFLY, PACE_TIME, WALKING_SPEED, Track
 
 
 class EncounterRegister:
@@ -42,31 +43,29 @@ class EncounterRegister:
         stamp: int,
         people: Mapping[str, Track],
         groups: Sequence[Group],
+        arrivals: Collection[str],
         settings: PipelineSettings,
     ) -> None:
-        """Begin an encounter for everyone who has come near one of the `groups`."""
+        """Begin an encounter for everyone who has come near one of the `groups`.
+
+        `arrivals` are new members. Detection counts people in while they are still on their way.
+        """
         paired = {(e.newcomer.id, e.group.id) for e in self.encounters}
         taken = {member for group in self.approached for member in group.member_ids}
+        taken.difference_update(arrivals)
         taken.update(e.newcomer.id for e in self.encounters if e.phase is Phase.JOINED)
-        members = {m for group in groups if len(group.member_ids) > 1 for m in group.member_ids}
+        in_view = [
+            group
+            for group in groups
+            if any(people[member].last_seen > stamp - BRIEFLY for member in group.member_ids)
+        ]
         for person in sorted(people.keys() & settings.newcomers if settings.newcomers else people):
             track = people[person]
-            if person in taken or (person in members and abs(track.pace) < WALKING_SPEED):
-                continue
             asks = track.is_robot or bool(settings.newcomers)
-            found = []
-            for group in groups:
-                is_far = (
-                    abs(group.center - track.position) - group.radius > settings.encounter_range
-                )
-                if is_far or person in group.member_ids or not _is_open_to(asks, group):
-                    continue
-                if any(people[p].last_seen > stamp - BRIEFLY for p in group.member_ids):
-                    encounter = Encounter(stamp, group, track, asks=asks)
-                    encounter.measure(group, people, settings.robot_radius)
-                    if encounter.is_approached(settings):
-                        found.append(encounter)
-            found.sort(key=lambda encounter: encounter.distance)
+            if person in taken or not (asks or abs(track.pace) * PACE_TIME > PROGRESS):
+                continue
+            targets = _targets(track, in_view, people, is_arrival=person in arrivals)
+            found = _approached_by(stamp, track, asks, people, targets, settings)
             # A robot asks every group in sight; a person heads for one.
             for encounter in found if asks else found[:1]:
                 if (person, encounter.group.id) not in paired:
@@ -103,8 +102,37 @@ class EncounterRegister:
         self.encounters = [each for each in self.encounters if not each.is_over(stamp)]
 
 
-def _is_open_to(asks: bool, group: Group) -> bool:
-    return asks or len(group.member_ids) > 1
+def _targets(
+    track: Track, groups: Sequence[Group], people: Mapping[str, Track], *, is_arrival: bool
+) -> list[Group]:
+    own = next((group for group in groups if track.id in group.member_ids), None)
+    if own is None:
+        return list(groups)
+    rest = [member for member in own.member_ids if member != track.id]
+    # A step within one group is no approach to the next.
+    is_free = not rest or abs(track.pace) > WALKING_SPEED
+    others = [group for group in groups if group is not own and is_free]
+    return [*others, group_of(rest, people, own.id)] if rest and is_arrival else others
+
+
+def _approached_by(
+    stamp: int,
+    track: Track,
+    asks: bool,
+    people: Mapping[str, Track],
+    groups: Sequence[Group],
+    settings: PipelineSettings,
+) -> list[Encounter]:
+    """The nearest first."""
+    found = []
+    for group in groups:
+        is_far = abs(group.center - track.position) - group.radius > settings.encounter_range
+        if not is_far and len(group.member_ids) >= max(settings.min_members, 1 if asks else 2):
+            encounter = Encounter(stamp, group, track, asks=asks)
+            encounter.measure(group, people, settings.robot_radius)
+            if encounter.is_approached(settings):
+                found.append(encounter)
+    return sorted(found, key=lambda encounter: encounter.distance)
 
 
 def _loss(encounter: Encounter, people: Mapping[str, Track]) -> Reason:

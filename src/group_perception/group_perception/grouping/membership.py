@@ -12,6 +12,8 @@ WALKED_OFF = 1.2
 """Metres from where detection last counted them in, past which a member has left."""
 APART = 30 * SECOND
 """How long a member who is in view stays one while detection says otherwise."""
+ARRIVING = 3 * SECOND
+"""For how long someone who has been added to a group is new to it."""
 
 
 class Membership:
@@ -20,7 +22,10 @@ class Membership:
     def __init__(self) -> None:
         self.company: dict[str, frozenset[str]] = {}
         """For each person in a detected group, those in it who are nobody's newcomer."""
+        self.arrivals: dict[str, int] = {}
+        """Those who are new to a group that was there before them, and since when."""
         self._names = GroupNames()
+        self._line_ups: dict[str, tuple[str, ...]] = {}
         self._counted_in: dict[str, tuple[int, complex]] = {}
 
     def update(
@@ -59,7 +64,16 @@ class Membership:
                     counted_in[person] = stamp, track.pose[0]
         self._counted_in = counted_in
         groups = [group_of(each, people) for each in line_ups if len(each) >= min_members]
-        return self._names.assign(stamp, groups)
+        groups = self._names.assign(stamp, groups)
+        self.arrivals = {
+            member: self.arrivals.get(member, stamp)
+            for group in groups
+            for member in group.member_ids
+            if member not in self._line_ups.get(group.id, group.member_ids)
+            or stamp - self.arrivals.get(member, stamp - ARRIVING) < ARRIVING
+        }
+        self._line_ups = {group.id: group.member_ids for group in groups}
+        return groups
 
     def _still_together(self, stamp: int, own: set[str], people: Mapping[str, Track]) -> set[str]:
         members: set[str] = set()

@@ -13,7 +13,7 @@ SAME_PLACE = 0.3
 """Metres within which two sightings are one person."""
 ACCELERATION = 4.0
 RENEWAL, RENEWAL_AFTER_HIDING = 0.45, 0.65
-"""Metres from someone unseen within which a new id is theirs."""
+"""Metres from someone missed for a while, or hidden, within which a new id is theirs."""
 ID_CHANGE_COST = 0.3
 """Metres by which another id must fit better than the source's own."""
 _IMPOSSIBLE = 1e6
@@ -55,7 +55,9 @@ def _costs(
     distance = np.abs(places - [track.expected(stamp) for track in tracks])
     unseen = np.array([stamp - track.last_seen for track in tracks], np.float64) / SECOND
     speed = np.minimum([abs(track.velocity) for track in tracks], MAX_SPEED)
-    reach = [RENEWAL_AFTER_HIDING if track.is_hidden else RENEWAL for track in tracks]
+    just_seen = np.array([track.last_seen == previous for track in tracks])
+    reach = np.where([track.is_hidden for track in tracks], RENEWAL_AFTER_HIDING, RENEWAL)
+    reach[just_seen] = SAME_PLACE
     within_reach = distance < reach + 0.5 * speed * np.minimum(unseen, 2.0)
     within_reach[[sighting.person.is_robot for sighting in sightings]] = False
     within_reach[:, [track.is_robot for track in tracks]] = False
@@ -64,7 +66,6 @@ def _costs(
     namesakes: dict[tuple[str, bool], list[int]] = {}
     for column, track in enumerate(tracks):
         namesakes.setdefault((track.source_id, track.is_robot), []).append(column)
-    just_seen = np.array([track.last_seen == previous for track in tracks])
     for row, (person, *_) in enumerate(sightings):
         for column in namesakes.get((person.id, person.is_robot), ()):
             step = 0.0 if person.is_robot else distance[row, column]
