@@ -11,7 +11,7 @@ import numpy as np
 import yaml
 from numpy.typing import NDArray
 
-from group_models.errors import LayoutError
+from group_models.errors import LayoutError, clause
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,8 +73,7 @@ def read_layout(path: Path, loader: Any = yaml.BaseLoader) -> Layout:
     try:
         return Layout.from_mapping(yaml.load(path.read_bytes(), loader))
     except (OSError, yaml.YAMLError, ValueError, TypeError, RecursionError) as error:
-        cause = " ".join(str(error).split())
-        raise LayoutError(f"Cannot read the layout {path}: {cause:.400}.") from error
+        raise LayoutError(f"Cannot read the layout {path}: {clause(error):.400}.") from error
 
 
 @cache

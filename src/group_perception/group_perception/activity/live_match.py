@@ -114,7 +114,7 @@ class LiveMatch:
         return is_news
 
     def flush(self) -> None:
-        """StepResult what is waiting, since input has stopped. The match may go on."""
+        """Answer what is waiting, since input has stopped. The match may go on."""
         if self._waiting:
             self._answer_before(self._step(max(each.stamp for each in self._waiting)) + 1)
 

@@ -82,16 +82,12 @@ class Stepper:
         for name, words in schema.categories.items():
             self._vocabularies[name] = {word: self._words + at for at, word in enumerate(words)}
             self._words += len(words)
-        self.reset()
-
-    def reset(self) -> None:
         self._origin: int | None = None
         self._open = 0
         """The first step that has not been given out."""
         self._names: list[str] = []
-        none, schema = np.zeros(0, np.int64), self._schema
-        words = np.zeros((0, len(schema.categories)), np.int64)
-        self._waiting = _Waiting(none, none, np.zeros((0, len(schema.numbers))), words)
+        none, no_words = np.zeros(0, np.int64), np.zeros((0, len(schema.categories)), np.int64)
+        self._waiting = _Waiting(none, none, np.zeros((0, len(schema.numbers))), no_words)
         self._records = self._gather(self._waiting, none)
 
     def push(self, events: Events, *, complete: bool = False) -> Iterator[Steps]:

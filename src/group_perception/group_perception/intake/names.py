@@ -58,12 +58,15 @@ def best_layout(keys: Collection[str], layouts: Iterable[Layout]) -> Layout:
     return max(layouts, key=merit)
 
 
-def has_torso(layout: Layout, present: set[int]) -> bool:
-    """Whether the layout's joints at these indices give both shoulders or both hips."""
-    return any(
+def body_layout(keys: Collection[str], layouts: Iterable[Layout]) -> Layout | None:
+    """As `best_layout`, but None unless `keys` give both shoulders or both hips."""
+    layout = best_layout(keys, layouts)
+    present = {row for row, key in enumerate(joint_keys(layout)) if key in keys}
+    has_torso = any(
         all(sources and present.issuperset(sources) for sources in map(layout.sources, pair))
         for pair in TORSO
     )
+    return layout if has_torso else None
 
 
 def may_stand_for(unknown: str, absent: str) -> bool:

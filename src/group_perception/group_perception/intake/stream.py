@@ -82,7 +82,7 @@ class Intake:
         for topic, (adapter, queue) in self._inputs.items():
             if queue:
                 for frame in self._fixed_frame.release(adapter, queue, flush=flush):
-                    frames += self._merge(topic, frame) if self._merger else (frame,)
+                    frames += self._merge(topic, frame)
         if flush and self._merger:
             frames += self._merger.flush()
         if self._robot:
@@ -90,9 +90,8 @@ class Intake:
         return [_with_distinct_ids(frame) for frame in frames if self._fits(frame)]
 
     def _merge(self, topic: str, frame: Frame) -> list[Frame]:
-        assert self._merger
         try:
-            return self._merger.add(topic, _with_distinct_ids(frame))
+            return self._merger.add(topic, _with_distinct_ids(frame)) if self._merger else [frame]
         except InputError as error:
             self.faults.drop(topic, error)
             return []

@@ -26,11 +26,10 @@ Storage = Literal["mcap", "sqlite3"]
 class BagWriter:
     """Takes messages built from `types`, on any topics."""
 
-    def __init__(self, path: Path, writer: Writer, store: Any) -> None:
-        self.types: dict[str, Any] = store.types
+    def __init__(self, path: Path, writer: Writer) -> None:
+        self.types: dict[str, Any] = typestore().types
         self._path = path
         self._writer = writer
-        self._store = store
         self._connections: dict[str, Connection] = {}
 
     def header(self, stamp: int, frame_id: str) -> Any:
@@ -46,17 +45,17 @@ class BagWriter:
             )
         kind = message.__msgtype__
         if topic not in self._connections:
-            connection = self._writer.add_connection(topic, kind, typestore=self._store)
+            connection = self._writer.add_connection(topic, kind, typestore=typestore())
             self._connections[topic] = connection
-        data = self._store.serialize_cdr(message, kind)
+        data = typestore().serialize_cdr(message, kind)
         self._writer.write(self._connections[topic], stamp, data)
 
-    def write_frame(self, frame: Frame, topic: str = "/skeletons") -> None:
+    def write_frame(self, frame: Frame) -> None:
         message = self.types["group_msgs/msg/SkeletonArray"](
             header=self.header(frame.stamp, frame.frame_id),
             skeletons=[self._skeleton(person) for person in frame.people],
         )
-        self.write(topic, frame.stamp, message)
+        self.write("/skeletons", frame.stamp, message)
 
     def _skeleton(self, person: Person) -> Any:
         points, yaw = person.points, math.nan
@@ -72,12 +71,9 @@ class BagWriter:
 
 @contextmanager
 def bag_writer(
-    path: Path | str, *, storage: Storage = "mcap", compress: bool = False, store: Any = None
+    path: Path | str, *, storage: Storage = "mcap", compress: bool = False
 ) -> Iterator[BagWriter]:
-    """Write the bag folder `path`, replacing an older bag only once the new one is whole.
-
-    `store` is a rosbags typestore, for types that the project's own lacks.
-    """
+    """Write the bag folder `path`, replacing an older bag only once the new one is whole."""
     path = Path(path)
     if path.exists() and not _is_replaceable(path):
         raise RecordingError(f"{path} exists and is not just a bag; choose another path.")
@@ -87,7 +83,7 @@ def bag_writer(
             mode = CompressionMode.STORAGE if storage == "mcap" else CompressionMode.FILE
             writer.set_compression(mode, CompressionFormat.ZSTD)
         with writer:
-            yield BagWriter(path, writer, store or typestore())
+            yield BagWriter(path, writer)
 
 
 def write_bag(

@@ -1,19 +1,17 @@
 """mocap4ros2: named markers, Vicon segments and rigid bodies. Everything is matched by name."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache, partial
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from group_models.layouts import Layout
 from group_perception.frames import Frame, Person
 from group_perception.intake.cdr import Cursor
 from group_perception.intake.fields import placement_of, rigid_person, stamp_of, xyz
 from group_perception.intake.names import (
-    best_layout,
-    has_torso,
+    body_layout,
     joint_key,
     joint_keys,
     split_subject,
@@ -29,41 +27,28 @@ Joints = dict[str, Sequence[float]]
 _segment_key = lru_cache(1024)(joint_key)
 
 
-class _NamedJoints:
-    """Finds the layout that a subject's joint names belong to."""
-
-    def __init__(self, layouts: Iterable[Layout]) -> None:
-        self._names = {layout: joint_keys(layout) for layout in layouts}
-        self.split = lru_cache(4096)(
-            partial(split_subject, keys=set().union(*self._names.values()))
-        )
-        self._layout = lru_cache(256)(self._best_layout)
-
-    def _best_layout(self, joints: frozenset[str]) -> Layout | None:
-        layout = best_layout(joints, self._names)
-        present = {row for row, name in enumerate(self._names[layout]) if name in joints}
-        return layout if has_torso(layout, present) else None
-
-    def person(self, subject: str, joints: Joints) -> Person | None:
-        """None unless the names include a pair of shoulders or hips."""
-        layout = self._layout(frozenset(joints))
-        if layout is None:
-            return None
-        found = map(joints.get, self._names[layout])
-        # The drivers send an occluded point as zeros.
-        rows = (point if point and point != (0, 0, 0) else _MISSING for point in found)
-        points = np.fromiter(chain.from_iterable(rows), np.float64).reshape(-1, 3)
-        return Person(subject, layout, points)
-
-
 class _Mocap(Adapter):
     install = "build mocap4r2_msgs from github.com/MOCAP4ROS2-Project/mocap4r2_msgs"
     reads_bytes = True
 
     def __init__(self, context: Context, topic: str) -> None:
         super().__init__(context, topic)
-        self._joints = _NamedJoints(context.layouts.values())
+        layouts = context.layouts.values()
+        keys = set().union(*map(joint_keys, layouts))
+        self._split = lru_cache(4096)(partial(split_subject, keys=keys))
+        self._layout = lru_cache(256)(partial(body_layout, layouts=layouts))
         self._markers = MarkerLists()
+
+    def _skeleton(self, subject: str, joints: Joints) -> Person | None:
+        """None unless the names include a pair of shoulders or hips."""
+        layout = self._layout(frozenset(joints))
+        if layout is None:
+            return None
+        found = map(joints.get, joint_keys(layout))
+        # The drivers send an occluded point as zeros.
+        rows = (point if point and point != (0, 0, 0) else _MISSING for point in found)
+        points = np.fromiter(chain.from_iterable(rows), np.float64).reshape(-1, 3)
+        return Person(subject, layout, points)
 
 
 class MocapMarkers(_Mocap):
@@ -84,7 +69,7 @@ class MocapMarkers(_Mocap):
     def _frame(self, stamp: int, frame_id: str, markers: Sequence[Named]) -> Frame:
         subjects: dict[str, list[Joints]] = {}
         for name, position in markers:
-            if named := self._joints.split(name):
+            if named := self._split(name):
                 subject, joint = named
                 bodies = subjects.setdefault(subject, [{}])
                 # Vicon leaves the subject out, and lists one whole subject after another.
@@ -95,7 +80,7 @@ class MocapMarkers(_Mocap):
             person
             for subject, bodies in subjects.items()
             for joints in bodies
-            if (person := self._joints.person(subject, joints))
+            if (person := self._skeleton(subject, joints))
         )
         if markers and not people:
             self.context.faults.note(
@@ -163,7 +148,7 @@ class MocapBodies(_Mocap):
                 return None
             is_robot = person_id == self.context.robot_id
             return rigid_person(person_id, rigid_matrix(pose), is_robot=is_robot)
-        person = self._joints.person(
+        person = self._skeleton(
             person_id, {_segment_key(name): pose[:3] for name, pose in segments}
         )
         if person is None:

@@ -29,11 +29,8 @@ def read_c3d(
         if not (skeletons := capture.find_skeletons(path, points, settings)):
             raise capture.nobody(path, capture.listed("markers", names))
         settings = capture.with_stated_units(path, stated or "mm", settings)
-        blocks = (
-            (samples.stamps, [skeleton.track(samples) for skeleton in skeletons])
-            for samples in _blocks(path, reader, progress)
-        )
-        yield from capture.upright_frames(path, blocks, settings, usual_up="z")
+        blocks, readers = _blocks(path, reader, progress), [each.track for each in skeletons]
+        yield from capture.upright_frames(path, blocks, readers, settings, usual_up="z")
 
 
 def _labels(reader: c3d.Reader) -> list[str]:

@@ -1,7 +1,7 @@
 """What motion-capture files share: named points in columns become upright people."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from group_perception.bodies import joint_map
 from group_perception.errors import RecordingError
 from group_perception.frames import MAX_PEOPLE, Frame, Person
 from group_perception.intake import InputSettings, to_metres_z_up
-from group_perception.intake.names import best_layout, has_torso, joint_keys, split_subject
+from group_perception.intake.names import body_layout, joint_keys, split_subject
 from group_perception.quaternions import Array
 
 BLOCK_FRAMES = 256
@@ -76,10 +76,9 @@ def find_skeletons(
             subjects[named[0] or UNNAMED][named[1]].append(column)
     skeletons = []
     for subject, joints in subjects.items():
-        layout = best_layout(joints, layouts)
-        found = [joints.get(key, [-1]) for key in joint_keys(layout)]
-        if not has_torso(layout, {row for row, columns in enumerate(found) if columns[0] >= 0}):
+        if not (layout := body_layout(joints, layouts)):
             continue
+        found = [joints.get(key, [-1]) for key in joint_keys(layout)]
         for joint, columns in zip(layout.joints, found, strict=True):
             if len(columns) > 1:
                 raise RecordingError(
@@ -110,20 +109,22 @@ def with_stated_units(path: Path, stated: str, settings: InputSettings) -> Input
 
 def upright_frames(
     path: Path,
-    blocks: Iterable[tuple[Sequence[int], Sequence[Trajectory]]],
+    blocks: Iterable[FrameBlock],
+    readers: Sequence[Callable[[FrameBlock], Trajectory]],
     settings: InputSettings,
     usual_up: str,
 ) -> Iterator[Frame]:
     """Frames in metres with z up. Unless it is set, the first bodies seen show which axis is up."""
     anyone = False
-    for stamps, tracks in blocks:
+    for block in blocks:
+        tracks = [read(block) for read in readers]
         if len(tracks) > MAX_PEOPLE:
             raise RecordingError(f"{path} has {len(tracks)} people, but the limit is {MAX_PEOPLE}.")
         if settings.up_axis == "auto":
             settings = replace(settings, up_axis=_up_axis(tracks))
         axes = replace(settings, up_axis=usual_up) if settings.up_axis == "auto" else settings
         seen = [_upright_people(track, axes) for track in tracks]
-        for row, stamp in enumerate(stamps):
+        for row, stamp in enumerate(block.stamps):
             people = tuple(filter(None, [own[row] for own in seen]))
             anyone |= bool(people)
             yield Frame(stamp, people)

@@ -91,17 +91,12 @@ def read_motive(
             blocks = chain(opening, blocks)
             for samples in opening:
                 settings = _judge_bodies(path, columns, samples, bodies, settings)
-
-        def tracks(samples: FrameBlock) -> list[Trajectory]:
-            people = [_skeleton_track(skeleton, columns, samples) for skeleton in skeletons]
-            for name, column in bodies.items():
-                # A body's axes are arbitrary unless the user has set it up as a person.
-                quaternion = columns.quaternion(column) if settings.rigid_bodies else []
-                people.append(_body_track(name, samples, column, quaternion))
-            return people
-
-        people = ((samples.stamps, tracks(samples)) for samples in blocks)
-        yield from capture.upright_frames(path, people, settings, usual_up="y")
+        readers = [partial(_skeleton_track, skeleton, columns) for skeleton in skeletons]
+        for name, column in bodies.items():
+            # A body's axes are arbitrary unless the user has set it up as a person.
+            quaternion = columns.quaternion(column) if settings.rigid_bodies else []
+            readers.append(partial(_body_track, name, column, quaternion))
+        yield from capture.upright_frames(path, blocks, readers, settings, usual_up="y")
 
 
 def _skeletons(path: Path, columns: _Columns, settings: InputSettings) -> list[Skeleton]:
@@ -173,7 +168,7 @@ def _judge_bodies(
     raise capture.nobody(path, columns.contents(), remedy)
 
 
-def _body_track(name: str, samples: FrameBlock, column: int, quaternion: list[int]) -> Trajectory:
+def _body_track(name: str, column: int, quaternion: list[int], samples: FrameBlock) -> Trajectory:
     """As on a live topic, a rigid body faces along its x axis."""
     position = samples.points([column])[:, 0]
     forward = rotate(samples.values[:, quaternion], np.eye(3)[0]) if quaternion else np.nan

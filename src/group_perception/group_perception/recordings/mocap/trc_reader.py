@@ -37,8 +37,6 @@ def read_trc(
             )
         settings = capture.with_stated_units(path, facts.get("units", ""), settings)
         columns = [column for skeleton in skeletons for column in skeleton.columns()]
-        blocks = (
-            (samples.stamps, [skeleton.track(samples) for skeleton in skeletons])
-            for samples in table.blocks(columns, x_columns.stop, progress)
-        )
-        yield from capture.upright_frames(path, blocks, settings, usual_up="y")
+        blocks = table.blocks(columns, x_columns.stop, progress)
+        readers = [each.track for each in skeletons]
+        yield from capture.upright_frames(path, blocks, readers, settings, usual_up="y")
