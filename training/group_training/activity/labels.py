@@ -10,12 +10,11 @@ from numpy.typing import NDArray
 
 from group_models.errors import some_of
 from group_perception.activity.events import Coded, Events
-from group_perception.errors import RecordingError
 from group_perception.frames import SECOND
 from group_perception.recordings.events import plain_name
-from group_perception.recordings.output import table_writer
-from group_perception.recordings.tables.cells import format_time, join_ids, split_ids
+from group_perception.recordings.tables.cells import format_time, split_ids
 from group_perception.recordings.tables.table import Block, open_table
+from group_training.datasets.intervals import Place, conflicts, labelled_rows, write_intervals
 
 NOTHING = "Nothing"
 INDIVIDUAL, GROUP = LEVELS = ("individual", "group")
@@ -32,16 +31,6 @@ class ActivityLabel(NamedTuple):
     agents: tuple[str, ...]
     level: str
     label: str
-
-
-class Place(NamedTuple):
-    """Where a label was written, such as `labels.csv` and `line 7`."""
-
-    path: Path
-    row: str
-
-    def fault(self, cause: str) -> RecordingError:
-        return RecordingError(f"{self.path}, {self.row}: {cause}.")
 
 
 def labels_at(
@@ -89,7 +78,14 @@ def read_activity_labels(
         has_groups = "split_group" in table.header
         table.include(["split_group"] * has_groups)
         for block in table.blocks():
-            placed += _labelled_rows(block)
+            placed += labelled_rows(
+                block,
+                ActivityLabel,
+                match=plain_name,
+                agents=_agents,
+                level=str.lower,
+                label=plain_name,
+            )
             if not has_groups:
                 continue
             named = block.lines.tolist(), _names(block, "match"), _names(block, "split_group")
@@ -109,12 +105,10 @@ def write_activity_labels(
     path: Path, labels: Sequence[ActivityLabel], split_groups: Mapping[str, str]
 ) -> None:
     shared = {match: group for match, group in split_groups.items() if group != match}
-    with table_writer(path, (*ActivityLabel._fields, "split_group")) as write_row:
-        for match, start, end, agents, level, label in labels:
-            times = format_time(start), format_time(end)
-            write_row([match, *times, join_ids(agents), level, label, shared.get(match, "")])
-        for match in sorted(shared.keys() - {label.match for label in labels}):
-            write_row([match, "", "", "", "", "", shared[match]])
+    rows: list[Sequence[object]] = [(*label, shared.get(label.match, "")) for label in labels]
+    unlabelled = sorted(shared.keys() - {label.match for label in labels})
+    rows += [(match, None, None, (), "", "", shared[match]) for match in unlabelled]
+    write_intervals(path, (*ActivityLabel._fields, "split_group"), rows)
 
 
 def check_labels(
@@ -134,19 +128,8 @@ def check_labels(
     return list(places)
 
 
-def _labelled_rows(block: Block) -> Iterator[tuple[ActivityLabel, Place]]:
-    block = block.where(block.convert("label", bool, bool))
-    labels = map(
-        ActivityLabel,
-        _names(block, "match"),
-        block.stamps("start").tolist(),
-        block.stamps("end").tolist(),
-        map(split_ids, _names(block, "agents")),
-        map(str.lower, block.texts("level")),
-        _names(block, "label"),
-    )
-    places = (Place(block.table.path, f"line {line}") for line in block.lines)
-    return zip(labels, places, strict=True)
+def _agents(cell: str) -> tuple[str, ...]:
+    return split_ids(plain_name(cell))
 
 
 def _names(block: Block, column: str) -> Iterator[str]:
@@ -189,20 +172,13 @@ def _check_clock(places: Mapping[ActivityLabel, Place], matches: Mapping[str, Ev
 
 
 def _check_conflicts(places: Mapping[ActivityLabel, Place]) -> None:
-    """An agent does one thing at a time on each level. Intervals that only touch are fine."""
-    running: dict[tuple[str, str, str], ActivityLabel] = {}
-    for label in sorted(places, key=lambda label: label[1:3]):
-        for agent in label.agents:
-            key = label.match, label.level, agent
-            other = running.setdefault(key, label)
-            overlaps = other.end > label.start + ROUNDING or other[1:3] == label[1:3]
-            if overlaps and other.label != label.label:
-                path, row = places[other]
-                where = row if path == places[label].path else f"{row} of {path}"
-                raise places[label].fault(
-                    f"{label.label!r} conflicts with {other.label!r} on {where}, as both give "
-                    f"agent {agent!r} the {label.level} label at {format_time(label.start)}; "
-                    "shorten or remove one"
-                )
-            if label.end >= other.end:
-                running[key] = label
+    """An agent does one thing at a time on each level."""
+    doings = conflicts(places, lambda x: [(x.match, x.level, a) for a in x.agents], ROUNDING)
+    for label, other, (*_, agent) in doings:
+        path, row = places[other]
+        where = row if path == places[label].path else f"{row} of {path}"
+        raise places[label].fault(
+            f"{label.label!r} conflicts with {other.label!r} on {where}, as both give agent"
+            f" {agent!r} the {label.level} label at {format_time(label.start)}; shorten or"
+            " remove one"
+        )

@@ -12,9 +12,9 @@ from group_perception.errors import RecordingError
 from group_perception.intake import InputSettings
 from group_perception.recordings import bag_path, read_recording
 from group_perception.recordings.output import table_writer
-from group_perception.recordings.tables.cells import format_time, join_ids
 from group_perception.settings import PipelineSettings
 from group_training.datasets.files import LABELS_FILE
+from group_training.datasets.intervals import interval_cells
 from group_training.datasets.labels import Label
 from group_training.encounters.evaluation.dataset import CLASSES, identity
 from group_training.encounters.evaluation.listing import Finder
@@ -58,9 +58,8 @@ def run(args: argparse.Namespace) -> None:
                     stem = re.sub(r"[^A-Za-z0-9_-]+", "_", path.stem)[:60]
                     picture = f"{len(rows) + 1:04d}-{stem}.png"
                     draw_encounter(pictures / picture, path.name, found)
-                    times = format_time(found.start), format_time(found.end)
-                    people = found.newcomer, join_ids(found.members)
-                    row = [recording, *times, *people, "", "", f"{PICTURES}/{picture}"]
+                    label = recording, found.start, found.end, found.newcomer, tuple(found.members)
+                    row = interval_cells([*label, "", "", f"{PICTURES}/{picture}"])
                     rows.append((index, found.start, row))
             problems += [f"{path}: {problem}" for problem in finder.pipeline.problems_seen]
             too_short += finder.too_short

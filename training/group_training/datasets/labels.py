@@ -1,14 +1,13 @@
 """Interval labels: the `labels.csv` of a skeleton dataset."""
 
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from group_perception.errors import RecordingError
-from group_perception.recordings.output import table_writer
 from group_perception.recordings.tables.cells import format_time, join_ids, split_ids
-from group_perception.recordings.tables.table import Block, open_table
+from group_perception.recordings.tables.table import open_table
+from group_training.datasets.intervals import Place, conflicts, labelled_rows, write_intervals
 
 
 class Label(NamedTuple):
@@ -28,41 +27,30 @@ def read_labels(path: Path | str) -> list[Label]:
 
     Split groups that differ only as typing does, such as Team 1 and team 1, are one group.
     """
-    lines: dict[Label, int] = {}
+    places: dict[Label, Place] = {}
     groups: dict[str, str] = {}
     with open_table(Path(path), Label._fields) as table:
         for block in table.blocks():
-            for line, label in _labelled_rows(block):
+            for label, place in labelled_rows(block, Label, members=split_ids, label=_plain):
                 if cause := _defect(label):
-                    raise table.fault(line, cause)
-                group = groups.setdefault(_plain(label.split_group), label.split_group)
-                lines.setdefault(label._replace(split_group=group), line)
-    _check_conflicts(path, lines)
-    return list(lines)
+                    raise place.fault(cause)
+                group = label.split_group or label.recording
+                group = groups.setdefault(_plain(group), group)
+                places.setdefault(label._replace(split_group=group), place)
+    for label, other, _ in conflicts(places, _encounter):
+        raise places[label].fault(
+            f"{label.label!r:.80} overlaps {other.label!r:.80} on {places[other].row} for the same"
+            " newcomer and members; shorten or remove one"
+        )
+    return list(places)
 
 
 def write_labels(path: Path | str, labels: Iterable[Label]) -> None:
-    with table_writer(Path(path), Label._fields) as write_row:
-        for recording, start, end, newcomer, members, label, split_group in labels:
-            times = format_time(start), format_time(end)
-            write_row([recording, *times, newcomer, join_ids(members), label, split_group])
+    write_intervals(Path(path), Label._fields, labels)
 
 
-def _labelled_rows(block: Block) -> Iterator[tuple[int, Label]]:
-    block = block.where(block.convert("label", bool, bool))
-    recordings = block.texts("recording")
-    groups = block.texts("split_group")
-    labels = map(
-        Label,
-        recordings,
-        block.stamps("start").tolist(),
-        block.stamps("end").tolist(),
-        block.texts("newcomer"),
-        map(split_ids, block.texts("members")),
-        map(_plain, block.texts("label")),
-        (group or recording for group, recording in zip(groups, recordings, strict=True)),
-    )
-    return zip(block.lines.tolist(), labels, strict=True)
+def _encounter(label: Label) -> list[tuple[str, str, frozenset[str]]]:
+    return [(label.recording, label.newcomer, frozenset(label.members))]
 
 
 def _plain(word: str) -> str:
@@ -84,18 +72,3 @@ def _defect(label: Label) -> str | None:
     if label.newcomer in label.members:
         return f"{label.newcomer!r:.80} is both the newcomer and a member"
     return None
-
-
-def _check_conflicts(path: Path | str, lines: dict[Label, int]) -> None:
-    """One encounter cannot have two labels at once. Intervals that only touch are fine."""
-    running: dict[tuple[str, str, frozenset[str]], Label] = {}
-    for label in sorted(lines, key=lambda label: label.start):
-        encounter = label.recording, label.newcomer, frozenset(label.members)
-        other = running.get(encounter)
-        if other and other.end > label.start and other.label != label.label:
-            raise RecordingError(
-                f"{path}, line {lines[label]}: {label.label!r:.80} overlaps {other.label!r:.80}"
-                f" on line {lines[other]} for the same newcomer and members; shorten or remove one."
-            )
-        if other is None or label.end > other.end:
-            running[encounter] = label

@@ -10,7 +10,8 @@ from group_perception.errors import RecordingError
 from group_perception.frames import SECOND
 from group_perception.recordings.tables.compression import open_bytes
 from group_training.activity.importers.match import EventLog, Imported, match_name
-from group_training.activity.labels import GROUP, INDIVIDUAL, ActivityLabel, Place
+from group_training.activity.labels import GROUP, INDIVIDUAL, ActivityLabel
+from group_training.datasets.intervals import Place
 
 FRAME = SECOND // 25
 MAX_FRAME = 10**9

@@ -10,7 +10,7 @@ from typing import Any
 from group_perception.errors import RecordingError
 from group_perception.recordings.tables.cells import parse_time
 from group_perception.recordings.tables.text import open_text
-from group_training.activity.labels import Place
+from group_training.datasets.intervals import Place
 
 MAX_CHARACTERS = 1 << 30
 

@@ -8,8 +8,9 @@ from group_perception.errors import RecordingError
 from group_training.activity.dataset import ActivityDataset
 from group_training.activity.importers.match import Imported
 from group_training.activity.importers.stratmapper import commonest_items, with_items
-from group_training.activity.labels import GROUP, INDIVIDUAL, ActivityLabel, Place, check_labels
+from group_training.activity.labels import GROUP, INDIVIDUAL, ActivityLabel, check_labels
 from group_training.activity.presets import PRESETS, LabelSet
+from group_training.datasets.intervals import Place
 
 _Placed = list[tuple[ActivityLabel, Place]]
 

@@ -21,7 +21,8 @@ from group_training.activity.importers.json_records import (
     stamp,
 )
 from group_training.activity.importers.match import EventLog, Imported, Value, match_name
-from group_training.activity.labels import ActivityLabel, Place
+from group_training.activity.labels import ActivityLabel
+from group_training.datasets.intervals import Place
 
 MAX_ITEMS = 48
 """Of one list. DotA 2 has hundreds, which would be more features than a model may have."""
