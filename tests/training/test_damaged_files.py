@@ -26,7 +26,7 @@ from group_perception.recordings import read_recording, write_recording
 from group_perception.recordings.bag_writer import write_bag
 from group_perception.recordings.tables import table
 from group_perception.settings import PipelineSettings
-from group_training.commands import training_options
+from group_training.commands.learning import runs
 from group_training.congreg8 import labelled_trials
 from group_training.datasets.labels import read_labels, write_labels
 from group_training.sbu import convert_sbu
@@ -106,8 +106,8 @@ def use_layout(path):
 
 def use_config(path):
     args = Namespace(out=path.parent, config=path)
-    training_options.apply_config(args)
-    for section in training_options.SECTIONS:
+    runs.apply_config(args)
+    for section in runs.SECTIONS:
         settings_from(args, section)
 
 

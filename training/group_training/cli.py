@@ -14,6 +14,8 @@ COMMANDS = {
         "encounters": "List a recording's encounters as a labels.csv to fill in.",
         "simulate": "Write a dataset of simulated approaches.",
         "import": "Turn game logs, replays or tracks into an activity dataset.",
+    },
+    "group_training.commands.learning": {
         "train": "Train a model on a dataset.",
         "crossval": "Score models on split groups that they were not trained on.",
         "congreg8": "Cross-validate the rows of the paper's Table 1 on the CongreG8 dataset.",

@@ -58,7 +58,7 @@ def read_congreg8(
 
 
 def labelled_trials(folder: Path) -> list[TrialRow]:
-    """TrialRow N takes its group's Nth row, so that a missing file moves no other trial's label."""
+    """Trial N takes its group's Nth row, so that a missing file moves no other trial's label."""
     sheet = _spreadsheet(folder)
     values = _values_by_group(sheet)
     trials = []

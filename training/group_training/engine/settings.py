@@ -55,7 +55,7 @@ class TrainingSettings(Settings):
 
 @dataclass(frozen=True)
 class AugmentationSettings(Settings):
-    mirror: bool = setting(True, "Exchange left and right in half of the draws.")
+    mirror: bool = setting(True, "Exchange left and right in half of the windows.")
     swap_roles: str = setting(
         "auto",
         "Exchange a newcomer and a lone member; auto does if the classes allow it.",
@@ -66,7 +66,7 @@ class AugmentationSettings(Settings):
         0.25, "Chance that a limb is hidden or misplaced for a while.", between=(0.0, 1.0)
     )
     lowest_rate: float = setting(
-        10.0, "Thin some draws to a frame rate as low as this, in Hz.", between=(1.0, RATE)
+        10.0, "Thin some windows to a frame rate as low as this, in Hz.", between=(1.0, RATE)
     )
     distortion: float = setting(
         0.06, "Spread of body size and proportion, and of tilt in radians.", between=(0.0, 0.3)

@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from group_training.commands import training_options
+from group_training.commands.learning import runs
 from group_training.commands.simulate import add_motion
 from group_training.engine.errors import TrainingError
 from group_training.engine.run_folder import RUN_FILES
@@ -15,20 +15,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     data.add_argument("dataset", nargs="?", type=Path, help="A folder with labels.csv.")
     data.add_argument("--simulated", type=int, metavar="N", help="Train on N simulated scenes.")
     add_motion(parser)
-    training_options.add_run_options(parser, training_options.SECTIONS[1:])
+    runs.add_run_options(parser, runs.SECTIONS[1:])
 
 
 def run(args: argparse.Namespace) -> None:
     if args.dataset and args.motion:
         raise TrainingError("--motion moves simulated bodies; use it only with --simulated.")
-    training_options.apply_config(args)
-    replaced = training_options.earlier_outputs(args, RUN_FILES)
-    with training_options.open_task(args) as task:
+    runs.apply_config(args)
+    replaced = runs.earlier_outputs(args, RUN_FILES)
+    with runs.open_task(args) as task:
         settings, leads = task.run.settings, task.run.processes.leads
         (candidate,) = task.prepare([settings.model])
         trainer = task.trainer(candidate, candidate.examples)
         if leads:
-            training_options.begin_run(args.out, replaced, (settings, *task.sections))
+            runs.begin_run(args.out, replaced, (settings, *task.sections))
         info = trainer.run(args.out, task.description, candidate.digest)
     if leads:
         scores = info.scores["validation"]

@@ -7,7 +7,7 @@ from group_models.activity_spec.architecture import ACTIVITY_PRESETS, DEFAULT_AC
 from group_models.architecture import PRESETS
 from group_models.geometric import GeometricRule
 from group_perception.recordings.output import text_writer
-from group_training.commands import training_options
+from group_training.commands.learning import runs
 from group_training.encounters.evaluation.summary import aligned, as_json
 from group_training.engine.run_folder import METRICS, PREDICTIONS, REPORT, RUN_FILES
 from group_training.engine.settings import BASELINES, TrainingSettings
@@ -26,21 +26,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"Repeat it to compare several. Default: {TrainingSettings.model},"
         f" or {DEFAULT_ACTIVITY_MODEL} for an activity dataset.",
     )
-    training_options.add_run_options(parser, training_options.SECTIONS, but=("model", "models"))
+    runs.add_run_options(parser, runs.SECTIONS, but=("model", "models"))
 
 
 def run(args: argparse.Namespace) -> None:
-    training_options.apply_config(args)
+    runs.apply_config(args)
     # So that `train --config`, given this run's settings, trains the first network of it.
     if networks := [name for name in args.models or () if name in NETWORKS]:
         args.model = networks[0]
-    replaced = training_options.earlier_outputs(args, OUTPUTS)
+    replaced = runs.earlier_outputs(args, OUTPUTS)
     results: dict[str, list[object]] = {}
-    with training_options.open_task(args) as task:
+    with runs.open_task(args) as task:
         protocol, settings, folds = task.run.protocol, task.run.settings, task.folds
         for candidate in task.prepare([*dict.fromkeys(protocol.models or [settings.model])]):
             if task.run.processes.leads and not results:
-                training_options.begin_run(args.out, replaced, (protocol, settings, *task.sections))
+                runs.begin_run(args.out, replaced, (protocol, settings, *task.sections))
             results[candidate.name] = task.cross_validate(candidate)
     if task.run.processes.leads:
         summary, table = task.report(results)

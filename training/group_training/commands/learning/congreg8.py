@@ -8,7 +8,7 @@ from pathlib import Path
 from group_models.architecture import TABLE_1
 from group_perception.cli.options import progress_bar
 from group_perception.errors import RecordingError, SettingsError
-from group_training.commands import crossval, training_options
+from group_training.commands.learning import crossval, runs
 from group_training.congreg8 import labelled_trials, majority, read_congreg8
 from group_training.datasets.files import LABELS_FILE
 from group_training.datasets.labels import read_labels, write_labels
@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="Only this row of the table; may be repeated. Default: all seven.",
     )
     sections = CrossvalSettings, TrainingSettings, AugmentationSettings
-    training_options.add_run_options(parser, sections, but=_FIXED)
+    runs.add_run_options(parser, sections, but=_FIXED)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -43,8 +43,8 @@ def run(args: argparse.Namespace) -> None:
     hint = majority(labelled_trials(args.folder))
     if args.accommodate is None:
         raise SettingsError(f"Say which label means Accommodate with --accommodate 0 or 1. {hint}")
-    training_options.apply_config(args)
-    training_options.earlier_outputs(args, crossval.OUTPUTS)
+    runs.apply_config(args)
+    runs.earlier_outputs(args, crossval.OUTPUTS)
     print(f"Taking {args.accommodate} for Accommodate. {hint}", file=sys.stderr)
 
     with progress_bar("reading trials") as progress:
