@@ -1,10 +1,7 @@
-"""False welcomes on real groups: phantom scenes through the whole pipeline, at default settings."""
+"""Which scenes are scored, what each model says to their newcomers, and the table of that."""
 
-import argparse
 import math
 import multiprocessing
-import sys
-import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -15,11 +12,8 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from benchmarks import SHARED_DATA
-from benchmarks.accuracy import linear
-from group_models.geometric import GeometricRule
-from group_models.inference import DEFAULT_MODEL, Model, find_model_file, load_model
-from group_models.model_file import read_model_file
+from benchmarks.accuracy.phantoms import linear
+from group_models.inference import Model, load_model
 from group_perception.frames import SECOND
 from group_perception.intake import InputSettings
 from group_perception.pipeline import Pipeline
@@ -27,7 +21,6 @@ from group_perception.recordings import read_recording
 from group_perception.results import Behavior, Decision
 from group_perception.scene import Scene
 from group_perception.settings import PipelineSettings
-from group_training import cli
 from group_training.encounters.evaluation.summary import aligned
 from group_training.encounters.phantom import (
     PLAIN,
@@ -36,7 +29,6 @@ from group_training.encounters.phantom import (
     PhantomSettings,
     SceneFinder,
 )
-from group_training.encounters.phantom.dataset import WHICH_HALF_IS_REAL
 
 T = TypeVar("T")
 PARTY, PARTY_HALF = "cocktail_party/tracks.csv", 836.0
@@ -204,54 +196,3 @@ def table(title: str, outcomes: Outcomes) -> Iterator[str]:
             ["Simulated: median s to a plain one", *(f"{delay:.2f}" for delay in delays)],
         ]
     )
-
-
-def adapt(runner: Runner, part: str, model: str) -> None:
-    """Fine-tune on one stretch of CocktailParty with the commands, and score the next."""
-    split = PARTY_HALF / 2 if part == "development" else PARTY_HALF
-    scored = PARTS[part][0]._replace(start=split)
-    with tempfile.TemporaryDirectory() as folder:
-        scenes, run, adapted = (Path(folder, name) for name in ("scenes", "run", "adapted.npz"))
-        for words in (
-            ("phantom", runner.data / PARTY, "--end", split, "--out", scenes),
-            ("train", scenes, "--initial", model, "--out", run),
-            ("export", run, "--out", adapted),
-        ):
-            if status := cli.main(list(map(str, words))):
-                sys.exit(status)
-        outcomes = runner.score(scored, {"before": model, "after": str(adapted)})
-    print("", *table(f"CocktailParty after {split:g} s", outcomes), sep="\n")
-
-
-def main(argv: Sequence[str] = ()) -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--part", choices=PARTS, default="development")
-    parser.add_argument("--model", action="append", help="A name or a file; repeat it to compare.")
-    parser.add_argument("--jobs", type=int, default=1)
-    parser.add_argument("--thin", type=int, default=1, metavar="N", help="Take every Nth scene.")
-    parser.add_argument("--baselines", action=argparse.BooleanOptionalAction, default=True)
-    parser.add_argument("--adapt", action="store_true", help=adapt.__doc__)
-    parser.add_argument("--data", type=Path, default=SHARED_DATA)
-    args = parser.parse_args(argv)
-    if min(args.jobs, args.thin) < 1:
-        parser.error("--jobs and --thin must be 1 or more")
-    if not (args.data / PARTY).exists():
-        parser.error(f"{args.data / PARTY} does not exist; give --data the public recordings")
-    runner, requests = Runner(args.data, args.jobs, args.thin), args.model or [DEFAULT_MODEL]
-    print(f"{WHICH_HALF_IS_REAL}\nPart: {args.part}.", flush=True)
-    if args.adapt:
-        adapt(runner, args.part, requests[0])
-        return
-
-    models, folds = {request: request for request in requests}, ()
-    if args.baselines:
-        models[GeometricRule.name] = GeometricRule.name
-        network = requests[0] if requests[0] != GeometricRule.name else DEFAULT_MODEL
-        features = read_model_file(find_model_file(network)).info.architecture.relations
-        folds = runner.fit_linear(features, cross_fitted=args.part == "development")
-    for source in PARTS[args.part]:
-        print("", *table(source.name, runner.score(source, models, folds)), sep="\n", flush=True)
-
-
-if __name__ == "__main__":
-    main(sys.argv[1:])

@@ -1,0 +1,1 @@
+"""False welcomes on real groups, measured with phantom scenes."""
