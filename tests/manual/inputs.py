@@ -11,6 +11,7 @@ from support.played import write_matches
 
 from group_models.inference import find_model_file
 from group_models.model_file import write_model_file
+from group_perception.frames import SECOND, Frame
 from group_perception.recordings import write_recording
 from group_perception.recordings.bag_writer import write_bag
 from group_training.cli import main
@@ -40,6 +41,11 @@ def bag(path):
     write_bag(path, scene())
 
 
+def standing_group(path):
+    members = scene()[0].people[1:]
+    write_recording(path, (Frame(n * SECOND // 5, members) for n in range(5 * 62)))
+
+
 def dataset(path):
     assert main(["simulate", "--out", str(path), "--scenes", "12"]) == 0
 
@@ -47,6 +53,7 @@ def dataset(path):
 INPUTS = {
     "take.csv": table,
     "tuesday.csv": table,
+    "party.csv": standing_group,
     "recording.csv": table,
     "take_mm.csv": table_in_millimetres_with_y_up,
     "take.c3d": lambda path: write_c3d(path, named_points(scene()), rate=40),
