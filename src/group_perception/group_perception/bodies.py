@@ -46,6 +46,7 @@ _TRUNK, _FACE, _LEGS = (
 )
 _PARTS = _TRUNK, _FACE | _HEAD, _LEGS
 """Best first: each joint's forward + left j, and its height, from the middle of a usual torso."""
+_PART_JOINTS = tuple(joint for part in _PARTS for joint in part)
 
 
 class Sighting(NamedTuple):
@@ -188,20 +189,28 @@ def _sight_skeleton(person: Person, floor: list[complex], heights: list[float]) 
 
 
 def _sight_part(person: Person, gaze: complex) -> Sighting | None:
-    """A head, legs or one side give a position, but not which way the body faces."""
-    for part in _PARTS:
-        points = joint_map(person.layout, tuple(part))(person.points).tolist()
-        seen = [
+    """A head, legs or one side give a position, and one side with the head gives a facing."""
+    points = iter(joint_map(person.layout, _PART_JOINTS)(person.points).tolist())
+    parts = [
+        [
             (complex(x, y), offset, z - rise)
-            for (x, y, z), (offset, rise) in zip(points, part.values(), strict=True)
+            for (offset, rise), (x, y, z) in zip(part.values(), points, strict=False)
             if x == x
         ]
-        if seen:
-            position, offset, height = (sum(each) / len(seen) for each in zip(*seen, strict=True))
-            spread = max(abs(place - position) for place, _, _ in seen)
-            if spread > BODY_WIDTHS[1] / 2 or not _stands_upright(person.points):
-                return Sighting(person, position, fault=Reason.IMPLAUSIBLE_BODY)
-            return Sighting(person, position, height, 0j, gaze, offset=offset)
+        for part in _PARTS
+    ]
+    trunk, head, _ = parts
+    if seen := next(filter(None, parts), None):
+        position, offset, height = (sum(each) / len(seen) for each in zip(*seen, strict=True))
+        spread = max(abs(place - position) for place, _, _ in seen)
+        if spread > BODY_WIDTHS[1] / 2 or not _stands_upright(person.points):
+            return Sighting(person, position, fault=Reason.IMPLAUSIBLE_BODY)
+        facing = 0j
+        if trunk and head and abs(offset) > BODY_WIDTHS[0]:
+            side = position - sum([place - at * gaze for place, at, _ in head]) / len(head)
+            if abs(offset) / 2 < abs(side) < 2 * abs(offset):
+                facing = side / offset / abs(side / offset)
+        return Sighting(person, position, height.real, facing, gaze, offset=offset)
     visible = person.points[~np.isnan(person.points[:, 0])]
     if not len(visible):
         return None

@@ -26,8 +26,8 @@ class EncounterRegister:
     def newcomers(self, settings: PipelineSettings) -> set[str]:
         """Those who count as nobody's member."""
         joined = {e.newcomer.id for e in self.encounters if e.phase is Phase.JOINED}
-        waiting = {e.newcomer.id for e in self.encounters if e.phase is not Phase.LEFT}
-        return waiting.union(settings.newcomers) - joined
+        waiting = {e.newcomer.id for e in self.encounters if e.phase is not Phase.JOINED}
+        return waiting | (set(settings.newcomers) - joined)
 
     def keep_to_roles(self, settings: PipelineSettings) -> None:
         """Forget the encounters of anyone who may no longer be a newcomer."""
@@ -53,7 +53,7 @@ class EncounterRegister:
         paired = {(e.newcomer.id, e.group.id) for e in self.encounters}
         taken = {member for group in self.approached for member in group.member_ids}
         taken.difference_update(arrivals)
-        taken.update(e.newcomer.id for e in self.encounters if e.phase is Phase.JOINED)
+        taken.update(e.newcomer.id for e in self.encounters if e.phase is Phase.JOINED and e.asks)
         in_view = [
             group
             for group in groups
@@ -81,7 +81,7 @@ class EncounterRegister:
         company: Mapping[str, Collection[str]],
         settings: PipelineSettings,
     ) -> None:
-        by_id = {group.id: group for group in groups}
+        by_id, near = {group.id: group for group in groups}, self.near
         for encounter in self.encounters:
             group, newcomer = by_id.get(encounter.group.id), people.get(encounter.newcomer.id)
             if group is None or newcomer is None:
@@ -95,7 +95,7 @@ class EncounterRegister:
             elif encounter.is_approached(settings) and newcomer.id not in group.member_ids:
                 encounter.begin(stamp)
 
-        joined = {e.newcomer for e in self.encounters if e.phase is Phase.JOINED}
+        joined = {e.newcomer for e in near if e.phase is Phase.JOINED}
         for encounter in self.near:
             if encounter.newcomer in joined:
                 encounter.end(stamp, Phase.LEFT)

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from group_perception.bodies import Sighting
 from group_perception.frames import SECOND
+from group_perception.results import Reason
 from group_perception.tracking.track import MAX_SPEED, Track
 
 SAME_PLACE = 0.3
@@ -59,7 +60,8 @@ def _costs(
     reach = np.where([track.is_hidden for track in tracks], RENEWAL_AFTER_HIDING, RENEWAL)
     reach[just_seen] = SAME_PLACE
     within_reach = distance < reach + 0.5 * speed * np.minimum(unseen, 2.0)
-    within_reach[[sighting.person.is_robot for sighting in sightings]] = False
+    # A position that is only rough cannot say whose it is.
+    within_reach[[s.person.is_robot or s.fault is not Reason.NONE for s in sightings]] = False
     within_reach[:, [track.is_robot for track in tracks]] = False
     costs = np.where(within_reach, distance + ID_CHANGE_COST, _IMPOSSIBLE)
 

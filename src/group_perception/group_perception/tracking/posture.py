@@ -15,7 +15,7 @@ _JOINTS += ("nose", "head", "left_eye", "right_eye")
 
 SOURCE, COMPANY, WALKING, NO_FACE, ANATOMY = 1.0, 2.0, 3.0, 3.0, 4.0
 """Log odds a second that each sign gives for a side being the front."""
-SURE, OVERTURNED = 2.0, -0.5
+SURE, OVERTURNED = 1.0, -0.5
 COMPANY_RANGE = 2.0
 HANDEDNESS_TIME, SITTING_TIME = 60.0, 1.0
 """Seconds for which the signs of each are remembered."""
@@ -28,6 +28,7 @@ class Posture:
         person = track.sighting.person
         points = joint_map(person.layout, _JOINTS)(person.points)
         sides = len(_SIDED)
+        has_ear = not np.isnan(points[[0, sides], 0]).all()
         points = np.concatenate([(points[:sides] + points[sides : 2 * sides]) / 2, points[-4:]])
         ears, shoulders, hips, knees, ankles, *feet, nose, head, left_eye, right_eye = (
             complex(x, y) for x, y, _ in points.tolist()
@@ -35,7 +36,7 @@ class Posture:
         _, self._shoulder_z, self._hip_z, self._knee_z, self.ankle_z = points[:5, 2].tolist()
         self._thigh = abs(hips - knees)
         self.has_face = any(point == point for point in (nose, left_eye, right_eye))
-        self.lacks_face = ears == ears and not self.has_face
+        self.lacks_face = has_ear and not self.has_face
         self.front = (
             _sign([nose - ears, nose - head, nose - shoulders], 0.08)
             + _sign([foot - ankles for foot in feet], 0.1)
@@ -70,7 +71,7 @@ class PostureCheck:
         agreements = []
         for track in seen:
             facing = track.sighting.facing
-            if not facing or track.sighting.offset is not None:
+            if not facing:
                 continue
             source = -1.0 if track.is_flipped else 1.0
             signs = SOURCE * source * facing

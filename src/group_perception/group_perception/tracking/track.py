@@ -11,7 +11,7 @@ from group_perception.tracking.shift import Shift
 
 MIN_SPEED, WALKING_SPEED, MAX_SPEED = 0.1, 0.4, 3.0
 """Metres a second at which someone moves at all, walks, and cannot keep up."""
-PLACE_TIME, VELOCITY_TIME, PACE_TIME, NOISE_TIME = 0.15, 0.3, 1.5, 1.0
+PLACE_TIME, VELOCITY_TIME, PACE_TIME, NOISE_TIME, PART_TIME = 0.15, 0.3, 1.5, 1.0, 0.3
 """Seconds over which each of these is averaged."""
 JUMP, JUMP_PER_SECOND, JUMP_IN_NOISE = 0.12, 0.8, 4.0
 """A step that is this far from what motion so far predicts is the tracker's doing."""
@@ -57,6 +57,9 @@ class Track:
         """Whether they are held where they stood, because that place cannot be seen."""
         self.missing = 0
         """Nanoseconds for which they have been unseen and not hidden."""
+        self.last_missed = stamp - SECOND
+        self.clear_range = math.inf
+        """Metres from the camera at which they were last seen for a second without fail."""
         self.is_flipped = False
         """Whether the source has their front at the back."""
         self.front_odds = 0.0
@@ -77,7 +80,7 @@ class Track:
 
     @property
     def is_walking(self) -> bool:
-        known = -math.expm1((self.first_seen - self.last_seen) / SECOND / PACE_TIME)
+        known = max(-math.expm1((self.first_seen - self.last_seen) / SECOND / PACE_TIME), 0.7)
         return abs(self.pace) > 1.25 * WALKING_SPEED * known and abs(self.velocity) > WALKING_SPEED
 
     def expected(self, stamp: int) -> complex:
@@ -91,7 +94,7 @@ class Track:
 
     def jumps_to(self, stamp: int, position: complex) -> bool:
         elapsed = (stamp - (self.last_usable or self.last_seen)) / SECOND
-        return self._surprise(position - self.sighting.position, elapsed) > self._reach(elapsed)
+        return self._surprise(position - self.position, elapsed) > self._reach(elapsed)
 
     def see(self, stamp: int, sighting: Sighting) -> None:
         """Take in a sighting, less what no body can do."""
@@ -107,7 +110,7 @@ class Track:
         sighting = self._faced_rightly(stamp, sighting)
         if self.last_usable is not None and stamp > self.last_usable:
             elapsed = (stamp - self.last_usable) / SECOND
-            step = sighting.position - self.sighting.position
+            step = sighting.position - self.position
             surprise, reach = self._surprise(step, elapsed), self._reach(elapsed)
             self._noise += (min(surprise, reach) - self._noise) * min(elapsed / NOISE_TIME, 0.2)
             if surprise > reach:
@@ -117,9 +120,8 @@ class Track:
 
     def accept(self, stamp: int, sighting: Sighting) -> None:
         """Take in a sighting as it is."""
-        elapsed = (stamp - self.last_seen) / SECOND
-        # A rough position moves nobody who may still stand where they stood.
-        if sighting.fault is Reason.NONE or abs(sighting.position - self.position) > MAX_JUMPS:
+        elapsed = (stamp - (self.last_usable or self.last_seen)) / SECOND
+        if sighting.fault is Reason.NONE or self.last_usable is None:
             if elapsed:
                 self._last_velocity = velocity = (sighting.position - self.position) / elapsed
                 self.velocity += (velocity - self.velocity) * -math.expm1(-elapsed / VELOCITY_TIME)
@@ -177,8 +179,10 @@ class Track:
         return max(JUMP, JUMP_IN_NOISE * self._noise) + JUMP_PER_SECOND * elapsed
 
     def _undo_jump(self, stamp: int, sighting: Sighting, step: complex, elapsed: float) -> None:
+        if abs(self._jumps) < JUMP / 2:
+            self._jumped_from = self.pose[0]
         self._jumps += (step - self.velocity * elapsed) * self._shift.turn.conjugate()
-        self._jumped_from, self._last_velocity = self.pose[0], step / elapsed
+        self._last_velocity = step / elapsed
         self.position = sighting.position
         self._note(stamp, sighting)
         if stamp - self.since < BRIEFLY:  # It may be the first samples that strayed.
@@ -202,25 +206,34 @@ class Track:
     def _faced_rightly(self, stamp: int, sighting: Sighting) -> Sighting:
         """With the facing that goes on from the last, whether it is flipped or not seen at all."""
         facing, is_skeleton = sighting.facing, sighting.person.layout is not POSE
-        known = self.sighting.facing if self.first_facing else 0j
-        if not (facing or is_skeleton):
+        known, unfaced = self.sighting.facing if self.first_facing else 0j, stamp - self._faced
+        if not is_skeleton and not (facing and unfaced <= BRIEFLY):
+            self._faced, self.is_flipped = stamp, False
             return sighting
         if facing and known:
-            turn, is_recent = abs(cmath.phase(facing / known)), stamp - self._faced <= BRIEFLY
-            flip = FLIP if is_skeleton and is_recent else SURE_FLIP
-            self.is_flipped = turn > flip and (is_skeleton or is_recent)
+            turn = abs(cmath.phase(facing / known))
+            self.is_flipped = turn > (FLIP if is_skeleton and unfaced <= BRIEFLY else SURE_FLIP)
             if self.is_flipped:
                 sighting, turn = _turned_round(sighting, -facing), math.pi - turn
-            if is_skeleton and turn > TURN + TURN_PER_SECOND * (stamp - self._faced) / SECOND:
-                return sighting._replace(facing=known)
+            if is_skeleton and turn > TURN + TURN_PER_SECOND * unfaced / SECOND:
+                facing = 0j
         elif facing and self.last_usable is not None:
             self.since = stamp  # Until now their facing was not known.
+        elif self.is_flipped:
+            sighting = _turned_round(sighting, known)
         if facing:
             self._faced = stamp
-            return sighting
-        position = sighting.position - (sighting.offset or 0j) * (known or sighting.gaze)
-        gaze = sighting.gaze or (self.sighting.gaze if known else 0j)
-        return sighting._replace(position=position, facing=known, gaze=gaze)
+        else:
+            sighting = sighting._replace(facing=known)
+        return sighting if sighting.offset is None else self._completed(stamp, sighting, known)
+
+    def _completed(self, stamp: int, part: Sighting, known: complex) -> Sighting:
+        """A part says less than a whole body, so it moves the estimate more slowly."""
+        gain = -math.expm1((self.last_seen - stamp) / SECOND / PART_TIME) if known else 1.0
+        facing = known + ((part.facing or part.gaze) - known) * gain
+        facing /= abs(facing) or 1.0
+        position = part.position - (part.offset or 0j) * facing
+        return part._replace(position=position, facing=facing, gaze=part.gaze or facing)
 
 
 def _turned_round(sighting: Sighting, facing: complex) -> Sighting:
@@ -229,4 +242,5 @@ def _turned_round(sighting: Sighting, facing: complex) -> Sighting:
         person=mirrored(sighting.person),
         facing=facing,
         gaze=sighting.gaze if is_ahead else -sighting.gaze,
+        offset=sighting.offset and sighting.offset.conjugate(),
     )

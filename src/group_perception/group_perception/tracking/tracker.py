@@ -102,7 +102,7 @@ class Tracker:
         self._reviewed = stamp
         robot = next((track for track in self._all if track.is_robot), None)
         people = [track for track in seen if track.last_usable == stamp and not track.is_robot]
-        self._visibility.update(view, robot, people)
+        self._visibility.update(stamp, view, robot, people)
         self.postures.update(stamp, elapsed / SECOND, people, self._visibility.viewpoint)
         for track in people:
             track.review_jumps(stamp)
@@ -111,7 +111,7 @@ class Tracker:
         in_the_way = [track for track in seen if not track.is_robot]
         unseen = [track for track in self._all if track.last_seen != stamp]
         for track in sorted(unseen, key=lambda track: abs(track.position - viewpoint)):
-            away = stamp - track.last_seen
+            away, track.last_missed = stamp - track.last_seen, stamp
             may_be_held = track.confirmed and not (track.is_robot or track.is_walking)
             track.is_hidden = (
                 may_be_held and track.missing <= GONE and self._visibility.hides(track, in_the_way)

@@ -5,13 +5,13 @@ import math
 from collections.abc import Iterable, Sequence
 
 from group_models.layouts import POSE
-from group_perception.frames import Vector, View
+from group_perception.frames import SECOND, Vector, View
 from group_perception.tracking.track import Track
 
 HALF_ANGLE = math.radians(30)
 """What a robot's camera is taken to cover at least, to each side of its heading."""
-NEAREST, FARTHEST = 0.9, 5.0
-"""Metres between which a tracker is taken to find people, at least."""
+CUT_OFF, FARTHEST = 2.2, 5.0
+"""Metres between which a tracker is taken to find people. Nearer, the image cuts them off."""
 HALF_WIDTH = 0.2
 """Metres from the middle of a person to their side."""
 
@@ -25,7 +25,9 @@ class Visibility:
         self._heading = 0j
         self._half_angle, self._farthest = HALF_ANGLE, FARTHEST
 
-    def update(self, view: View | None, robot: Track | None, seen: Iterable[Track]) -> None:
+    def update(
+        self, stamp: int, view: View | None, robot: Track | None, seen: Iterable[Track]
+    ) -> None:
         self._view, self.viewpoint = view, None
         if view:
             self.viewpoint = complex(*view.origin[:2])
@@ -36,7 +38,9 @@ class Visibility:
         for track in seen:
             ray = track.position - self.viewpoint
             self._farthest = max(self._farthest, abs(ray))
-            if not view and abs(ray) > NEAREST:
+            if stamp - track.last_missed >= SECOND:
+                track.clear_range = abs(ray)
+            if not view and abs(ray) > CUT_OFF / 2:
                 # A shoulder in the image is enough to be seen, so the edge may lie well inside.
                 edge = self._bearing(ray) - math.atan2(2 * HALF_WIDTH, abs(ray))
                 self._half_angle = max(self._half_angle, edge)
@@ -47,7 +51,8 @@ class Visibility:
             return False
         ray = track.position - self.viewpoint
         distance = abs(ray)
-        if not (NEAREST < distance < self._farthest + HALF_WIDTH and self._shows(track, ray)):
+        nearest = max(min(track.clear_range - HALF_WIDTH / 2, CUT_OFF), HALF_WIDTH)
+        if not (nearest < distance < self._farthest + HALF_WIDTH and self._shows(track, ray)):
             return True
         along = ray.conjugate() / distance
         places = ((other.position - self.viewpoint) * along for other in others)
