@@ -206,7 +206,7 @@ def _sight_part(person: Person, gaze: complex) -> Sighting | None:
         if spread > BODY_WIDTHS[1] / 2 or not _stands_upright(person.points):
             return Sighting(person, position, fault=Reason.IMPLAUSIBLE_BODY)
         facing = 0j
-        if trunk and head and abs(offset) > BODY_WIDTHS[0]:
+        if trunk and gaze and abs(offset) > BODY_WIDTHS[0]:
             side = position - sum([place - at * gaze for place, at, _ in head]) / len(head)
             if abs(offset) / 2 < abs(side) < 2 * abs(offset):
                 facing = side / offset / abs(side / offset)

@@ -8,7 +8,7 @@ from group_perception.grouping.naming import GroupNames
 from group_perception.results import Group
 from group_perception.tracking import Track
 
-WALKED_OFF = 1.2
+WALKED_OFF = 1.5
 """Metres from where detection last counted them in, past which a member has left."""
 APART = 30 * SECOND
 """How long a member who is in view stays one while detection says otherwise."""

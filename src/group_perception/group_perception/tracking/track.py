@@ -132,8 +132,10 @@ class Track:
         self._note(stamp, sighting)
 
     def hold(self) -> None:
-        """Out of view they stand still, and a look that they gave is not taken to last."""
+        """Out of view they end their step and stand still. The model is shown neither that step,
+        nor a look that goes on."""
         position, facing, _ = self.pose
+        self.position += self.velocity * VELOCITY_TIME
         self.pose, self.place = (position, facing, facing), self.position
         self.velocity = self.pace = self._last_velocity = 0j
 

@@ -107,18 +107,14 @@ class Tracker:
         for track in people:
             track.review_jumps(stamp)
 
-        viewpoint = self._visibility.viewpoint or 0j
-        in_the_way = [track for track in seen if not track.is_robot]
         unseen = [track for track in self._all if track.last_seen != stamp]
-        for track in sorted(unseen, key=lambda track: abs(track.position - viewpoint)):
+        standing = [t for t in unseen if t.confirmed and not (t.is_robot or t.is_walking)]
+        hidden = self._visibility.hidden(standing, [t for t in seen if not t.is_robot])
+        for track in unseen:
             away, track.last_missed = stamp - track.last_seen, stamp
-            may_be_held = track.confirmed and not (track.is_robot or track.is_walking)
-            track.is_hidden = (
-                may_be_held and track.missing <= GONE and self._visibility.hides(track, in_the_way)
-            )
+            track.is_hidden = track in hidden and track.missing <= GONE
             if track.is_hidden:
                 track.missing = max(track.missing - elapsed, 0)
-                in_the_way.append(track)
                 if away > BRIEFLY:
                     track.hold()
             else:

@@ -14,6 +14,7 @@ CUT_OFF, FARTHEST = 2.2, 5.0
 """Metres between which a tracker is taken to find people. Nearer, the image cuts them off."""
 HALF_WIDTH = 0.2
 """Metres from the middle of a person to their side."""
+COMPANY_RANGE = 2.5
 
 
 class Visibility:
@@ -40,37 +41,52 @@ class Visibility:
             self._farthest = max(self._farthest, abs(ray))
             if stamp - track.last_missed >= SECOND:
                 track.clear_range = abs(ray)
-            if not view and abs(ray) > CUT_OFF / 2:
-                # A shoulder in the image is enough to be seen, so the edge may lie well inside.
-                edge = self._bearing(ray) - math.atan2(2 * HALF_WIDTH, abs(ray))
-                self._half_angle = max(self._half_angle, edge)
+                if not view and abs(ray) > CUT_OFF / 2:
+                    # Part of a body in the image may be enough, so the edge may lie further in.
+                    self._half_angle = max(self._half_angle, self._bearing(ray, -HALF_WIDTH / 2))
 
-    def hides(self, track: Track, others: Sequence[Track]) -> bool:
-        """Whether their place is out of view or behind one of `others`. It needs a viewpoint."""
-        if self.viewpoint is None:
-            return False
-        ray = track.position - self.viewpoint
+    def hidden(self, unseen: Sequence[Track], seen: Sequence[Track]) -> set[Track]:
+        """Those of `unseen` whose place cannot be seen. With no viewpoint, every place can."""
+        if (viewpoint := self.viewpoint) is None:
+            return set()
+        in_the_way, hidden, gone = list(seen), [], []
+        for track in sorted(unseen, key=lambda track: abs(track.position - viewpoint)):
+            if self._hides(track, viewpoint, in_the_way):
+                in_the_way.append(track)
+                hidden.append(track)
+            else:
+                gone.append(track)
+        # Where all of a group that could be seen has gone, those at the image's edge went too.
+        return {track for track in hidden if not _any_near(track, gone) or _any_near(track, seen)}
+
+    def _hides(self, track: Track, viewpoint: complex, others: Sequence[Track]) -> bool:
+        ray = track.position - viewpoint
         distance = abs(ray)
         nearest = max(min(track.clear_range - HALF_WIDTH / 2, CUT_OFF), HALF_WIDTH)
         if not (nearest < distance < self._farthest + HALF_WIDTH and self._shows(track, ray)):
             return True
         along = ray.conjugate() / distance
-        places = ((other.position - self.viewpoint) * along for other in others)
+        places = ((other.position - viewpoint) * along for other in others)
         return any(0 < p.real < distance and abs(p.imag) < 2 * HALF_WIDTH for p in places)
 
-    def _bearing(self, ray: complex) -> float:
-        return abs(cmath.phase(ray / self._heading))
+    def _bearing(self, ray: complex, beyond: float) -> float:
+        """Radians off the robot's heading of a point so many metres farther to the side."""
+        return abs(cmath.phase(ray / self._heading)) + math.atan2(beyond, abs(ray))
 
     def _shows(self, track: Track, ray: complex) -> bool:
         view = self._view
         if view is None:
-            return self._bearing(ray) < self._half_angle
+            return self._bearing(ray, HALF_WIDTH) < self._half_angle
         is_pose = track.sighting.person.layout is POSE
         offset = ray.real, ray.imag, 0.0 if is_pose else track.sighting.height - view.origin[2]
         x, y, z = (_dot(offset, axis) for axis in (view.right, view.down, view.forward))
         (left, right), (top, bottom) = view.columns, view.rows
         is_across = left * z + HALF_WIDTH < x < right * z - HALF_WIDTH
         return z > 0 and is_across and top * z < y < bottom * z
+
+
+def _any_near(track: Track, others: Sequence[Track]) -> bool:
+    return any(abs(other.position - track.position) < COMPANY_RANGE for other in others)
 
 
 def _dot(one: Vector, other: Vector) -> float:
