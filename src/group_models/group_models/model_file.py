@@ -1,9 +1,6 @@
 """The model file: a NumPy archive of JSON, weights and ONNX graphs. Nothing in it is pickled."""
 
 import json
-import tokenize
-import zipfile
-import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
@@ -181,7 +178,7 @@ def _opened(path: Path) -> Iterator[Mapping[str, Any]]:
         raise ModelError(f"Cannot load the model {path}: {error}.") from error
     except OSError as error:
         raise ModelError(f"Cannot read the model {path}: {error.strerror or error}.") from error
-    except _DAMAGE as error:
+    except Exception as error:  # numpy passes on the errors of zip, zlib and its header parser.
         raise ModelError(
             f"Cannot load the model {path}: it is damaged, or was not written by"
             " `group-behavior export` (pickled weights are never loaded)."
@@ -198,21 +195,6 @@ def _parse_info(archive: Mapping[str, Any]) -> ModelInfo | ActivityInfo:
         f"it has format version {data['format_version']} and this release reads"
         f" versions {FORMAT_VERSION} and {ACTIVITY_FORMAT_VERSION}; upgrade the package"
     )
-
-
-_DAMAGE = (
-    AttributeError,
-    EOFError,
-    KeyError,
-    MemoryError,
-    OverflowError,
-    tokenize.TokenError,
-    RuntimeError,
-    TypeError,
-    ValueError,
-    zipfile.BadZipFile,
-    zlib.error,
-)
 
 
 def _folder(archive: Mapping[str, Any], prefix: str) -> dict[str, Any]:

@@ -24,7 +24,7 @@ class _Attention:
     """One model's attention, summed by the activity that it answered on its first level."""
 
     def __init__(self, course: Course) -> None:
-        self.level, self._features = next(iter(course.answers)), course.features
+        self.level, self.features = next(iter(course.answers)), course.features
         self._classes = course.answers[self.level].names
         self._rows = np.zeros(len(self._classes))
         self._sums: dict[str, Values] = {}
@@ -45,13 +45,13 @@ class _Attention:
         means = {kind: sums[shown].T / self._rows[shown] for kind, sums in self._sums.items()}
         features = None
         if "features" in means:
-            weights = means["features"] * len(self._features)
+            weights = means["features"] * len(self.features)
             top = np.argsort(-weights.max(axis=1), kind="stable")[:SHOWN_FEATURES]
-            features = [(self._features[at], weights[at].tolist()) for at in top]
+            features = [(self.features[at], weights[at].tolist()) for at in top]
         return {
             "level": self.level,
             "classes": [self._classes[code] for code in shown],
-            "count": len(self._features),
+            "count": len(self.features),
             "features": features,
             "time": means["time"].tolist() if "time" in means else None,
         }
@@ -61,7 +61,7 @@ class ActivityReport:
     """Its size is bounded: the more agents it shows, the coarser their timelines."""
 
     def __init__(self, dataset: ActivityDataset, models: Sequence[str]) -> None:
-        self._dataset, self._models = dataset, list(models)
+        self._dataset = dataset
         self.labels: dict[str, list[ActivityLabel]] = defaultdict(list)
         for label in dataset.labels:
             self.labels[label.match].append(label)
@@ -71,7 +71,6 @@ class ActivityReport:
         self._columns = min(max(columns, FEWEST_COLUMNS), MOST_COLUMNS)
         self._classes = {level: ClassNames() for level in LEVELS}
         self._matches: dict[str, list[dict[str, Any]]] = {name: [] for name in models}
-        self._features: dict[str, tuple[str, ...]] = {}
         self._attention: dict[str, _Attention] = {}
 
     def add(self, model: str, match: str, course: Course, right: float | None) -> None:
@@ -96,15 +95,14 @@ class ActivityReport:
             strips["attention"] = 1000 * grid.mean(course.temporal_attention)
         facts = {"name": match, "right": right, "yDown": course.y_down}
         self._matches[model].append(facts | grid.packed(strips, present))
-        self._features[model] = course.features
         self._attention.setdefault(model, _Attention(course)).add(course)
 
     def as_html(self, summary: Mapping[str, Any], method: str) -> str:
         """`summary` is the metrics.json of `evaluate` or `crossval`, and `method` explains it."""
         scored = {**summary["models"], CONSTANT: summary[CONSTANT]}
         models = [
-            {"name": name, "features": self._features[name], "matches": self._worst(name)}
-            for name in self._models
+            {"name": name, "features": self._attention[name].features, "matches": self._worst(name)}
+            for name in self._matches
         ]
         return render(
             "activities.html",
@@ -124,7 +122,7 @@ class ActivityReport:
     def _worst(self, model: str) -> list[dict[str, Any]]:
         matches = sorted(self._matches[model], key=lambda match: match["right"] or 0.0)
         cells = np.cumsum([len(match["agents"]) * self._columns for match in matches])
-        return matches[: max(1, int(np.sum(cells <= MAX_CELLS / len(self._models))))]
+        return matches[: max(1, int(np.sum(cells <= MAX_CELLS / len(self._matches))))]
 
 
 def _confusion(scores: Mapping[str, Any]) -> dict[str, dict[str, int]]:

@@ -39,17 +39,13 @@ class Course(NamedTuple):
     @classmethod
     def of(cls, schema: Schema, activities: Activities, events: Events) -> "Course":
         rows = reported_rows(schema, activities)
-
-        def some(column: Coded) -> Coded:
-            return column._replace(codes=column.codes[rows])
-
         attention = activities.feature_attention, activities.temporal_attention
         return cls(
             events.stamps[0] + activities.steps[rows] * schema.step,
             schema.step,
             schema.step - schema.slack - 1,
-            some(activities.agents),
-            {level: some(activities.labels(level)) for level in activities.classes},
+            activities.agents.take(rows),
+            {level: activities.labels(level).take(rows) for level in activities.classes},
             schema.position,
             bool(schema.box),  # Boxes come from a camera's picture.
             schema.feature_names,

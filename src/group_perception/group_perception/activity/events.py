@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,12 @@ class Coded(NamedTuple):
 
     codes: NDArray[np.int32]
     names: tuple[str, ...]
+
+    def take(self, rows: Any) -> "Coded":
+        return Coded(self.codes[rows], self.names)
+
+    def texts(self) -> list[str]:
+        return [self.names[code] if code >= 0 else "" for code in self.codes.tolist()]
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,8 @@
 """Puts messages in order and into matches, and answers each step once it is complete."""
 
+from bisect import insort
 from collections.abc import Callable
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -61,7 +63,8 @@ class LiveMatch:
         self._recognizer.reset()
         self.newest: Instant | None = None
         self._waiting: list[Instant] = []
-        self._messages = self._events = self._origin = self._earliest = 0
+        """In order of time."""
+        self._messages = self._events = self._origin = 0
         self._open = 0
         """The first step that has not been answered."""
         self._columns: set[str] = set()
@@ -116,7 +119,7 @@ class LiveMatch:
     def flush(self) -> None:
         """Answer what is waiting, since input has stopped. The match may go on."""
         if self._waiting:
-            self._answer_before(self._step(max(each.stamp for each in self._waiting)) + 1)
+            self._answer_before(self._step(self._waiting[-1].stamp) + 1)
 
     def withdraw(self, reason: str) -> None:
         self.flush()
@@ -142,19 +145,17 @@ class LiveMatch:
             )
         if self._events + len(instant.agents) > MAX_STEP_EVENTS:
             raise InputError(f"more than {MAX_STEP_EVENTS:,} events are waiting; check the stamps")
-        self._earliest = min(self._earliest, instant.stamp) if self._waiting else instant.stamp
+        insort(self._waiting, instant, key=lambda each: each.stamp)
         if not self._open:
-            self._origin = self._earliest
-        self._waiting.append(instant)
+            self._origin = self._waiting[0].stamp
         self._events += len(instant.agents)
 
     def _answer_before(self, step: int) -> None:
-        if self._step(self._earliest) >= step:
+        waiting = self._waiting
+        ready = list(takewhile(lambda each: self._step(each.stamp) < step, waiting))
+        if not ready:
             return
-        waiting = sorted(self._waiting, key=lambda each: each.stamp)
-        ready = [each for each in waiting if self._step(each.stamp) < step]
         self._waiting = waiting[len(ready) :]
-        self._earliest = self._waiting[0].stamp if self._waiting else 0
         events = self.intake.events(ready)
         self._events -= len(events.stamps)
         self._open = self._step(ready[-1].stamp) + 1

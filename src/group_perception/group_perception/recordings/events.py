@@ -69,7 +69,7 @@ def write_events(path: Path, matches: Mapping[str, Events]) -> None:
                 rows = slice(first, first + _ROWS_AT_ONCE)
                 times = map(format_time, events.stamps[rows].tolist())
                 cells = [_cells(events, name, rows) for name in names]
-                for row in zip(times, _texts(events.agents, rows), *cells, strict=True):
+                for row in zip(times, events.agents.take(rows).texts(), *cells, strict=True):
                     write_row((match, *row))
 
 
@@ -82,13 +82,9 @@ def sorted_names(codes: NDArray[np.integer], names: list[str]) -> Coded:
     return Coded(renumbered[inverse], tuple(kept))
 
 
-def _texts(column: Coded, rows: slice) -> list[str]:
-    return [column.names[code] if code >= 0 else "" for code in column.codes[rows].tolist()]
-
-
 def _cells(events: Events, name: str, rows: slice) -> list[str] | list[str | float]:
     if name in events.categories:
-        return _texts(events.categories[name], rows)
+        return events.categories[name].take(rows).texts()
     if name not in events.numbers:
         return [""] * len(events.stamps[rows])
     return [

@@ -65,11 +65,10 @@ class EventLog:
                     "earlier events; a field must hold only numbers or only text"
                 )
             column.rows.append(row)
-            column.cells.append(
-                column.names.setdefault(value, len(column.names))
-                if isinstance(value, str)
-                else value
-            )
+            if isinstance(value, str):
+                column.cells.append(column.names.setdefault(value, len(column.names)))
+            else:
+                column.cells.append(value)
         if len(self._columns) > MAX_COLUMNS or row * len(self._columns) > MAX_CELLS:
             raise ValueError(
                 f"the match passes the limit of {MAX_COLUMNS:,} columns or {MAX_CELLS:,} cells"

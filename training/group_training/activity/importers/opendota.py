@@ -1,7 +1,6 @@
 """The JSON lines of OpenDota's replay parser, in today's format and in that of 2015."""
 
 from pathlib import Path
-from typing import Any
 
 from group_training.activity.importers.dota import DotaLog
 from group_training.activity.importers.json_records import Record, json_records, number, stamp
@@ -106,7 +105,7 @@ def _add(log: DotaLog, entry: Record, horn: int) -> None:
 
 def _text(entry: Record, *fields: str) -> str:
     """The first of `fields` that says something."""
-    values: list[Any] = [entry.get(field) for field in fields]
+    values = map(entry.get, fields)
     return next((str(value) for value in values if value and value != "dota_unknown"), "")
 
 

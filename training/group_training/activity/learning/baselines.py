@@ -1,7 +1,7 @@
 """The paper's baselines. Each judges one step of one agent, from a flat network's features."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
-from group_models.relations import Floats
 from group_perception.activity.features import Indices
 from group_training.activity.learning.matches import Classes, Match, label_seconds
 from group_training.activity.learning.schema_fitting import fit_schema
@@ -25,37 +24,31 @@ TRAINING_ROWS, ROWS_AT_ONCE = 20_000, 20_000
 KERNEL_SAMPLES = 300
 
 
-class Baseline:
-    def __init__(
-        self,
-        name: str,
-        matches: Sequence[Match],
-        classes: Classes,
-        settings: TrainingSettings,
-        activity: ActivitySettings,
-    ) -> None:
-        events = [match.events for match in matches]
-        self._schema = fit_schema(events, label_seconds(matches, classes), activity)
-        grids = [stepped(self._schema, match) for match in matches]
-        truth = np.concatenate([grid.truth for grid in grids])
-        known = np.flatnonzero(truth[:, 0] != UNKNOWN)
-        rows = np.random.default_rng(settings.seed).permutation(known)[:TRAINING_ROWS]
-        features = np.concatenate([grid.inputs.features for grid in grids])[rows]
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", ConvergenceWarning)  # Iterations are capped for speed.
-            self._estimators = [
-                _estimator(name, level, settings).fit(features, level) for level in truth[rows].T
-            ]
+def fit(
+    name: str,
+    matches: Sequence[Match],
+    classes: Classes,
+    settings: TrainingSettings,
+    activity: ActivitySettings,
+) -> Callable[[Match], Indices]:
+    """Returns what answers a match, as (samples, levels)."""
+    schema = fit_schema([m.events for m in matches], label_seconds(matches, classes), activity)
+    grids = [stepped(schema, match) for match in matches]
+    truth = np.concatenate([grid.truth for grid in grids])
+    known = np.flatnonzero(truth[:, 0] != UNKNOWN)
+    rows = np.random.default_rng(settings.seed).permutation(known)[:TRAINING_ROWS]
+    features = np.concatenate([grid.inputs.features for grid in grids])[rows]
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # Iterations are capped for speed.
+        fitted = [_estimator(name, level, settings).fit(features, level) for level in truth[rows].T]
 
-    def answers(self, match: Match) -> Indices:
-        """(events, levels)."""
-        grid = stepped(self._schema, match)
-        features = grid.inputs.features
-        pieces = np.array_split(features, -(-len(features) // ROWS_AT_ONCE))
-        return np.concatenate([*map(self._predict, pieces)])[grid.event_rows]
+    def answer(match: Match) -> Indices:
+        inputs, _, event_rows = stepped(schema, match)
+        pieces = np.array_split(inputs.features, -(-len(inputs.features) // ROWS_AT_ONCE))
+        levels = [np.concatenate([*map(estimator.predict, pieces)]) for estimator in fitted]
+        return np.column_stack(levels)[event_rows[match.samples]]
 
-    def _predict(self, features: Floats) -> Indices:
-        return np.column_stack([estimator.predict(features) for estimator in self._estimators])
+    return answer
 
 
 def _estimator(name: str, truth: Indices, settings: TrainingSettings) -> Any:

@@ -42,9 +42,9 @@ class Match:
 def some_events(events: Events, rows: slice | Indices) -> Events:
     return Events(
         events.stamps[rows],
-        events.agents._replace(codes=events.agents.codes[rows]),
+        events.agents.take(rows),
         {name: values[rows] for name, values in events.numbers.items()},
-        {name: c._replace(codes=c.codes[rows]) for name, c in events.categories.items()},
+        {name: column.take(rows) for name, column in events.categories.items()},
     )
 
 

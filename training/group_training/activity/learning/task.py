@@ -111,10 +111,10 @@ class ActivityTask(Task[MatchAnswers]):
             commonest = np.array([np.bincount(level).argmax() for level in truth.T])
             answers = [_unsure(np.tile(commonest, (len(match.samples), 1))) for match in tested]
         elif name in BASELINES:
-            from group_training.activity.learning.baselines import Baseline  # Slow to import.
+            from group_training.activity.learning import baselines  # Slow to import.
 
-            baseline = Baseline(name, known, self.classes, self.run.settings, self._activity)
-            answers = [_unsure(baseline.answers(match)[match.samples]) for match in tested]
+            answer = baselines.fit(name, known, self.classes, self.run.settings, self._activity)
+            answers = [_unsure(answer(match)) for match in tested]
         else:
             trainer, info = self._train_fold(candidate, known, fold)
             model = trainer.model(info)
@@ -128,44 +128,32 @@ class ActivityTask(Task[MatchAnswers]):
                 for match, fold, answers, confidence in matches:
                     events, samples = match.events, match.samples
                     times = [*map(format_time, events.stamps[samples].tolist())]
-                    agents = [events.agents.names[code] for code in events.agents.codes[samples]]
-                    for index, (level, labels) in enumerate(self.classes.items()):
-                        parts = match.truth[samples], answers, confidence.astype(float).round(4)
-                        rows = zip(
-                            times, agents, *(p[:, index].tolist() for p in parts), strict=True
-                        )
-                        for time, agent, truth, answer, chance in rows:
-                            cells = (
-                                labels[truth],
-                                labels[answer],
-                                "" if math.isnan(chance) else chance,
-                            )
+                    agents = events.agents.take(samples).texts()
+                    for at, (level, names) in enumerate(self.classes.items()):
+                        truth = [names[code] for code in match.truth[samples, at].tolist()]
+                        predicted = [names[code] for code in answers[:, at].tolist()]
+                        rounded = confidence[:, at].astype(float).round(4).tolist()
+                        chances = ["" if math.isnan(chance) else chance for chance in rounded]
+                        rows = zip(times, agents, truth, predicted, chances, strict=True)
+                        for time, agent, *cells in rows:
                             write_row([name, fold, match.name, time, agent, level, *cells])
 
     def _as_html(self, results: Mapping[str, list[MatchAnswers]], summary: Summary) -> str:
         """Every match as the fold that had not seen it answered."""
-        report, played = (
-            ActivityReport(self._dataset, list(results)),
-            [*self._dataset.events.values()],
-        )
+        report = ActivityReport(self._dataset, list(results))
+        played = [*self._dataset.events.values()]
         position, box = position_columns(played, self._activity), box_columns([*played[0].numbers])
         for model, matches in results.items():
             for match, _, answers, _ in matches:
-                stamps, agents = match.events.stamps[match.samples], match.events.agents
-                gaps = np.diff(stamps[np.argsort(agents.codes[match.samples], kind="stable")])
+                stamps = match.events.stamps[match.samples]
+                agents = match.events.agents.take(match.samples)
+                gaps = np.diff(stamps[np.argsort(agents.codes, kind="stable")])
                 period = int(np.median(gaps[gaps > 0])) if (gaps > 0).any() else SECOND
-                course = Course(
-                    stamps,
-                    period,
-                    period // 2,
-                    agents._replace(codes=agents.codes[match.samples]),
-                    {
-                        level: Coded(own.astype(np.int32), names)
-                        for (level, names), own in zip(self.classes.items(), answers.T, strict=True)
-                    },
-                    position,
-                    y_down=bool(box),
-                )
+                levels = {
+                    level: Coded(own.astype(np.int32), names)
+                    for (level, names), own in zip(self.classes.items(), answers.T, strict=True)
+                }
+                course = Course(stamps, period, period // 2, agents, levels, position, bool(box))
                 right = np.mean(answers[:, -1] == match.truth[match.samples, -1])
                 report.add(model, match.name, course, float(right))
         method = (

@@ -13,9 +13,6 @@ from group_perception.intake.fields import stamp_of, xyz
 from group_perception.intake.sources.adapter import Adapter
 from group_perception.quaternions import Array
 
-Markers = tuple[int, str, NDArray[np.int32], Array]
-"""Stamp, frame, each marker's id and each marker's position."""
-
 
 class Kinect(Adapter):
     types = ("visualization_msgs/msg/MarkerArray",)
@@ -34,7 +31,30 @@ class Kinect(Adapter):
         return self._frame(stamp_of(header), header.frame_id, ids, positions)
 
     def read_bytes(self, cursor: Cursor) -> Frame:
-        return self._frame(*_read_uniform_markers(cursor))
+        """Read markers that all have one shape as columns of a table, without building objects.
+
+        The first marker is aligned differently from the rest, so the second gives the row.
+        """
+        data, rows = cursor.data, cursor.count() - 1
+        stamp, frame_id = copy(cursor).header()
+        first_id, first_position, _ = _pass_marker(cursor)
+        start = cursor.skip(0)
+        id_at, position_at, counts_at = _pass_marker(cursor)
+        stride = cursor.at - start + (start - cursor.at) % 4
+        if rows < 1 or stride % 8:
+            raise ValueError("the markers are not aligned alike")
+        cursor.at += (rows - 1) * stride
+        cursor.finish()
+        for at in counts_at:
+            counts = np.ndarray(rows, "<u4", data, at, (stride,))
+            if counts.tobytes() != data[at : at + 4] * rows:
+                raise ValueError("the markers differ in shape")
+        ids, positions = np.empty(rows + 1, np.int32), np.empty((rows + 1, 3))
+        ids[:1] = np.frombuffer(data, "<i4", 1, first_id)
+        ids[1:] = np.ndarray(rows, "<i4", data, id_at, (stride,))
+        positions[0] = np.frombuffer(data, "<f8", 3, first_position)
+        positions[1:] = np.ndarray((rows, 3), "<f8", data, position_at, (stride, 8))
+        return self._frame(stamp, frame_id, ids, positions)
 
     def _frame(self, stamp: int, frame_id: str, ids: NDArray[np.int32], positions: Array) -> Frame:
         layout = self.context.layouts["kinect32"]
@@ -51,33 +71,6 @@ class Kinect(Adapter):
             Person(str(body), layout, points[row]) for row, body in enumerate(bodies.tolist())
         )
         return Frame(stamp, tuple(people), frame_id)
-
-
-def _read_uniform_markers(cursor: Cursor) -> Markers:
-    """Read markers that all have one shape as columns of a table, without building objects.
-
-    The first marker is aligned differently from the rest, so the second gives the row.
-    """
-    data, rows = cursor.data, cursor.count() - 1
-    stamp, frame_id = copy(cursor).header()
-    first_id, first_position, _ = _pass_marker(cursor)
-    start = cursor.skip(0)
-    id_at, position_at, counts_at = _pass_marker(cursor)
-    stride = cursor.at - start + (start - cursor.at) % 4
-    if rows < 1 or stride % 8:
-        raise ValueError("the markers are not aligned alike")
-    cursor.at += (rows - 1) * stride
-    cursor.finish()
-    for at in counts_at:
-        counts = np.ndarray(rows, "<u4", data, at, (stride,))
-        if counts.tobytes() != data[at : at + 4] * rows:
-            raise ValueError("the markers differ in shape")
-    ids, positions = np.empty(rows + 1, np.int32), np.empty((rows + 1, 3))
-    ids[:1] = np.frombuffer(data, "<i4", 1, first_id)
-    ids[1:] = np.ndarray(rows, "<i4", data, id_at, (stride,))
-    positions[0] = np.frombuffer(data, "<f8", 3, first_position)
-    positions[1:] = np.ndarray((rows, 3), "<f8", data, position_at, (stride, 8))
-    return stamp, frame_id, ids, positions
 
 
 def _pass_marker(cursor: Cursor) -> tuple[int, int, list[int]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from rclpy.serialization import deserialize_message
@@ -10,7 +11,7 @@ from group_models.activity.model import ActivityModel, load_activity_model
 from group_models.backends.devices import DEVICES
 from group_models.errors import GroupBehaviorError
 from group_msgs.msg import AgentEventArray
-from group_perception.activity.live_match import LateError, LiveMatch, StepResult
+from group_perception.activity.live_match import LateError, LiveMatch
 from group_perception.errors import SettingsError
 from group_perception.frames import SECOND, nanoseconds
 from group_perception.intake.faults import Faults
@@ -44,7 +45,7 @@ class ActivityNode(ManagedNode):
         self._settings = parameters.read(ActivityNodeSettings, self._values)
         self._topic = self.resolve_topic_name(TOPIC)
         self._output = ActivityOutput(self)
-        self._faults, self._late = Faults(self._warn), 0
+        self._faults, self._late = Faults(self.get_logger().warning), 0
         self._silence = Silence()
         self._live: LiveMatch | None = None
         self._inbox: Inbox | None = None
@@ -60,13 +61,10 @@ class ActivityNode(ManagedNode):
         self._live = self._serve(self._load(self._settings))
 
     def _activate(self) -> None:
-        self._faults, self._late = Faults(self._warn), 0
+        self._faults, self._late = Faults(self.get_logger().warning), 0
         self._inbox = Inbox(self)
         self._inbox.subscribe(AgentEventArray, TOPIC, self._on_bytes)
         self.get_logger().info(f"Listening to {self._topic}.")
-
-    def _release(self) -> None:
-        self._live = None
 
     def _change(self, values: Mapping[str, Any], *, reload: bool) -> None:
         settings = parameters.read(ActivityNodeSettings, values)
@@ -91,9 +89,7 @@ class ActivityNode(ManagedNode):
         return model
 
     def _serve(self, model: ActivityModel) -> LiveMatch:
-        def publish(answer: StepResult) -> None:
-            self._output.publish(answer, model.info)
-
+        publish = partial(self._output.publish, info=model.info)
         return LiveMatch(model, nanoseconds(self._settings.lateness), publish, self._drop)
 
     def _end_match(self, reason: str) -> None:
@@ -115,9 +111,6 @@ class ActivityNode(ManagedNode):
     def _drop(self, error: Exception) -> None:
         self._late += isinstance(error, LateError)
         self._faults.drop(self._topic, error)
-
-    def _warn(self, sentence: str) -> None:
-        self.get_logger().warning(sentence)
 
     def _watch(self) -> None:
         silence = self._silence.watch() - self._settings.stale_after - self._settings.lateness

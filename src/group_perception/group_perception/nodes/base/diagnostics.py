@@ -59,8 +59,6 @@ class Diagnostics:
         self._was_heard = self._publisher.get_subscription_count() > 0
         self._publisher.publish(message)
 
-        if fresh := [problem for problem in problems if problem not in self._logged]:
-            if self._node.get_logger().warning(" ".join(fresh), throttle_duration_sec=5.0):
-                self._logged = set(problems)
-        else:
+        fresh = " ".join(problem for problem in problems if problem not in self._logged)
+        if not fresh or self._node.get_logger().warning(fresh, throttle_duration_sec=5.0):
             self._logged = set(problems)

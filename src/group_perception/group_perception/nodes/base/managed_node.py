@@ -19,6 +19,9 @@ from group_perception.settings import Settings
 class ManagedNode(LifecycleNode, ABC):
     """Configured, it holds a model. Active, it also listens and answers."""
 
+    _live: object = None
+    """What runs the model, once configured."""
+
     def __init__(self, name: str, classes: Iterable[type[Settings]], **options: Any) -> None:
         super().__init__(name, **options)
         self._values = parameters.declare(self, classes)
@@ -50,10 +53,6 @@ class ManagedNode(LifecycleNode, ABC):
     def _activate(self) -> None: ...
 
     @abstractmethod
-    def _release(self) -> None:
-        """Let go of the model."""
-
-    @abstractmethod
     def _change(self, values: Mapping[str, Any], *, reload: bool) -> None:
         """Whatever can fail must come first, so that a refused change leaves all as it was."""
 
@@ -76,7 +75,7 @@ class ManagedNode(LifecycleNode, ABC):
 
     def on_cleanup(self, state: LifecycleState) -> TransitionCallbackReturn:
         self.stop()
-        self._release()
+        self._live = None
         return TransitionCallbackReturn.SUCCESS
 
     on_shutdown = on_cleanup

@@ -58,9 +58,6 @@ class RecognitionNode(ManagedNode):
     def _activate(self) -> None:
         self._input = self._listen(self._config.input)
 
-    def _release(self) -> None:
-        self._live = None
-
     def _load(self, settings: NodeSettings) -> Model:
         model = load_model(settings.model, settings.device)
         self.get_logger().info(

@@ -78,12 +78,11 @@ class Table(TextFile):
 
     def __init__(self, path: Path, file: TextIO, formats: Sequence[tuple[str, ...]]) -> None:
         super().__init__(path, file)
-        self._line, self._separator, header, self.columns = self._find_header(formats)
-        self.header = header
+        self._line, self._separator, self.header, self.columns = self._find_header(formats)
         self._positions: dict[str, int] = {}
         self.include(self.columns)
-        self._width = len(header)
-        self._named_width = max(index for index, name in enumerate(header, 1) if name)
+        self._width = len(self.header)
+        self._named_width = max(index for index, name in enumerate(self.header, 1) if name)
 
     def include(self, names: Sequence[str]) -> None:
         """Read these columns of `header` too. Call it before `blocks`."""
