@@ -1,6 +1,7 @@
 """`group-behavior phantom`: unlabelled recordings in, a dataset of phantom scenes out."""
 
 import argparse
+import os
 from pathlib import Path
 
 from group_models.atomic import atomic_path
@@ -46,7 +47,8 @@ def run(args: argparse.Namespace) -> None:
         dataset = DatasetWriter(folder, settings)
         for number, path in enumerate(paths, 1):
             with progress_bar(f"Recording {number} of {len(paths)}") as progress:
-                dataset.add(path.absolute().name, read_recording(path, inputs, progress))
+                name = os.fsencode(path.absolute().name).decode(errors="replace")
+                dataset.add(name, read_recording(path, inputs, progress))
         if not dataset.scenes:
             raise RecordingError(f"No phantom scene. {' '.join(dataset.warnings[:3])}")
         note = dataset.note(source_note(paths[0].parent, paths))
