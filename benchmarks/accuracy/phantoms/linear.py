@@ -11,17 +11,19 @@ import numpy as np
 from scipy.special import expit, logit
 
 from group_models.geometric import GeometricRule
-from group_models.relations import BRIEF, FEATURE_SETS, POSITION, Floats, History
+from group_models.relations import BASELINE, BRIEF, FEATURE_SETS, POSITION, Floats, History
 from group_perception.frames import SECOND
 from group_perception.pipeline import Pipeline
 from group_perception.settings import PipelineSettings
 from group_training.encounters.phantom import PLAIN, PhantomScene
 
 FOLDS = 4
-PENALTIES = (0.001, 0.01, 0.1)
+PENALTIES = (0.0001, 0.0003, 0.001, 0.01)
 FALSE_WELCOMES = 0.03
-"""The share of held-out real scenes that may pass the threshold."""
-SAMPLE_PERIOD = SECOND // 4
+"""The share of held-out real scenes that may be above the threshold for a second."""
+SAMPLE_RATE = 4
+SHARPNESS = 4.0
+"""Multiplies the logits, so that the pipeline's hysteresis hardly moves the threshold."""
 
 
 class Run(NamedTuple):
@@ -39,20 +41,20 @@ class LinearModel(GeometricRule):
     def __init__(self, features: str, weights: Floats | None = None, bias: float = 0.0) -> None:
         """Without weights it always answers 0.5."""
         self._features, self.bias = features, bias
-        self.weights = np.zeros(4 * FEATURE_SETS[features].size) if weights is None else weights
+        self.weights = np.zeros(2 * FEATURE_SETS[features].size) if weights is None else weights
         self.inputs = np.zeros((0, len(self.weights)), np.float32)
         """Those of the last call."""
 
     def classify(
         self, history: History, present: Floats, embeddings: Floats
     ) -> tuple[Floats, Floats]:
-        """It reads the two nearest members, and each feature's least and greatest over all."""
+        """It reads each feature's least and greatest over the two members who stood nearest."""
         features = FEATURE_SETS[self._features].compute(history, present)
-        places = history[:, :, POSITION, BRIEF]
-        distance = np.where(present > 0, np.abs(places[:, 1:] - places[:, :1]), np.inf)
-        nearest = np.take_along_axis(features, distance.argsort(axis=1)[:, :2, None], axis=1)
-        features = np.where(present[..., None] > 0, features, nearest[:, :1])
-        self.inputs = np.hstack([*nearest.swapaxes(0, 1), features.min(1), features.max(1)])
+        offsets = history[:, 1:, POSITION, BASELINE] - history[:, :1, POSITION, BRIEF]
+        order = np.where(present > 0, np.abs(offsets), np.inf).argsort(axis=1)[:, :2]
+        order = np.where(np.take_along_axis(present, order, axis=1) > 0, order, order[:, :1])
+        nearest = np.take_along_axis(features, order[..., None], axis=1)
+        self.inputs = np.hstack([nearest.min(axis=1), nearest.max(axis=1)])
         return expit(self.logits(self.inputs)).astype(np.float32), present
 
     def logits(self, inputs: Floats) -> Floats:
@@ -68,7 +70,7 @@ def sample(features: str, scene: PhantomScene, style: str | None, fold: int) -> 
         pipeline.step(frame)
         if model.inputs is not earlier and frame.stamp >= due:
             rows.append(model.inputs)
-            due = frame.stamp + SAMPLE_PERIOD
+            due = frame.stamp + SECOND // SAMPLE_RATE
     return Run(np.vstack(rows), style, fold)
 
 
@@ -81,13 +83,15 @@ def fit(features: str, runs: Sequence[Run]) -> tuple[LinearModel, list[LinearMod
     for used, penalty in product((plain, runs), PENALTIES):
         others = ([run for run in used if run.fold != fold] for fold in range(FOLDS))
         folds = [_regression(features, each, penalty) for each in others]
-        peaks = np.array([folds[run.fold].logits(run.inputs).max() for run in plain])
+        logits = (np.sort(folds[run.fold].logits(run.inputs)) for run in plain)
+        peaks = np.array([each[-SAMPLE_RATE:][0] for each in logits])
         threshold = np.quantile(peaks[real], 1 - FALSE_WELCOMES)
         candidates.append((np.mean(peaks[~real] > threshold), threshold, used, penalty, folds))
     _, threshold, used, penalty, folds = max(candidates, key=lambda candidate: candidate[0])
     whole = _regression(features, used, penalty)
     for model in (whole, *folds):
-        model.bias -= max(threshold - logit(PipelineSettings.confidence), 0.0)
+        model.weights = SHARPNESS * model.weights
+        model.bias = SHARPNESS * (model.bias - threshold) + logit(PipelineSettings.confidence)
     return whole, folds
 
 
