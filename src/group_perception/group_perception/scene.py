@@ -141,6 +141,12 @@ class Scene:
         if self.regrouped:
             company = self._membership.company
             self.register.advance(self.stamp, self._people, self.groups, company, self.settings)
+            # Forgetting the near members would leave a smaller ring, and a pose among them.
+            for group in self.register.approached:
+                members = [self._people[member] for member in group.member_ids]
+                last_seen = max(member.last_seen for member in members)
+                for member in members:
+                    member.company_seen = last_seen
 
     def _placed(self, groups: Sequence[Group]) -> list[Group]:
         """Those whose members are all still there, where they stand now."""

@@ -62,6 +62,13 @@ def test_nobody_is_held_for_ever():
     assert 3 < last - HOLD / 1e9 < 5
 
 
+def test_near_members_are_held_for_as_long_as_the_robot_sees_the_rest_of_their_group():
+    frames = with_robot(approach(welcome=False, rate=5.0, seconds=80, size=4), [(2, 3), (5, 1.9)])
+    frames = through_camera(frames, nearest=1.6)
+    assert len(frames[-1].people) == 3
+    assert {len(d.group.member_ids) for d in Pipeline(MODEL).run(frames)} == {4}
+
+
 def test_an_unseen_group_gets_no_verdict_and_is_named_and_its_encounter_goes_on():
     pipeline, decisions = Pipeline(MODEL), []
     for frame in through_camera(with_robot(standing(30), yaw=LOOK_AWAY)):

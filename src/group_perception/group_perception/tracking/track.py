@@ -55,6 +55,8 @@ class Track:
         self.confirmed = False
         self.is_hidden = False
         """Whether they are held where they stood, because that place cannot be seen."""
+        self.company_seen = stamp
+        """When the rest of their group was last seen, if it has a newcomer."""
         self.missing = 0
         """Nanoseconds for which they have been unseen and not hidden."""
         self.last_missed = stamp - SECOND

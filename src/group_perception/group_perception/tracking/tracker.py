@@ -18,7 +18,7 @@ PROBATION = SECOND // 4
 GONE, MEMORY = 6 * SECOND // 5, 2 * SECOND
 """How long someone's place is seen empty before they have gone, and before they are forgotten."""
 HOLD = 60 * SECOND
-"""How long someone is held while their place cannot be seen."""
+"""How long someone is held while their place, and the rest of their group, cannot be seen."""
 RECALL = 10 * SECOND
 """How soon an id must come back to show that it was not renewed, and is not being reused."""
 MOVED_UNSEEN, MOVED_UNSEEN_AND_RENAMED = 0.8, 0.35
@@ -119,7 +119,8 @@ class Tracker:
                     track.hold()
             else:
                 track.missing += min(elapsed, away)
-            if away > HOLD or track.missing > (MEMORY if track.confirmed else PROBATION):
+            is_stale = min(away, stamp - track.company_seen) > HOLD
+            if is_stale or track.missing > (MEMORY if track.confirmed else PROBATION):
                 self._drop(track)
 
     def _start(self, stamp: int, sighting: Sighting) -> Track:
