@@ -76,7 +76,9 @@ Outcomes = dict[tuple[str, str | None], list[Outcome]]
 
 @cache
 def scenes_of(data: Path, source: Source) -> list[PhantomScene]:
-    settings = PhantomSettings(start=source.start, end=source.end, every=source.every)
+    settings = PhantomSettings(
+        start=source.start, end=source.end, every=source.every, styles=tuple(STYLES)
+    )
     return [
         scene
         for file in source.files

@@ -34,7 +34,7 @@ def contents(folder):
 
 def test_every_output_says_which_half_is_real(run, tmp_path):
     write_bag("lab", group(70, rate=1))
-    status, _, err = run("phantom lab --out scenes --scenes 6 --styles plain")
+    status, _, err = run("phantom lab --out scenes --scenes 6")
     assert status == 0
     assert "1 Hz was interpolated" in err
     outputs = [err, (tmp_path / "scenes/SOURCE.txt").read_text()]
@@ -57,7 +57,8 @@ def test_every_output_says_which_half_is_real(run, tmp_path):
 def test_the_limit_keeps_whole_pairs_from_every_recording(run, tmp_path, kind):
     for folder in "ab":
         write_recording(f"{folder}/take.csv", group(45))
-    assert run(f"phantom a/take.csv b/take.csv --out d --scenes 10 --format {kind}")[0] == 0
+    options = f"--scenes 10 --styles plain,small,step --format {kind}"
+    assert run(f"phantom a/take.csv b/take.csv --out d {options}")[0] == 0
     labels = read_labels("d/labels.csv")
     assert [label.label for label in labels] == ["ignore", "accommodate"] * 10
     assert [label.split_group for label in labels[::2]] == [t.split_group for t in labels[1::2]]

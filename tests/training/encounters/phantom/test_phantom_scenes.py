@@ -58,7 +58,9 @@ def test_the_real_half_is_the_recording_and_a_newcomer():
 @settings(max_examples=8)
 @given(st.integers(0, 1000), st.integers(2, 6))
 def test_a_twin_differs_only_by_rigid_moves_that_clear_the_way(seed, size):
-    (scene,) = find(standing(14.5, figure=skeleton, size=size, rate=5), seed=seed)
+    (scene,) = find(
+        standing(14.5, figure=skeleton, size=size, rate=5), seed=seed, styles=(*STYLES,)
+    )
     real = scene.frames()
     stood = places(real[-1])
     stop = stood.pop("phantom")

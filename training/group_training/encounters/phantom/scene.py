@@ -34,7 +34,7 @@ class PhantomScene:
         """When a twin's welcome begins."""
         self.end = window.stamp + nanoseconds(DURATION)
         self.styles = tuple(welcomes.moves)
-        """Those that can show here. Members who already face the newcomer cannot turn to them."""
+        """Those asked for that can show here: whoever faces the newcomer cannot turn to them."""
 
     def frames(self, style: str | None = None) -> list[Frame]:
         """The real motion and the newcomer, and with a `style` that welcome laid over it."""

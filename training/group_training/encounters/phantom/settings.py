@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from group_perception.errors import SettingsError
 from group_perception.settings import Settings, setting
-from group_training.encounters.phantom.welcomes import STYLES
+from group_training.encounters.phantom.welcomes import PLAIN, STYLES
 
 MAX_SCENES = 10_000
 
@@ -22,7 +22,9 @@ class PhantomSettings(Settings):
     scenes: int = setting(
         200, "The most scenes to keep, drawn at random; each has a twin.", between=(1, MAX_SCENES)
     )
-    styles: tuple[str, ...] = setting(tuple(STYLES), "The simulated welcomes to draw from.")
+    styles: tuple[str, ...] = setting(
+        (PLAIN,), f"The simulated welcomes to draw from: {', '.join(STYLES)}."
+    )
     seed: int = setting(0, "Of every random choice.", between=(0, 2**63))
 
     def __post_init__(self) -> None:
