@@ -101,7 +101,9 @@ def test_people_who_touch_or_fall_and_the_shortest_clips_all_give_examples(tmp_p
     assert model_spec.layout.joints == FACELESS.joints
     assert all(examples[2].bodies)
     head_height = examples[0].bodies[0].joints[:, 0, 2]
-    assert head_height[0] > 0.3 > 0.1 > head_height[-1]
+    assert head_height[0] > 0.3
+    # A live model learns from what the node sees, which is the last upright body of one who falls.
+    assert (head_height[-1] > 0.2) if model_spec.live else (head_height[-1] < 0.1)
     batch = make_batch([cover(e)[0] for e in examples], model_spec, torch.device("cpu"))
     assert all(tensor.isfinite().all() for tensor in batch)
 
