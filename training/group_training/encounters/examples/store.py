@@ -48,6 +48,8 @@ class Example:
     """(every tick from `ticks[0]`, people, 1 + contact joints, 3); empty for a live model."""
     gestures: tuple[Gesture, ...] = ()
     """Known only in simulated scenes."""
+    embeddings: NDArray[np.float16] | None = None
+    """(ticks, people, size), which stand in for `bodies` in a draw without them."""
 
     @property
     def split_group(self) -> str:

@@ -24,6 +24,7 @@ class WindowBatch(NamedTuple):
     places: Tensor
     relations: Tensor
     present: Tensor
+    known: Tensor
 
 
 def make_batch(
@@ -41,7 +42,11 @@ def make_batch(
     relations = relations.reshape(len(draws), moments, *relations.shape[1:])
     if model_spec.architecture.contact:
         relations = np.concatenate([relations, contacts(draws, augmenter)], axis=-1)
-    arrays = (*_clips(draws, model_spec, augmenter), relations, present)
+    known = np.zeros((*history.shape[:3], model_spec.architecture.embedding_size), np.float32)
+    for row, draw in enumerate(draws):
+        if draw.example.embeddings is not None:
+            known[row, :, : len(draw.example.bodies)] = draw.example.embeddings[draw.moments]
+    arrays = (*_clips(draws, model_spec, augmenter), relations, present, known)
     return WindowBatch(*(torch.from_numpy(array).to(device) for array in arrays))
 
 
