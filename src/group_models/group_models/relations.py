@@ -112,9 +112,9 @@ def _approach_features(history: History, present: Floats) -> Floats:
     return np.concatenate([members, repeated], axis=2, dtype=np.float32)
 
 
-_MEASURES = 10
+_MEASURES = 11
 _CHANGES = _MEASURES * (RESTLESS - 1)
-_CONTEXT = _MEASURES + 16
+_CONTEXT = 31
 _FROM_BASELINE = np.delete(np.eye(RESTLESS) - np.eye(RESTLESS)[BASELINE, :, None], BASELINE, axis=1)
 """Subtracts the baseline's column from each other one."""
 _AIM = 4.0
@@ -136,25 +136,27 @@ def _reaction_features(history: History, present: Floats) -> Floats:
     center = shares @ position[..., BASELINE, None]
     axis = direction(newcomer - center).conj()
     place = (position - center) * axis
-    sight = newcomer - position[..., :1]
-    looks = poses[:, :, FACING:] * direction(sight).conj()[..., None]
+    sight = newcomer - position
+    ranges = np.abs(sight) + 0.3
+    looks = poses[:, :, FACING:] * direction(sight[..., :1]).conj()[..., None]
     inward = poses[:, :, FACING] * axis * direction(-place[..., :1]).conj()
 
     measures = np.empty((*present.shape, _MEASURES, RESTLESS))
-    measures[:, :, 0] = np.abs(place.imag)  # Out of the way in.
-    measures[:, :, 1] = place.real
-    measures[:, :, 2] = outward = np.abs(place)
-    measures[:, :, 3:5] = looks.real
-    measures[:, :, 5:7] = np.exp(_AIM * (looks.real - 1))
-    measures[:, :, 7] = inward.real
-    measures[:, :, 8:] = np.abs(poses[:, :, :GAZE] - poses[:, :, :GAZE, BASELINE, None])
+    measures[:, :, 0] = aside = np.abs(place.imag)  # Out of the way in.
+    measures[:, :, 1] = aside / ranges * ranges[..., BASELINE, None]  # As the newcomer sees that.
+    measures[:, :, 2] = place.real
+    measures[:, :, 3] = np.abs(place)
+    measures[:, :, 4:6] = looks.real
+    measures[:, :, 6:8] = np.exp(_AIM * (looks.real - 1))
+    measures[:, :, 8] = inward.real
+    measures[:, :, 9:] = np.abs(poses[:, :, :GAZE] - poses[:, :, :GAZE, BASELINE, None])
+    changes = (measures @ _FROM_BASELINE).reshape(*present.shape, -1)
 
     features = np.empty((*present.shape, _CHANGES + _CONTEXT), np.float32)
-    features[..., :_CHANGES] = (measures @ _FROM_BASELINE).reshape(*present.shape, -1)
+    features[..., :_CHANGES] = changes
     context = features[..., _CHANGES:]
-    context[..., :8] = measures[:, :, :8, BRIEF]
-    context[..., 8] = direction(place[..., BASELINE]).real
-    context[..., 9] = 1 / (0.5 + np.abs(sight[..., 0]))
+    context[..., :9] = measures[:, :, :9, BRIEF]
+    context[..., 9] = 1 / ranges[..., NOW]
     context[..., 10:16] = np.log(members[..., RESTLESS].copy().view(np.float64) + _STILL)
     watched = members[:, :, POSITION, WATCHED]
     context[..., 16], context[..., 17] = 1 / (1 + 0.3 * watched.real), np.tanh(watched.imag)
@@ -163,14 +165,20 @@ def _reaction_features(history: History, present: Floats) -> Floats:
     neck = poses[:, :, GAZE, RECENT] - poses[:, :, FACING, RECENT]
     context[..., 19] = np.tanh(100 * np.abs(neck))
 
-    entry = shares @ outward[..., BASELINE, None]
-    way = (np.abs(place - entry) + 9 * (1 - present[..., None])).min(axis=1, keepdims=True)
-    context[..., 20:23] = way[..., BRIEF:BASELINE] - way[..., BASELINE, None]
-    slide = (shares @ place[..., BRIEF, None])[..., 0]
-    context[..., 23], context[..., 24] = slide.real, np.abs(slide.imag)
+    context[..., 20] = flanks = _flanks(place[..., BASELINE], present)
+    context[..., 21:29] = (flanks[:, None] @ changes)[..., [0, 1, 2, 3, 5, 6, 7, 8]]
+    context[..., 29] = (shares @ changes)[..., 11]
     # People who watch something else all miss the newcomer on the same side.
-    context[..., 25] = np.abs(shares @ looks[:, :, 1, BRIEF, None].imag)[..., 0]
+    context[..., 30] = np.abs(shares @ looks[:, :, 1, BRIEF, None].imag)[..., 0]
     return features
+
+
+def _flanks(place: History, present: Floats) -> NDArray[np.float64]:
+    """About 1 for the member nearest to the way in on each side, and 0 for those behind them."""
+    nearness = np.exp(-4 * np.abs(np.angle(place + 0.01))) * present
+    side = np.tanh(20 * place.imag)
+    alongside = (1 + side[..., None] * side[:, None]) @ nearness[..., None]
+    return nearness / np.maximum(alongside[..., 0] / 2, nearness + 1e-5)
 
 
 class FeatureSet(NamedTuple):

@@ -4,6 +4,7 @@ import multiprocessing
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from functools import cache, partial
 from itertools import chain
 from pathlib import Path
@@ -15,6 +16,7 @@ from group_models.layouts import Layout
 from group_perception.errors import RecordingError
 from group_perception.intake import InputSettings
 from group_perception.recordings import bag_path, read_recording
+from group_perception.resampling import TICK
 from group_training.datasets.files import LABELS_FILE, recording_path, source_note
 from group_training.datasets.labels import Label, read_labels
 from group_training.encounters.examples.dataset_check import (
@@ -24,10 +26,10 @@ from group_training.encounters.examples.dataset_check import (
 )
 from group_training.encounters.examples.extraction import extract
 from group_training.encounters.examples.skeletons import fit_layout
-from group_training.encounters.examples.store import Example
+from group_training.encounters.examples.store import Example, Gesture
 from group_training.encounters.model_spec import LIVE_CLASSES, ModelSpec
 from group_training.engine.errors import TrainingError
-from group_training.simulation import MotionLibrary, training_scene
+from group_training.simulation import MotionLibrary, Trial, training_scene
 
 T = TypeVar("T")
 MAX_SCENES = 100_000
@@ -100,7 +102,21 @@ def _library(folders: tuple[Path, ...]) -> MotionLibrary | None:
 def _from_seed(model_spec: ModelSpec, motion: tuple[Path, ...], seed: int) -> list[Example]:
     # COCO models also meet people without joints, which the simulator then draws by itself.
     trial = training_scene(seed, layout=model_spec.architecture.layout, motion=_library(motion))
-    return extract(trial.frames, trial.labels, model_spec)
+    return scene_examples(trial, model_spec)
+
+
+def scene_examples(trial: Trial, model_spec: ModelSpec) -> list[Example]:
+    """Each knows who made which gesture."""
+    examples = []
+    for example in extract(trial.frames, trial.labels, model_spec):
+        people = example.label.newcomer, *example.label.members
+        gestures = (
+            Gesture(people.index(person), kind, range(start // TICK, end // TICK + 1))
+            for person, kind, start, end in trial.gestures
+            if person in people
+        )
+        examples.append(replace(example, gestures=tuple(gestures)))
+    return examples
 
 
 def _from_file(
