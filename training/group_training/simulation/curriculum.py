@@ -1,26 +1,28 @@
 """The scenes that train the default model, and the styles that it never sees."""
 
-import numpy as np
+from numpy.random import Generator
 
+from group_training.simulation.bodies.gestures import HELD_OUT_FORMS
 from group_training.simulation.bodies.recorded import MotionLibrary
+from group_training.simulation.camera.head_camera import draw_camera
 from group_training.simulation.motion import Stream, one_of, pick, skewed
-from group_training.simulation.reactions.styles import STYLES, WALKING_OFF
+from group_training.simulation.reactions.styles import NEED_ARMS, STYLES
 from group_training.simulation.scene import Trial, simulate
 from group_training.simulation.sensors import Sensor
 
 HELD_OUT = ("redistribute", "unfold", "two_steps", "drift", "huddle", "look_elsewhere")
 _TRAINED = [style for style in STYLES if style not in HELD_OUT]
-# At a party, who walks off says nothing of who is welcome.
-_AT_HAND = [style for style in _TRAINED if style not in (*WALKING_OFF, "far_step")]
-_PARTY_SHARE = 0.35
-_QUIET = {
-    "approach": 0.72,
-    "under_way": 0.05,
-    "at_hand": 0.08,
-    "passer_by": 0.09,
-    "bystander": 0.06,
+_KINDS = {"usual": 0.55, "party": 0.27, "signs": 0.18}
+_CAMERA_SHARE = 0.33
+# A reaction whose start nobody saw is left out: it cannot be told from how the group stood.
+_SITUATIONS = {
+    "approach": 0.7,
+    "at_hand": 0.18,
+    "passer_by": 0.03,
+    "bystander": 0.04,
+    "two_newcomers": 0.05,
 }
-_PARTY = {"at_hand": 0.8, "passer_by": 0.08, "bystander": 0.12}
+_LEAD_INS = {(0, 0): 0.45, (0, 10): 0.45, (10, 20): 0.1}
 
 
 def training_scene(
@@ -31,23 +33,40 @@ def training_scene(
     reactions: bool = True,
 ) -> Trial:
     rng = Stream.CURRICULUM.of(seed)
-    party = rng.random() < _PARTY_SHARE and layout == "coco17"
-    head_tracker = Sensor(
-        rate=one_of(rng, (10.0, 15.0)),
-        pose_only=1.0,
-        head_share=rng.uniform(0.7, 1.0),
-        position_noise=skewed(rng, 0.01, 0.05),
-        heading_noise=np.radians(rng.uniform(8, 26)),
-        correlated=rng.uniform(0.85, 0.98),
-    )
-    situation = pick(rng, _PARTY if party else _QUIET)
+    kind = pick(rng, _KINDS) if layout == "coco17" else "usual"
+    filmed = rng.random() < _CAMERA_SHARE and kind != "party" and layout == "coco17"
+    situation = pick(rng, _SITUATIONS)
+    if filmed and situation in ("passer_by", "bystander"):
+        situation = "approach"  # Such a robot would look elsewhere.
+    label = one_of(rng, ("accommodate", "ignore"))
+    # A style keeps an ignoring group from making room by chance. Nothing keeps real people from it.
+    unbridled = kind == "party" and label == "ignore" and rng.random() < 0.5
+    styles = NEED_ARMS if kind == "signs" else _TRAINED
     return simulate(
         seed,
-        styles=_AT_HAND if situation == "at_hand" else _TRAINED,
+        label=label,
+        styles=["carry_on"] if unbridled else styles,
         situation=situation,
-        liveliness=rng.triangular(0.3, 2.0, 3.0) if party else None,
-        sensor=head_tracker if party else None,
+        liveliness=rng.triangular(1.0, 2.0, 3.0) if kind == "party" else None,
+        sensor=_party_tracker(rng) if kind == "party" else None,
+        camera=draw_camera(rng) if filmed else None,
         layout=layout,
         motion=motion,
-        reactions=reactions,
+        reactions=reactions and not unbridled,
+        without_forms=HELD_OUT_FORMS,
+        lead_in=rng.uniform(*pick(rng, _LEAD_INS)),
+    )
+
+
+def _party_tracker(rng: Generator) -> Sensor:
+    """Positions and one noisy heading, most often the head's."""
+    return Sensor(
+        rate=one_of(rng, (10.0, 15.0)),
+        pose_only=1.0,
+        head_share=one_of(rng, (0.0, 1.0, rng.uniform(0.5, 1.0))),
+        position_noise=skewed(rng, 0.005, 0.04),
+        heading_noise=rng.uniform(0.05, 0.3),
+        correlated=rng.uniform(0.6, 0.95),
+        flips=pick(rng, {0: 0.9, 1: 0.1}),
+        depth_jumps=pick(rng, {0: 0.85, 1: 0.15}),
     )

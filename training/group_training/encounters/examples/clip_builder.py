@@ -112,8 +112,8 @@ class ClipBuilder:
                 memory.update(people, settled, GROUPING_PERIOD / SECOND)
 
     def cut(self) -> list[Example]:
-        """What has been taken so far, if it shows everyone; what follows begins another example."""
-        examples = [self._example()] if self._ticks and np.any(self._present, axis=0).all() else []
+        """What has been taken so far, if anything; what follows begins another example."""
+        examples = [self._example()] if self._ticks else []
         self._clear()
         return examples
 

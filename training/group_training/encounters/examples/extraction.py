@@ -20,11 +20,13 @@ def extract(
     *,
     by_id: bool = False,
     strict: bool = True,
+    everyone: bool = True,
 ) -> list[Example]:
     """The examples in one recording. A gap in the input splits an example, as it does a verdict.
 
     With the defaults, an example holds just what the node would see. `by_id` takes the recording's
     own ids in place of the tracker's. Without `strict`, there is no warm-up to wait out.
+    Without `everyone`, an example may lack a member from start to end.
     """
     architecture = model_spec.architecture
     cutters = (ClipBuilder(label, model_spec, strict=strict) for label in labels)
@@ -60,7 +62,7 @@ def extract(
         if not waiting and not cutting:
             break
     cut(cutting)
-    return examples
+    return [each for each in examples if not everyone or each.present.any(axis=0).all()]
 
 
 def _stretches(frames: Iterable[Frame], hold: int) -> Iterator[tuple[Frame, bool]]:

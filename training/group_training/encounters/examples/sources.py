@@ -108,7 +108,7 @@ def _from_seed(model_spec: ModelSpec, motion: tuple[Path, ...], seed: int) -> li
 def scene_examples(trial: Trial, model_spec: ModelSpec) -> list[Example]:
     """Each knows who made which gesture."""
     examples = []
-    for example in extract(trial.frames, trial.labels, model_spec):
+    for example in extract(trial.frames, trial.labels, model_spec, everyone=False):
         people = example.label.newcomer, *example.label.members
         gestures = (
             Gesture(people.index(person), kind, range(start // TICK, end // TICK + 1))

@@ -14,10 +14,10 @@ from torch.nn import functional
 from group_models.networks import Network
 from group_models.networks.group_level import GESTURES, GroupEvidence
 from group_models.relations import RATE, Floats
+from group_training.encounters.examples.skeletons import limbs
 from group_training.encounters.examples.store import Example
 from group_training.encounters.learning.augmentation import Augmenter, mirror
-from group_training.encounters.learning.model_spec import ModelSpec
-from group_training.encounters.learning.skeletons import limbs
+from group_training.encounters.model_spec import ModelSpec
 
 CLIP_TICKS = 3 * RATE
 GESTURE_SHARE = 0.4
