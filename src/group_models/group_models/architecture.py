@@ -238,7 +238,9 @@ CLIP_AG_GCN = Architecture(
 """What `ag-gcn` is for other classes than accommodate and ignore, where any pose may matter."""
 
 PRESETS = {
-    "ag-gcn": replace(CLIP_AG_GCN, relations="approach"),
+    "ag-gcn": replace(
+        CLIP_AG_GCN, relations="reaction", group_channels=(48, 48, 32), attention_readout=False
+    ),
     **TABLE_1,
     "hierarchical-attention-lstm": Architecture(
         layout="coco17",

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-GEOMETRY, JOINTS, REFIT = "geometry", "joints", "refit"
+GESTURES, GEOMETRY, JOINTS, REFIT = "gestures", "geometry", "joints", "refit"
 PERSON, WHOLE = "person", "whole"
 """Of an activity model: its person level alone, and all of it."""
 FEW_GROUPS = 100

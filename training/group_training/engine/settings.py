@@ -26,8 +26,11 @@ class TrainingSettings(Settings):
         True, "Give ag-gcn joint-to-joint features, unless the classes are accommodate and ignore."
     )
     seed: int = setting(0, "Seeds the splits, the weights and the batches.", between=(0, 2**32 - 1))
+    gesture_epochs: int = setting(
+        10, "Passes that teach ag-gcn's encoder a simulator's gestures.", between=(0, 10_000)
+    )
     geometry_epochs: int = setting(
-        40, "Quick first passes that leave out the encoder.", between=(0, 10_000)
+        40, "Quick passes that do not train the encoder.", between=(0, 10_000)
     )
     epochs: int = setting(
         8, "Passes with the encoder, or with a whole activity model.", between=(1, 10_000)

@@ -26,7 +26,7 @@ from group_training.engine.run_folder import (
     write_curve,
     write_state,
 )
-from group_training.engine.schedule import REFIT, Phase
+from group_training.engine.schedule import GESTURES, REFIT, Phase
 from group_training.engine.settings import TrainingSettings
 
 
@@ -155,7 +155,7 @@ class Trainer(ABC, Generic[Info]):
         if not np.isfinite(mean := np.mean(torch.stack(losses).tolist())):
             raise TrainingError("Training diverged; lower the learning rate.")
         row = {"epoch": number, "phase": phase.name, "training_loss": round(mean, 4)}
-        if phase.name == REFIT:
+        if phase.name in (GESTURES, REFIT):
             progress.curve.append(row)
         else:
             self._validate(row, phase)

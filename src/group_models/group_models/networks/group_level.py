@@ -16,6 +16,8 @@ FEATURE_LIMIT = 8.0
 GESTURES = ("invite", "refuse")
 NO_GESTURE = 5.0
 """The logit against which gestures are set, so that an embedding of zeros shows none."""
+GESTURE_GAIN = 10.0
+"""An embedding is a mean over all joints, and only a few of them gesture."""
 LEAST_PULL = 0.25
 """In logits. Members who have done nothing share the influence evenly, and not by their noise."""
 
@@ -148,7 +150,7 @@ class GroupEvidence(GroupLevel):
 
     def gesture_logits(self, embeddings: Tensor) -> Tensor:
         """(..., gestures)."""
-        return self.gestures(embeddings) - NO_GESTURE
+        return GESTURE_GAIN * self.gestures(embeddings) - NO_GESTURE
 
     def forward(
         self, embeddings: Tensor, relations: Tensor, present: Tensor
@@ -167,7 +169,8 @@ class GroupEvidence(GroupLevel):
 
     def _evidence(self, embeddings: Tensor, relations: Tensor, present: Tensor) -> Tensor:
         relations = (relations - self.feature_mean * self.is_context) * self.feature_gain
-        gestures = FEATURE_LIMIT * self.gesture_logits(embeddings[:, 1:]).sigmoid()
+        # Not a probability, in which a doubtful gesture and a sure one would look alike.
+        gestures = (self.gesture_logits(embeddings[:, 1:]) + NO_GESTURE).relu() / 2
         inputs = torch.cat([gestures, relations.clamp(-FEATURE_LIMIT, FEATURE_LIMIT)], dim=-1)
         present = present[..., None]
         members = self.member(inputs).relu() * present

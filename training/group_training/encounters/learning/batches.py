@@ -8,7 +8,17 @@ import torch
 from torch import Tensor
 
 from group_models import contact
-from group_models.relations import BASELINE, COLUMNS, FEATURE_SETS, RATE, Floats, History
+from group_models.relations import (
+    BASELINE,
+    COLUMNS,
+    FEATURE_SETS,
+    POSITION,
+    RATE,
+    RESTLESS,
+    Floats,
+    History,
+    group_center,
+)
 from group_training.encounters.learning.augmentation import Augmenter, mirror
 from group_training.encounters.learning.windows import Draw
 from group_training.encounters.model_spec import ModelSpec
@@ -66,6 +76,10 @@ def histories(draws: Sequence[Draw]) -> tuple[History, Floats]:
             draw.baseline, draw.moments, roles
         ]
         present[row, :, : count - 1] = example.present[draw.moments]
+        if draw.bearing:
+            center = group_center(history[row, :1], present[row, :1])[..., BASELINE]
+            newcomer = history[row, :, 0, POSITION, :RESTLESS]
+            newcomer[:] = center + (newcomer - center) * np.exp(1j * draw.bearing)
     return history, present
 
 

@@ -14,9 +14,10 @@ from torch.nn import functional
 from group_models.networks import Network
 from group_models.networks.group_level import GESTURES, GroupEvidence
 from group_models.relations import RATE, Floats
+from group_perception.bodies import HALF_TORSO
 from group_training.encounters.examples.skeletons import limbs
 from group_training.encounters.examples.store import Example
-from group_training.encounters.learning.augmentation import Augmenter, mirror
+from group_training.encounters.learning.augmentation import VISIBLE, Augmenter, mirror
 from group_training.encounters.model_spec import ModelSpec
 
 CLIP_TICKS = 3 * RATE
@@ -25,7 +26,10 @@ GESTURE_SHARE = 0.4
 CANDIDATES = 4
 RISING, FADING = 0.6 * RATE, 0.8 * RATE
 """Ticks after a gesture's start and end in which either answer is right."""
+HANGING = 0.05
+"""Metres above the hips up to which a hand makes no gesture."""
 _UP = 2
+_ARM = ("shoulder", "elbow", "wrist")
 
 
 class GestureClips:
@@ -49,6 +53,18 @@ class GestureClips:
         """How many gestures there are to learn from."""
         return len(self._gestures)
 
+    @torch.no_grad()
+    def standardise(self, network: Network, random: np.random.Generator) -> None:
+        """Centre the encoder's input, and let the arms speak loudest."""
+        clips = [self._clip(*self._draw(random)) for _ in range(64)]
+        spread, mean = torch.std_mean(torch.from_numpy(np.concatenate(clips)), dim=0)
+        gain = 1 / (spread + 0.1)
+        gain[:, VISIBLE] = 1.0
+        loudness = torch.tensor([[1.0 if name.endswith(_ARM) else 0.3] for name in self._joints])
+        scaling = network.encoders[0].scaling
+        scaling.gain.copy_(gain * loudness)
+        scaling.offset.copy_((torch.randn_like(mean) / 2 - mean * gain) * loudness)
+
     def loss(
         self, network: Network, count: int, random: np.random.Generator, augmenter: Augmenter
     ) -> Tensor:
@@ -61,13 +77,18 @@ class GestureClips:
             clip = self._clip(example, person, first)
             clip = mirror(clip, self._joints) if random.random() < 0.5 else clip
             clips.append(augmenter.body(clip, self._joints))
-            truths.append(_truth(example, person, first + moments))
-        bodies, truth, ticks = (
+            truth = _truth(example, person, first + moments)
+            # Nobody can tell a gesture whose hand is hidden, or of someone held out of view.
+            is_held = (clip[moments, :, :_UP] == clip[moments - 4, :, :_UP]).all(axis=(1, 2))
+            shows = (self._lift(clips[-1][moments]) > HANGING) & ~is_held
+            truths.append(np.where(shows[:, None], truth, -np.abs(truth)))
+        bodies, targets, ticks = (
             torch.from_numpy(np.array(each)).to(network.group_level.prior.device)
             for each in (clips, truths, [moments] * count)
         )
         logits = network.group_level.gesture_logits(network.encoders[0](bodies, ticks)).float()
-        return functional.binary_cross_entropy_with_logits(logits, truth.relu(), 1.0 * (truth >= 0))
+        is_settled = (targets >= 0).float()
+        return functional.binary_cross_entropy_with_logits(logits, targets.relu(), is_settled)
 
     def _draw(self, random: np.random.Generator) -> tuple[Example, int, int]:
         if random.random() < GESTURE_SHARE:
@@ -79,12 +100,12 @@ class GestureClips:
             example, person = self._members[index]
             first = int(random.choice(example.ticks)) - CLIP_TICKS // 2
             candidates.append((example, person, _fit(example, person, first)))
-        return max(candidates, key=lambda each: self._lift(self._clip(*each)))
+        return max(candidates, key=lambda each: self._lift(self._clip(*each)).mean())
 
-    def _lift(self, clip: Floats) -> float:
-        """How high the higher hand is held, above the hips."""
+    def _lift(self, clip: Floats) -> Floats:
+        """At each tick, the metres by which the higher visible hand is above the hips."""
         hands = clip[:, self._hands]
-        return float((hands[..., _UP] + 0.3 * hands[..., _UP + 1]).mean(axis=0).max())
+        return (hands[..., _UP] + HALF_TORSO * hands[..., VISIBLE]).max(axis=1)
 
     @staticmethod
     def _clip(example: Example, person: int, first: int) -> Floats:

@@ -35,7 +35,7 @@ def logits(
 
 def answers(outputs: Tensor, draws: Sequence[Draw], model_spec: ModelSpec) -> tuple[Tensor, Tensor]:
     """Logits and true classes: one for each moment of a live model, else one for each clip."""
-    classes = [model_spec.classes.index(draw.example.label.label) for draw in draws]
+    classes = [model_spec.classes.index(draw.label) for draw in draws]
     truth = torch.tensor(classes, device=outputs.device)
     if model_spec.live:
         return outputs.flatten(0, 1), truth.repeat_interleave(outputs.shape[1])

@@ -18,6 +18,7 @@ from group_training.datasets.labels import Label
 from group_training.encounters.examples.sources import DatasetFolder, SimulatedScenes
 from group_training.encounters.examples.store import Example, spool
 from group_training.encounters.learning.batches import histories
+from group_training.encounters.learning.evidence import EvidenceTrainer
 from group_training.encounters.learning.prediction import logits
 from group_training.encounters.learning.trainer import SkeletonTrainer
 from group_training.encounters.learning.windows import Draw, cover, windows
@@ -55,7 +56,8 @@ class SkeletonTask(Task[Prediction]):
 
     def trainer(self, candidate: Candidate, examples: Sequence[Example]) -> SkeletonTrainer:
         settings, processes = self.run.settings, self.run.processes
-        return SkeletonTrainer(examples, candidate.spec, settings, self._augmentation, processes)
+        kind = EvidenceTrainer if candidate.spec.architecture.sums_evidence else SkeletonTrainer
+        return kind(examples, candidate.spec, settings, self._augmentation, processes)
 
     def report(self, results: Mapping[str, list[Prediction]]) -> tuple[Summary, list[list[str]]]:
         classes = self._data.classes

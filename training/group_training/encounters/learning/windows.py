@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from group_models.inference import IGNORE
 from group_models.relations import RATE
 from group_perception.resampling import TICK
 from group_training.encounters.examples.store import Example
@@ -12,6 +13,8 @@ from group_training.encounters.model_spec import ModelSpec
 
 LIVE_MOMENTS, LIVE_TICKS = 4, RATE
 """They lie close together, and so share most of an encoder's pass."""
+COURSE_MOMENTS = 16
+"""Enough to find the worst moment of a label."""
 CLIP_MOMENTS, CLIP_TICKS = 8, 4 * RATE
 """A longer label is taken as several clips."""
 MAX_CROP = 0.15
@@ -32,6 +35,12 @@ class Draw(NamedTuple):
     mirrored: bool = False
     swapped: bool = False
     """If true, the newcomer and the only member exchange roles."""
+    bearing: float = 0.0
+    """Radians by which the newcomer is carried round the group, so that it ignores them."""
+
+    @property
+    def label(self) -> str:
+        return IGNORE if self.bearing else self.example.label.label
 
 
 def live_draw(example: Example, random: np.random.Generator, *, with_bodies: bool) -> Draw:
@@ -39,6 +48,15 @@ def live_draw(example: Example, random: np.random.Generator, *, with_bodies: boo
     span = _within(example, LIVE_TICKS) if with_bodies else count
     first = int(random.integers(count - span + 1))
     moments = np.sort(first + random.integers(span, size=LIVE_MOMENTS))
+    return Draw(example, moments, first, int(random.integers(len(example.baselines))), with_bodies)
+
+
+def course_draw(example: Example, random: np.random.Generator, *, with_bodies: bool) -> Draw:
+    """One moment from each equal part of the label, or of a stretch that an encoder passes over."""
+    span = _within(example, CLIP_TICKS) if with_bodies else len(example.ticks)
+    first = int(random.integers(len(example.ticks) - span + 1))
+    parts = (np.arange(COURSE_MOMENTS) + random.random(COURSE_MOMENTS)) / COURSE_MOMENTS
+    moments = first + (parts * span).astype(np.int64)
     return Draw(example, moments, first, int(random.integers(len(example.baselines))), with_bodies)
 
 
