@@ -239,7 +239,11 @@ CLIP_AG_GCN = Architecture(
 
 PRESETS = {
     "ag-gcn": replace(
-        CLIP_AG_GCN, relations="reaction", group_channels=(48, 48, 32), attention_readout=False
+        CLIP_AG_GCN,
+        window=32,
+        relations="reaction",
+        group_channels=(48, 48, 32),
+        attention_readout=False,
     ),
     **TABLE_1,
     "hierarchical-attention-lstm": Architecture(

@@ -24,7 +24,7 @@ CLIP_TICKS = 3 * RATE
 GESTURE_SHARE = 0.4
 """Of the clips. The others are of anyone, and mostly of those with a hand up."""
 CANDIDATES = 4
-RISING, FADING = 0.6 * RATE, 0.8 * RATE
+RISING, FADING = 0.7 * RATE, 1.2 * RATE
 """Ticks after a gesture's start and end in which either answer is right."""
 HANGING = 0.05
 """Metres above the hips up to which a hand makes no gesture."""
