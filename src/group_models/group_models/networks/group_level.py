@@ -170,7 +170,7 @@ class GroupEvidence(GroupLevel):
     def _evidence(self, embeddings: Tensor, relations: Tensor, present: Tensor) -> Tensor:
         relations = (relations - self.feature_mean * self.is_context) * self.feature_gain
         # Not a probability, in which a doubtful gesture and a sure one would look alike.
-        gestures = (self.gesture_logits(embeddings[:, 1:]) + NO_GESTURE).relu() / 2
+        gestures = functional.leaky_relu(self.gestures(embeddings[:, 1:])) * (GESTURE_GAIN / 2)
         inputs = torch.cat([gestures, relations.clamp(-FEATURE_LIMIT, FEATURE_LIMIT)], dim=-1)
         present = present[..., None]
         members = self.member(inputs).relu() * present

@@ -175,7 +175,7 @@ class SkeletonTrainer(Trainer[ModelInfo]):
         for _ in range(STANDARDISING_BATCHES):
             draws = self._sample(examples, STANDARDISING_DRAWS, 0, random)
             batch = make_batch(draws, self._model_spec, self._processes.device)
-            rows.append(batch.relations.transpose(1, 2)[batch.present > 0].flatten(0, 1))
+            rows.append(batch.relations[batch.present > 0])
         spread, mean = torch.std_mean(torch.cat(rows), dim=0)
         level.feature_mean.copy_(mean)
         level.feature_gain.copy_(1 / (spread + 0.02))
