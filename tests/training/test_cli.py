@@ -115,7 +115,7 @@ def test_no_result_with_a_known_cause_is_an_error(run, tmp_path, command):
         ("groups absent.csv", "Cannot read absent.csv: No such file"),
         ("groups take.csv --out take.csv", "would overwrite the input take.csv"),
         ("groups take.csv --out take.csv/out.csv", "take.csv"),
-        ("groups take.csv --members a", "members needs two or more ids"),
+        ("groups take.csv --members a", "members needs 2 or more ids"),
         ("recognize take.csv --model absent", "absent"),
         ("recognize take.csv --confidence 2", "confidence must lie between"),
     ],
