@@ -1,33 +1,49 @@
-"""F1 of group detection on CocktailParty and SALSA, through the reader and the tracker."""
+"""F1 and flicker of what `group-behavior groups` writes for real recordings, beside clustering."""
 
 import argparse
 import csv
-import math
+import tempfile
 import time
 from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import pairwise, product
 from pathlib import Path
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
 
 from benchmarks import SHARED_DATA
+from group_perception import cli
+from group_perception.bodies import sight
 from group_perception.frames import SECOND, Frame, nanoseconds
-from group_perception.grouping import GroupDetector, Weights
+from group_perception.grouping import GroupDetector
 from group_perception.intake import InputSettings
 from group_perception.recordings import read_recording
-from group_perception.results import Group
-from group_perception.scene import Scene
-from group_perception.settings import PipelineSettings
 
-TEST_FOLDS = (0, 2, 3, 4)
 LABEL_ROUNDING = SECOND // 100
+STRIDES, CUTS = np.arange(0.0, 0.85, 0.1), np.arange(0.4, 2.05, 0.1)
+"""Metres tried for clustering: how far ahead of a person their point lies, and where to cut."""
 
 Groups = set[frozenset[str]]
-Call = tuple[Any, ...]
 Judged = list[tuple[Groups, Groups]]
 """(labelled, found) at each labelled time."""
+
+
+class Recording(NamedTuple):
+    folder: str
+    file: str
+    development: int
+    """The fifth on which settings were chosen. The other four are scored."""
+
+
+RECORDINGS = {
+    "CocktailParty, body headings": Recording("cocktail_party", "tracks_body_headings.csv", 1),
+    "CocktailParty, head headings": Recording("cocktail_party", "tracks.csv", 1),
+    "SALSA": Recording("salsa", "tracks.csv", 0),
+    "ConfLab": Recording("conflab", "tracks.csv", 0),
+}
 
 
 class Dataset(NamedTuple):
@@ -45,46 +61,48 @@ def read_groups(path: Path) -> dict[int, list[frozenset[str]]]:
     return labels
 
 
-def load(folder: Path) -> Dataset:
+def load(folder: Path, file: str = "tracks.csv") -> Dataset:
     labels = {stamp: set(groups) for stamp, groups in read_groups(folder / "groups.csv").items()}
-    return Dataset(list(read_recording(folder / "tracks.csv", InputSettings())), labels)
+    return Dataset(list(read_recording(folder / file, InputSettings())), labels)
 
 
-class Recorder(GroupDetector):
-    """Keeps the tracker's output, so that other weights can be tried without tracking again."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.calls: list[Call] = []
-
-    def update(self, *call: Any) -> list[Group]:
-        self.calls.append(call)
-        return []
-
-
-def track(frames: Sequence[Frame], period: float = 0.0) -> list[Call]:
-    """The detector's input when only the first frame in each `period` seconds is kept."""
-    recorder, slot = Recorder(), None
-    scene = Scene(PipelineSettings(), lambda: recorder)
-    for frame in frames:
-        previous, slot = slot, frame.stamp // max(1, nanoseconds(period))
-        if slot != previous:
-            scene.update(frame)
-    return recorder.calls
-
-
-def judge(calls: Sequence[Call], labels: dict[int, Groups], weights: Weights) -> Judged:
-    """Pair each label with the newest answer at its time."""
-    detector = GroupDetector(weights)
-    answers: list[list[Group]] = [[], *(detector.update(*call) for call in calls)]
-    stamps = [call[0] for call in calls]
+def detected(tracks: Path, labels: dict[int, Groups]) -> Judged:
+    """Pair each label with the command's newest answer at its time."""
+    with tempfile.TemporaryDirectory() as folder:
+        out = Path(folder) / "groups.csv"
+        cli.main(["groups", str(tracks), "--out", str(out)])
+        answers = read_groups(out)
+    stamps = list(answers)
     return [
-        (
-            groups,
-            {frozenset(g.member_ids) for g in answers[bisect_right(stamps, at + LABEL_ROUNDING)]},
-        )
-        for at, groups in sorted(labels.items())
+        (groups, set(answers[stamps[_newest(stamps, at)]])) for at, groups in sorted(labels.items())
     ]
+
+
+def clustered(data: Dataset, development: int) -> Judged:
+    """Average linkage of points ahead of people, at the best settings for the scored fifths."""
+    stamps, times = [frame.stamp for frame in data.frames], sorted(data.labels)
+    scenes = [sight(data.frames[_newest(stamps, at)].people) for at in times]
+    trials: dict[tuple[float, float], Judged] = {each: [] for each in product(STRIDES, CUTS)}
+    for at, people in zip(times, scenes, strict=True):
+        ids = [each.person.id for each in people]
+        for stride in STRIDES:
+            points = np.array([each.position + stride * each.facing for each in people], complex)
+            tree = linkage(np.c_[points.real, points.imag], "average") if len(ids) > 1 else None
+            for cut in CUTS:
+                found = set() if tree is None else _groups(ids, fcluster(tree, cut, "distance"))
+                trials[stride, cut].append((data.labels[at], found))
+    return max(trials.values(), key=lambda judged: held_out_f1(judged, development))
+
+
+def _groups(ids: Sequence[str], labels: Sequence[int]) -> Groups:
+    members: dict[int, list[str]] = {}
+    for name, label in zip(ids, labels, strict=True):
+        members.setdefault(label, []).append(name)
+    return {frozenset(group) for group in members.values() if len(group) > 1}
+
+
+def _newest(stamps: Sequence[int], at: int) -> int:
+    return max(bisect_right(stamps, at + LABEL_ROUNDING) - 1, 0)
 
 
 def f1(judged: Judged, tolerance: float = 1.0) -> float:
@@ -101,42 +119,33 @@ def f1(judged: Judged, tolerance: float = 1.0) -> float:
     return 2 * p * r / (p + r) if p + r else 0.0
 
 
-def fold(judged: Judged, index: int) -> Judged:
-    return judged[index * len(judged) // 5 : (index + 1) * len(judged) // 5]
+def flicker(judged: Judged) -> float:
+    """The share of found groups that are gone at the next time, though their labels stayed."""
+    changes = [
+        group not in found_next
+        for (labelled, found), (labelled_next, found_next) in pairwise(judged)
+        for group in found
+        if all(group.isdisjoint(changed) for changed in labelled ^ labelled_next)
+    ]
+    return fmean(changes) if changes else 0.0
 
 
-def held_out_f1(judged: Judged, tolerance: float = 1.0) -> float:
-    return fmean(f1(fold(judged, index), tolerance) for index in TEST_FOLDS)
+def held_out(times: int, development: int) -> list[range]:
+    return [range(k * times // 5, (k + 1) * times // 5) for k in range(5) if k != development]
 
 
-def fit(calls: Sequence[Call], labels: dict[int, Groups]) -> Weights:
-    """Coordinate search from all weights at 1, so that it owes nothing to the defaults."""
-    best = Weights(*[1.0] * len(Weights._fields))
-    best_score = f1(judge(calls, labels, best))
-    for step in (2.0, 2.0, 2.0, math.sqrt(2), math.sqrt(2)):
-        for name in Weights._fields:
-            for factor in (step, 1 / step):
-                trial = best._replace(**{name: round(getattr(best, name) * factor, 2)})
-                if (score := f1(judge(calls, labels, trial))) > best_score:
-                    best, best_score = trial, score
-                    break
-    return best
+def held_out_f1(judged: Judged, development: int, tolerance: float = 1.0) -> float:
+    """The mean over the four other fifths."""
+    fifths = held_out(len(judged), development)
+    return fmean(f1(judged[fifth.start : fifth.stop], tolerance) for fifth in fifths)
 
 
-def print_cocktail(title: str, judged: Judged) -> None:
-    folds = " ".join(f"{f1(fold(judged, index)):.3f}" for index in TEST_FOLDS)
-    print(
-        f"CocktailParty, {title}: folds 0, 2, 3, 4 {held_out_f1(judged):.3f} ({folds});"
-        f" at T=2/3 {held_out_f1(judged, 2 / 3):.3f}; validation fold {f1(fold(judged, 1)):.3f}"
-    )
-
-
-def print_salsa(title: str, judged: Judged) -> None:
-    first = fold(judged, 0)
-    rest = judged[len(first) :]
-    print(
-        f"SALSA, {title}: whole {f1(judged):.3f}, last four fifths {f1(rest):.3f};"
-        f" at T=2/3 {f1(judged, 2 / 3):.3f}, {f1(rest, 2 / 3):.3f}; first fifth {f1(first):.3f}"
+def summary(judged: Judged, development: int) -> str:
+    fifths = [judged[fifth.start : fifth.stop] for fifth in held_out(len(judged), development)]
+    return (
+        f"F1 {held_out_f1(judged, development):.3f} ({' '.join(f'{f1(x):.2f}' for x in fifths)}),"
+        f" tolerant {held_out_f1(judged, development, 2 / 3):.3f},"
+        f" flicker {fmean(map(flicker, fifths)):.1%}"
     )
 
 
@@ -153,32 +162,19 @@ def print_cost(people: int, size: int) -> None:
     print(f"Group detection, {people} people in rings of {size}: {milliseconds:.2f} ms a call")
 
 
-def main(data: Path = SHARED_DATA, *, cross_fit: bool = False) -> None:
-    if not all((data / name).is_dir() for name in ("cocktail_party", "salsa")):
-        print(f"Group detection is not scored: {data} lacks cocktail_party or salsa.")
-        return
-    cocktail, salsa = load(data / "cocktail_party"), load(data / "salsa")
-    rates = {"15 Hz": 0.0, "5 Hz": 0.2, "1 Hz": 1.0, "one sample in 3 s": 3.0}
-    cocktail_calls = {rate: track(cocktail.frames, period) for rate, period in rates.items()}
-    salsa_calls = track(salsa.frames)
-    for rate, calls in cocktail_calls.items():
-        print_cocktail(rate, judge(calls, cocktail.labels, Weights()))
-    print_salsa("one sample in 3 s", judge(salsa_calls, salsa.labels, Weights()))
-    for people, size in ((6, 3), (6, 6), (40, 4), (200, 4)):
+def main(data: Path = SHARED_DATA) -> None:
+    for title, (folder, file, development) in RECORDINGS.items():
+        if not (data / folder).is_dir():
+            print(f"{title} is not scored: {data} lacks {folder}.")
+            continue
+        dataset = load(data / folder, file)
+        print(f"{title}: {summary(detected(data / folder / file, dataset.labels), development)}")
+        print(f"  Clustering tuned on it: {summary(clustered(dataset, development), development)}")
+    for people, size in ((6, 3), (40, 4), (200, 4)):
         print_cost(people, size)
-    if cross_fit:
-        weights = fit(salsa_calls, salsa.labels)
-        print(f"Fitted on SALSA: {weights}")
-        print_cocktail("fitted on SALSA", judge(cocktail_calls["15 Hz"], cocktail.labels, weights))
-        weights = fit(cocktail_calls["15 Hz"][::5], cocktail.labels)  # Every fifth, for speed.
-        print(f"Fitted on CocktailParty: {weights}")
-        print_salsa("fitted on CocktailParty", judge(salsa_calls, salsa.labels, weights))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "data", nargs="?", type=Path, default=SHARED_DATA, help="holds the two sets"
-    )
-    parser.add_argument("--cross-fit", action="store_true", help="also fit each set on the other")
+    parser.add_argument("data", nargs="?", type=Path, default=SHARED_DATA, help="holds the sets")
     main(**vars(parser.parse_args()))
