@@ -1,6 +1,6 @@
 """Who is where, who stands with whom, and who approaches them. Needs no model."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -25,10 +25,7 @@ SLOW_FRAMES = 3
 
 
 class Scene:
-    def __init__(
-        self, settings: PipelineSettings, new_detector: Callable[[], GroupDetector] = GroupDetector
-    ) -> None:
-        self._new_detector = new_detector
+    def __init__(self, settings: PipelineSettings) -> None:
         self.settings = settings
         self.log = Problems()
         self.stamps = StampFilter(self.log)
@@ -48,7 +45,7 @@ class Scene:
     def _restart(self) -> None:
         self.tracker, self.register = Tracker(), EncounterRegister()
         self.groups: list[Group] = []
-        self._detector, self._membership = self._new_detector(), Membership()
+        self._detector, self._membership = GroupDetector(), Membership()
         self._plausibility = PlausibilityCheck(self.log)
         self._grouping_slot: int | None = None
         self._people: dict[str, Track] = {}

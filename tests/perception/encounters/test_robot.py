@@ -70,6 +70,14 @@ def test_welcome_ring_and_pose_hold_while_the_robot_goes_in_blind(model):
     assert abs(pose.position - ON_THE_RING) < 0.15
 
 
+def test_a_held_pose_goes_along_when_localisation_jumps(model):
+    frames = edit(
+        with_robot(scene(), GO_IN), lambda t, p: p if p.is_robot or t < 7.5 else only(p, "wrist")
+    )
+    *_, last, _ = run(model, edit(frames, lambda t, p: moved(p, 0.5j * (t > 8.5))))
+    assert abs(last.approach.position - ON_THE_RING - 0.5j) < 0.15
+
+
 def test_a_group_that_is_seen_to_close_withdraws_the_pose_in_the_last_metre(model):
     def close(time, person):
         inward = {"m0": 0.3 - 0.7j, "m2": 0.3 + 0.7j}.get(person.id, 0j)

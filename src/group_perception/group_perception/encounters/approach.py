@@ -47,17 +47,19 @@ class ApproachPlanner:
             self.pose = None if behavior is Behavior.UNKNOWN else self._plan(around, previous)
         return self.pose
 
-    def holds(self, around: Surroundings) -> bool:
-        """Whether the pose may stay as it is: nobody has closed in on it, and the ring is there."""
-        if (
-            self.pose is None
-            or self._planned_for is None
-            or around.shift != self._planned_for.shift
-        ):
-            return False
-        place, people = self.pose.position, [*around.members, *around.bystanders]
-        is_on_ring = -JOIN_SLACK < abs(place - around.group.center) - around.radius < HELD_SLACK
-        return is_on_ring and _is_clear(place, people, self._clearance - SWAY)
+    def hold(self, around: Surroundings) -> Pose | None:
+        """The pose that the robot is going to, unless someone closes in or the ring has gone."""
+        pose = self._in_frame_of(around)
+        if pose is None:
+            return None
+        outside = abs(pose.position - around.group.center) - around.radius
+        people = [*around.members, *around.bystanders]
+        if outside > HELD_SLACK or not _is_clear(pose.position, people, self._clearance - SWAY):
+            return None
+        if outside < -JOIN_SLACK:  # The ring has widened past it.
+            return self.update(Behavior.ACCOMMODATE, around)
+        self.pose, self._planned_for = pose, around
+        return pose
 
     def _in_frame_of(self, around: Surroundings) -> Pose | None:
         old = self._planned_for

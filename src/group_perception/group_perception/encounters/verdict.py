@@ -122,15 +122,18 @@ class Verdict:
     def decide(self, seen: Observation, prediction: Prediction | None) -> Decision:
         decision = self._smooth(seen, prediction) if prediction else self._abstain(seen)
         held = self._held
-        if held and not seen.ended and self._approach.holds(seen.surroundings):
+        if held and not seen.ended and (pose := self._approach.hold(seen.surroundings)):
             if decision.behavior is Behavior.ACCOMMODATE:
-                self._held = decision._replace(approach=held.approach)
+                self._held = decision._replace(approach=pose)
                 return self._held
             is_blind = seen.is_partial or seen.reason in _UNSEEN
             is_unsure = decision.reason is Reason.UNCERTAIN
             if (is_blind or is_unsure) and seen.stamp - held.stamp < BLIND:
                 return held._replace(
-                    stamp=seen.stamp, group=decision.group, influence=decision.influence
+                    stamp=seen.stamp,
+                    group=decision.group,
+                    influence=decision.influence,
+                    approach=pose,
                 )
 
         approach = self._approach.update(decision.behavior, seen.surroundings)
