@@ -111,6 +111,18 @@ def test_the_verdict_does_not_decide_when_an_encounter_ends():
     ]
 
 
+def test_a_wide_ring_is_whole_although_one_of_it_is_seen_late(model):
+    def spread(time, person):
+        if person.is_robot:
+            return person
+        place = cmath.rect(1.3, math.tau * (int(person.id[1]) + 0.5) / 4)
+        is_seen = person.id != "m0" or time > 3
+        return skeleton(person.id, place, cmath.phase(-place)) if is_seen else None
+
+    decisions = run(model, edit(with_robot(scene(length=5, size=4), [(0, 3.5)]), spread))
+    assert len(decisions[-1].group.member_ids) == 4
+
+
 def test_decisions_and_groups_name_the_same_members(model):
     pipeline = Pipeline(model)
     for frame in scene(size=5, stop=0.2):

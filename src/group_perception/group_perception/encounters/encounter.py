@@ -114,8 +114,10 @@ class Encounter:
             return Phase.LEFT, 0
         if settings.roles_are_fixed:
             return Phase.NEAR, 0
+        is_counted_in = any(member in company for member in self.group.member_ids)
         if self.phase is Phase.JOINED:
-            return Phase.LEFT if distance > RETREAT else Phase.JOINED, DWELL
+            reach = RETREAT if self.asks or is_counted_in else self._edge
+            return Phase.LEFT if distance > reach else Phase.JOINED, DWELL
 
         self._closest = min(self._closest, distance)
         facing = self._inward(self.newcomer.sighting.facing).real
@@ -134,7 +136,7 @@ class Encounter:
             # Someone whom the ring has widened to reach may still want to step in.
             has_stepped_in = distance + max(self.radius - self._first_radius, 0.0) < ON_RING / 2
             return Phase.JOINED, DWELL if has_stepped_in else EDGE_DWELL
-        is_with_others = bool(company) and not any(m in company for m in self.group.member_ids)
+        is_with_others = bool(company) and not is_counted_in
         has_turned_away = facing < -0.3 and distance > RETREAT
         return Phase.LEFT if is_with_others or has_turned_away else Phase.NEAR, DWELL
 
