@@ -16,13 +16,20 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from group_bringup.player import demo_bag
 from group_models.inference import find_model_file, load_model
-from group_msgs.msg import GroupArray, GroupBehavior, Roles, Skeleton, SkeletonArray
+from group_msgs.msg import (
+    GroupArray,
+    GroupBehavior,
+    GroupOpeningArray,
+    Roles,
+    Skeleton,
+    SkeletonArray,
+)
 from group_perception.frames import SECOND
 from group_perception.intake import InputSettings
 from group_perception.nodes.activity.node import ActivityNodeSettings
 from group_perception.nodes.recognition.configuration import SETTINGS_CLASSES
 from group_perception.nodes.recognition.node import RecognitionNode
-from group_perception.outputs.messages import fill_header
+from group_perception.outputs.messages import fill_header, read_opening
 from group_perception.pipeline import Pipeline
 from group_perception.recordings import read_recording
 from synthetic.scenes import approach
@@ -51,6 +58,7 @@ class Rig:
         probe.watched.append(node)
         self.decisions = probe.collect(GroupBehavior, f"{namespace}/group_behavior")
         self.groups = probe.collect(GroupArray, f"{namespace}/groups")
+        self.openings = probe.collect(GroupOpeningArray, f"{namespace}/group_openings")
         self.diagnostics = probe.collect(DiagnosticArray, "/diagnostics")
         qos = QoSProfile(depth=100, reliability=reliability)
         self.publisher = probe.create_publisher(SkeletonArray, f"{namespace}/skeletons", qos)
@@ -132,6 +140,10 @@ def test_silence_withdraws_the_verdict_in_a_namespace_on_sim_time(probe, start_n
     assert (last.reason, last.has_approach_pose) == ("stale input", False)
     assert [list(group.member_ids) for group in rig.groups[-1].groups] == [["m0", "m1", "m2"]]
     assert rig.groups[-1].groups[0].id == last.group_id
+    (opening,) = map(read_opening, rig.openings[-1].openings)
+    assert opening.group.id == last.group_id
+    assert opening.openness > 0
+    assert abs(opening.entry.position - opening.group.center) >= opening.group.radius - 1e-6
 
 
 def test_a_stalled_node_loses_nothing_and_ends_nothing(probe):
@@ -249,6 +261,7 @@ def test_a_lifecycle_manager_can_drive_it(probe, start_node):
     rig.wait_for_end()
     probe.spin_until(lambda: not rig.publisher.get_subscription_count(), "the subscription's end")
     assert rig.groups[-1].groups == []
+    probe.spin_until(lambda: not rig.openings[-1].openings, "the openings to be withdrawn")
 
 
 @pytest.mark.parametrize(

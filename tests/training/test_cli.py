@@ -92,9 +92,12 @@ def test_groups_has_a_row_for_each_time(run, tmp_path):
     write_recording(tmp_path / "take.csv", frames)
     status, out, _ = run("groups", tmp_path / "take.csv")
     assert status == 0
-    assert out.startswith("time,group_id,member_ids\n1699999995.0,,\n")
+    assert out.startswith("time,group_id,member_ids,openness,entry_x,entry_y\n1699999995.0,,,,,\n")
     assert len({row["time"] for row in rows(out)}) == len(frames)
-    assert rows(out)[40]["member_ids"] == "007|a%7Cb|c"
+    row = rows(out)[40]
+    assert row["member_ids"] == "007|a%7Cb|c"
+    assert 0 < float(row["openness"]) <= 1
+    assert 0.5 < abs(complex(float(row["entry_x"]), float(row["entry_y"]))) < 1.2
 
 
 @pytest.mark.parametrize("command", [["recognize", *RULE], ["groups"]])

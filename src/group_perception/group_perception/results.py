@@ -42,6 +42,16 @@ class Group(NamedTuple):
     radius: float
 
 
+class Opening(NamedTuple):
+    """Where a group has room for a newcomer, whether or not it would welcome one."""
+
+    group: Group
+    openness: float
+    """From 0 for no way in to 1 for a wide one that the members can see."""
+    entry: Pose | None
+    """None if every way is blocked."""
+
+
 class Decision(NamedTuple):
     """How one group treats one newcomer, as of the input stamped `stamp`."""
 

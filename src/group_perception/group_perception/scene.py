@@ -10,8 +10,9 @@ from group_perception.encounters.register import EncounterRegister
 from group_perception.frames import MAX_JOINTS, MAX_PEOPLE, SECOND, Frame, Person, nanoseconds
 from group_perception.grouping import GroupDetector
 from group_perception.grouping.membership import Membership, group_of
+from group_perception.grouping.openings import find_openings
 from group_perception.problems import Problems
-from group_perception.results import Group, Reason
+from group_perception.results import Group, Opening, Reason
 from group_perception.settings import PipelineSettings
 from group_perception.tracking import Track, Tracker
 from group_perception.tracking.plausibility import PlausibilityCheck
@@ -52,10 +53,20 @@ class Scene:
         self._plausibility = PlausibilityCheck(self.log)
         self._grouping_slot: int | None = None
         self._people: dict[str, Track] = {}
+        self._openings: list[Opening] = []
+        self._opened: list[Group] | None = None
 
     @property
     def tracks(self) -> dict[str, Track]:
         return self.tracker.tracks
+
+    @property
+    def openings(self) -> list[Opening]:
+        """One for each of `groups`, found only when asked for."""
+        if self._opened is not self.groups:
+            self._opened, radius = self.groups, self.settings.robot_radius
+            self._openings = find_openings(self.groups, self._people, radius, self._openings)
+        return self._openings
 
     @property
     def obstacle(self) -> Reason:

@@ -33,6 +33,7 @@ def test_a_welcome_shows_people_the_ring_the_verdict_influence_and_the_pose():
         "names": 4,
         "skeletons": 4,
         "groups": 1,
+        "openings": 2,
         "verdicts": 1,
         "influence": 3,
         "approach": 1,

@@ -14,7 +14,7 @@ from group_perception.bodies import joint_map
 from group_perception.frames import SECOND
 from group_perception.outputs.messages import DEFAULT_FRAME_ID, fill_header, fill_pose
 from group_perception.outputs.snapshot import Snapshot
-from group_perception.results import Behavior, Decision, Group, Pose, Reason
+from group_perception.results import Behavior, Decision, Group, Opening, Pose, Reason
 from group_perception.tracking import Track
 
 MARKER_TOPIC = "group_markers"
@@ -81,6 +81,8 @@ def shapes(snapshot: Snapshot) -> Iterator[Shape]:
         yield from _person(track)
     for group in snapshot.groups:
         yield _ring(group)
+    for opening in snapshot.openings:
+        yield from _entry(opening)
     verdicts = Counter[str]()
     for decision in snapshot.decisions:
         yield from _encounter(decision, snapshot.people, verdicts[decision.newcomer_id])
@@ -118,6 +120,14 @@ def _bone_joints(layout: Layout) -> tuple[str, ...]:
 def _ring(group: Group) -> Shape:
     points = [_on_floor(group.center + group.radius * spoke) for spoke in _CIRCLE]
     return Shape("groups", LINE_STRIP, GROUP, (0.03, 0.0, 0.0), points=points)
+
+
+def _entry(opening: Opening) -> Iterator[Shape]:
+    if entry := opening.entry:
+        width = 0.02 + 0.06 * opening.openness
+        yield Shape("openings", ARROW, GROUP, (0.35, width, width), entry, _FLOOR)
+        text = f"{opening.openness:.2f}"
+        yield Shape("openings", TEXT, GROUP, (0.0, 0.0, 0.12), entry, 0.25, text=text)
 
 
 def _encounter(decision: Decision, people: dict[str, Track], line: int) -> Iterator[Shape]:

@@ -4,7 +4,7 @@ from typing import Any
 
 from group_perception.frames import SECOND
 from group_perception.quaternions import from_yaw, yaw_of
-from group_perception.results import Behavior, Decision, Group, Pose, Reason
+from group_perception.results import Behavior, Decision, Group, Opening, Pose, Reason
 
 DEFAULT_FRAME_ID = "map"
 """For input without a frame, where a viewer needs one."""
@@ -30,6 +30,14 @@ def fill_ring(message: Any, group: Group) -> None:
     message.radius = float(group.radius)
 
 
+def fill_opening(message: Any, opening: Opening) -> None:
+    message.group.id = opening.group.id
+    fill_ring(message.group, opening.group)
+    message.openness = opening.openness
+    message.has_entry_pose = opening.entry is not None
+    fill_pose(message.entry_pose, opening.entry or _NO_POSE)
+
+
 def fill_behavior(message: Any, decision: Decision, frame_id: str, model: str) -> None:
     """Sets every field that ever varies, so one message can be used again and again."""
     fill_header(message.header, decision.stamp, frame_id)
@@ -52,12 +60,21 @@ def read_pose(message: Any) -> Pose:
     return Pose(complex(position.x, position.y), yaw_of(q.x, q.y, q.z, q.w))
 
 
+def read_opening(message: Any) -> Opening:
+    """The reverse of `fill_opening`."""
+    return Opening(
+        _read_ring(message.group, message.group.id),
+        message.openness,
+        read_pose(message.entry_pose) if message.has_entry_pose else None,
+    )
+
+
 def read_behavior(message: Any) -> Decision:
     """The reverse of `fill_behavior`."""
-    stamp, center = message.header.stamp, complex(message.center.x, message.center.y)
+    stamp = message.header.stamp
     return Decision(
         stamp.sec * SECOND + stamp.nanosec,
-        Group(message.group_id, tuple(message.member_ids), center, message.radius),
+        _read_ring(message, message.group_id),
         message.newcomer_id,
         Behavior(message.behavior),
         message.p_accommodate,
@@ -66,3 +83,8 @@ def read_behavior(message: Any) -> Decision:
         tuple(message.influence),
         read_pose(message.approach_pose) if message.has_approach_pose else None,
     )
+
+
+def _read_ring(message: Any, group_id: str) -> Group:
+    center = complex(message.center.x, message.center.y)
+    return Group(group_id, tuple(message.member_ids), center, message.radius)

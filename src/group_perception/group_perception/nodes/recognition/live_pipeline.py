@@ -42,8 +42,9 @@ class LivePipeline:
         if stamps.stamp != newest:  # A frozen stamp is stale input too.
             self._silence.hear()
             self.is_fed = True
-        if pipeline.scene.regrouped:
-            self._output.publish_groups(pipeline.groups, frame.stamp, stamps.frame_id)
+        if (scene := pipeline.scene).regrouped:
+            self._output.publish_groups(scene.groups, frame.stamp, stamps.frame_id)
+            self._output.publish_openings(lambda: scene.openings, frame.stamp, stamps.frame_id)
         if self._silence.since is not None:
             self._scene_outputs.show(pipeline)
 
@@ -63,6 +64,7 @@ class LivePipeline:
             self._silence.since, self.is_fed, stamps = None, False, self._stamps
             self._publish(self.pipeline.flush())
             self._output.publish_groups([], stamps.stamp or 0, stamps.frame_id)
+            self._output.publish_openings(list, stamps.stamp or 0, stamps.frame_id)
             self._scene_outputs.clear()
 
     def reconfigure(self, model: Model, settings: PipelineSettings) -> None:
