@@ -74,7 +74,7 @@ def _angle(one: complex, other: complex) -> float:
 
 def summary(cases: Sequence[Arrival]) -> str:
     entry, unseen, own_side = (
-        sum(case[guess] is not None and case[guess] <= TOLERANCE for case in cases)
+        sum(miss <= TOLERANCE for case in cases if (miss := case[guess]) is not None)
         for guess in range(3)
     )
     answered = sum(case.entry is not None for case in cases)
