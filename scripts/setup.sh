@@ -110,8 +110,8 @@ packages_fingerprint() {
 # Installed files are links to the sources, so for most of them only the name matters.
 workspace_fingerprint() {
     {
-        cat scripts/setup.sh requirements/*.txt src/*/{package.xml,setup.*,CMakeLists.txt,msg/*}
-        printf '%s\n' src/*/{msg,launch,config,rviz,bags/*}/*.*
+        cat scripts/setup.sh requirements/*.txt src/*/{package.xml,setup.*,CMakeLists.txt,msg/*,action/*}
+        printf '%s\n' src/*/{msg,action,launch,config,rviz,bags/*}/*.*
     } | cksum
 }
 

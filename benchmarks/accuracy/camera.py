@@ -17,7 +17,8 @@ from benchmarks.support.simulated_robot import (
     model_named,
     print_table,
 )
-from group_bringup.planners.velocity_controller import CONTROL_PERIOD, SILENCE
+from group_bringup.planners.room import SILENCE
+from group_bringup.planners.velocity_controller import CONTROL_PERIOD
 from group_perception.frames import SECOND, Frame
 from group_perception.grouping import ring
 from group_perception.outputs.keepout import find_zones

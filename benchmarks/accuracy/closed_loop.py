@@ -18,16 +18,16 @@ from benchmarks.support.simulated_robot import (
     model_named,
     print_table,
 )
+from group_bringup.planners.room import SILENCE
 from group_bringup.planners.velocity_controller import (
     CONTROL_PERIOD,
-    SILENCE,
     JoinPlanner,
     Velocity,
 )
 from group_models.geometric import GeometricRule
 from group_models.relations import Floats, History
 from group_perception.pipeline import Pipeline
-from group_perception.results import Decision, Pose, Reason
+from group_perception.results import Decision, Opening, Pose, Reason
 from group_training.simulation.closed_loop.referee import Referee
 from group_training.simulation.closed_loop.world import DURATION
 
@@ -55,6 +55,9 @@ class StraightPlanner:
     def __init__(self, tolerance: float) -> None:
         self._tolerance, self._heard = tolerance, -math.inf
         self._goal: Pose | None = None
+
+    def see(self, now: float, openings: Sequence[Opening]) -> None:
+        """It heeds decisions alone."""
 
     def hear(self, now: float, decision: Decision) -> None:
         self._heard, self._goal = now, decision.approach
@@ -126,6 +129,8 @@ def run_scene(setup: Setup, planner_name: str, trace: bool, seed: int) -> Outcom
                 if trace and told != (told := _describe(decision, bool(world.reaction))):
                     seen = " ".join(person.id for person in frame.people)
                     print(f"{world.time:5.1f} s {referee.distance:5.2f} m  {told}; sees {seen}")
+            if pipeline.scene.regrouped:
+                planner.see(world.time, pipeline.scene.openings)
         referee.watch()
         command = planner.steer(world.time, world.robot)
         if not (planner.is_done or referee.joined):

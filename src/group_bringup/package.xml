@@ -3,10 +3,11 @@
 <package format="3">
   <name>group_bringup</name>
   <version>0.2.0</version>
-  <description>Launch files, parameters, a demo and an example planner for group behavior recognition</description>
+  <description>Launch files, parameters, a demo, a join server and an example planner for group behavior recognition</description>
   <maintainer email="maintainers@users.noreply.groupbehavior.example">Groupbehavior maintainers</maintainer>
   <license>Apache-2.0</license>
 
+  <exec_depend>action_msgs</exec_depend>
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>domain_coordinator</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
@@ -22,6 +23,7 @@
   <exec_depend>ros2launch</exec_depend>
   <exec_depend>rosbag2_storage_default_plugins</exec_depend>
   <exec_depend>rosbag2_transport</exec_depend>
+  <exec_depend>tf2_ros_py</exec_depend>
 
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-rosbags-pip</exec_depend>

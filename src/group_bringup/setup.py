@@ -22,6 +22,7 @@ setup(
         "console_scripts": [
             "demo = group_bringup.demo:main",
             "example_planner = group_bringup.example_planner:main",
+            "join_server = group_bringup.join_server.node:main",
             "play_events = group_bringup.play_events:main",
         ]
     },

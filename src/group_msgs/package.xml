@@ -3,7 +3,7 @@
 <package format="3">
   <name>group_msgs</name>
   <version>0.2.0</version>
-  <description>Messages for skeletons, standing groups, how a group treats a newcomer, and agents' activities</description>
+  <description>Messages for skeletons, standing groups, how a group treats a newcomer, joining a group, and agents' activities</description>
   <maintainer email="maintainers@users.noreply.groupbehavior.example">Groupbehavior maintainers</maintainer>
   <license>Apache-2.0</license>
 

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from group_bringup.planners.velocity_controller import GIVE_UP_AFTER, JoinPlanner, State, Velocity
+from group_bringup.planners.states import Outcome, State
+from group_bringup.planners.velocity_controller import JoinPlanner, Velocity, toward
 from group_perception.results import Behavior, Decision, Group, Pose, Reason
 
 GROUP = Group("g", ("a", "b", "c"), 0j, 0.8)
@@ -15,6 +16,11 @@ WELCOME = Decision(
 )
 REFUSAL = WELCOME._replace(behavior=Behavior.IGNORE, approach=Pose(2 + 0j, math.pi))
 UNKNOWN = WELCOME._replace(behavior=Behavior.UNKNOWN, reason=Reason.UNCERTAIN, approach=None)
+
+
+def moved(robot, velocity):
+    step = cmath.rect(velocity.forward * 0.05, robot.yaw)
+    return Pose(robot.position + step, robot.yaw + velocity.turn * 0.05)
 
 
 class Drive:
@@ -27,9 +33,8 @@ class Drive:
             self.time += 0.05
             for decision in decisions:
                 self.planner.hear(self.time, decision)
-            forward, turn = command = self.planner.steer(self.time, self.robot)
-            place, yaw = self.robot
-            self.robot = Pose(place + cmath.rect(forward * 0.05, yaw), yaw + turn * 0.05)
+            command = self.planner.steer(self.time, self.robot)
+            self.robot = moved(self.robot, command)
             self.path.append(self.robot.position)
         return command
 
@@ -42,25 +47,38 @@ class Drive:
 def test_from_anywhere_it_goes_round_the_ring_and_joins_in_the_gap(bearing, distance, yaw):
     drive = Drive(Pose(cmath.rect(distance, bearing), yaw))
     assert drive.hear(35, WELCOME) == Velocity()
-    assert drive.planner.state is State.JOINED
+    assert drive.planner.outcome is Outcome.JOINED
     assert abs(drive.robot.position - 0.8) < 0.1
     assert abs(math.remainder(drive.robot.yaw - math.pi, math.tau)) < 0.25
-    assert all(abs(place.imag) < 0.4 and place.real > 0 for place in drive.path if abs(place) < 1.4)
+    assert all(
+        abs(place.imag) < 0.45 and place.real > 0 for place in drive.path if abs(place) < 1.4
+    )
 
 
-def test_a_doubtful_welcome_must_last_longer():
-    drive, doubtful = Drive(), WELCOME._replace(p_accommodate=0.85)
-    assert drive.hear(3.5, doubtful) == Velocity()
-    assert drive.hear(1, doubtful).forward > 0
+@given(start=st.floats(-math.pi, math.pi), end=st.floats(-math.pi, math.pi))
+def test_it_drives_round_a_group_that_is_in_its_way(start, end):
+    robot, goal = Pose(cmath.rect(3, start), 0.0), Pose(cmath.rect(4, end), 0.0)
+    for _ in range(600):
+        robot = moved(robot, toward(goal, robot, [GROUP]))
+        assert abs(robot.position) > GROUP.radius + 0.6
+    assert abs(robot.position - goal.position) < 0.1
+
+
+def test_it_stands_until_a_decision_is_about_itself():
+    drive = Drive()
+    drive.hear(3)
+    drive.hear(3, WELCOME._replace(newcomer_id="anna"))
+    assert drive.robot == ROBOT
 
 
 def test_ignored_it_waits_at_the_waiting_pose_and_then_gives_up_for_good():
-    drive = Drive()
-    drive.hear(GIVE_UP_AFTER - 1, REFUSAL)
-    assert (drive.planner.state, round(abs(drive.robot.position))) == (State.WAITING, 2)
-    drive.hear(2, REFUSAL)
+    drive, refusal = Drive(), REFUSAL._replace(approach=Pose(2.6 + 0j, math.pi))
+    drive.hear(10, refusal)
+    assert drive.planner.state is State.WAITING
+    assert abs(drive.robot.position - 2.6) < 0.1
+    drive.hear(20, refusal)
     assert drive.hear(3, WELCOME) == Velocity()
-    assert drive.planner.state is State.GAVE_UP
+    assert drive.planner.outcome is Outcome.REFUSED
 
 
 @pytest.mark.parametrize(
@@ -68,41 +86,23 @@ def test_ignored_it_waits_at_the_waiting_pose_and_then_gives_up_for_good():
     [(0.05, [UNKNOWN]), (0.05, [WELCOME._replace(approach=None)]), (0.6, [])],
     ids=["unknown", "no pose", "silence"],
 )
-def test_it_stops_without_a_verdict_and_goes_on_with_one(seconds, heard):
+def test_on_its_way_in_it_stops_without_a_verdict_and_goes_on_with_one(seconds, heard):
     drive = Drive()
-    assert drive.hear(2, WELCOME).forward > 0
+    assert drive.hear(3, WELCOME).forward > 0
     assert drive.hear(seconds, *heard) == Velocity()
-    assert drive.planner.state is State.STOPPED
     assert drive.hear(1.2, WELCOME).forward > 0
 
 
-def test_brief_welcomes_do_not_move_it():
+def test_it_outwaits_a_long_silence():
     drive = Drive()
-    for _ in range(5):
-        drive.hear(0.8, WELCOME)
-        drive.hear(0.1, UNKNOWN)
-    assert drive.robot == ROBOT
+    drive.hear(2, WELCOME)
+    assert drive.hear(60) == Velocity()
+    drive.hear(10, WELCOME)
+    assert drive.planner.outcome is Outcome.JOINED
 
 
-def test_it_heeds_neither_another_newcomer_nor_a_second_group():
-    drive = Drive()
-    drive.hear(3, WELCOME._replace(newcomer_id="anna"))
-    drive.hear(3, UNKNOWN, WELCOME._replace(group=GROUP._replace(id="other")))
-    assert drive.robot == ROBOT
-
-
-def test_a_refusal_by_a_group_that_is_gone_does_not_make_it_give_up_on_the_next():
-    drive = Drive()
-    drive.hear(GIVE_UP_AFTER - 1, REFUSAL)
-    drive.hear(0.05, UNKNOWN._replace(ended=True))
-    drive.hear(3, UNKNOWN._replace(group=Group("next", ("x", "y"), 5j, 0.6)))
-    assert drive.planner.state is State.STOPPED
-
-
-def test_a_lasting_welcome_renews_its_patience():
-    drive = Drive()
-    drive.hear(GIVE_UP_AFTER - 1, REFUSAL)
-    drive.hear(1.5, WELCOME)
-    drive.hear(0.2, UNKNOWN)
-    drive.hear(8, WELCOME)
-    assert drive.planner.state is State.JOINED
+def test_among_several_groups_it_joins_the_one_that_welcomes_it():
+    drive, other = Drive(), Group("other", ("x", "y"), 3 + 2.5j, 0.6)
+    drive.hear(12, UNKNOWN._replace(group=other), WELCOME)
+    assert drive.planner.outcome is Outcome.JOINED
+    assert abs(drive.robot.position - 0.8) < 0.1

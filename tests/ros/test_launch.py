@@ -65,7 +65,11 @@ def parameters_of(probe, node, *names):
 
 @pytest.mark.parametrize(
     ("file", "own_arguments"),
-    [("recognition.launch.py", []), ("replay.launch.py", ["bag", "rate", "loop"])],
+    [
+        ("recognition.launch.py", []),
+        ("replay.launch.py", ["bag", "rate", "loop"]),
+        ("join.launch.py", ["global_frame"]),
+    ],
 )
 def test_every_argument_is_described(launch, file, own_arguments):
     output, _ = launch(file, "--show-args").communicate(timeout=60)
@@ -105,6 +109,17 @@ def test_a_robot_needs_no_parameter_file(launch, probe, robot):
     launch("recognition.launch.py", f"{robot}:=base", "camera_info:=head/info", "keepout:=true")
     values = parameters_of(probe, "recognition_node", robot, "camera_info", "keepout")
     assert values == ["base", "head/info", True]
+
+
+def test_joining_needs_no_argument_and_shares_the_parameter_file(launch, probe, tmp_path):
+    pytest.importorskip("nav2_msgs", reason="nav2_msgs is missing; it comes with Nav2")
+    params_file = tmp_path / "params.yaml"
+    params_file.write_text("/**:\n  ros__parameters:\n    robot_radius: 0.4\n")
+    launch("join.launch.py", f"params_file:={params_file}", "namespace:=lab")
+    shared = ("robot_frame", "robot_radius")
+    assert parameters_of(probe, "lab/join_server", *shared) == ["base_link", 0.4]
+    values = parameters_of(probe, "lab/recognition_node", *shared, "keepout")
+    assert values == ["base_link", 0.4, True]
 
 
 def test_the_activity_node_takes_its_arguments(launch, probe, tmp_path):

@@ -1,1 +1,1 @@
-"""The demo, an example planner, and helpers that run the installed node."""
+"""The demo, the join server, an example planner, and helpers that run the installed node."""

@@ -1,4 +1,4 @@
-"""Drives the robot into a group that welcomes it, or waits and gives up. Then it exits.
+"""Drives the robot into a group that welcomes it, or gives up on them all. Then it exits.
 
 An example, with no obstacle avoidance. Its logic is `group_bringup.planners.velocity_controller`.
 """
@@ -7,70 +7,79 @@ import sys
 import time
 
 import rclpy
-from geometry_msgs.msg import Twist, Vector3
+from geometry_msgs.msg import Twist, TwistStamped, Vector3
 from nav_msgs.msg import Odometry
 from rclpy.clock import Clock, ClockType
 from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
 
-from group_bringup.planners.velocity_controller import (
-    CONTROL_PERIOD,
-    SILENCE,
-    JoinPlanner,
-    Velocity,
-)
-from group_msgs.msg import GroupBehavior
+from group_bringup.planners.room import SILENCE
+from group_bringup.planners.states import Outcome
+from group_bringup.planners.velocity_controller import CONTROL_PERIOD, JoinPlanner, Velocity
+from group_bringup.room_input import RoomInput
 from group_perception.nodes.base.process import start_ros
-from group_perception.outputs.messages import read_behavior, read_pose
+from group_perception.outputs.messages import read_pose
 
 
 class ExamplePlanner(Node):
     def __init__(self) -> None:
         super().__init__("example_planner")
         self.planner = JoinPlanner(self.declare_parameter("robot_id", "robot").value)
+        self._is_stamped = self.declare_parameter("enable_stamped_cmd_vel", False).value
         self._odometry, self._odometry_arrival = Odometry(), -SILENCE
-        self._logged = self.planner.state
-        self._velocity = self.create_publisher(Twist, "cmd_vel", 10)
-        self.create_subscription(GroupBehavior, "group_behavior", self._on_decision, 50)
+        self._logged = self._news
+        kind = TwistStamped if self._is_stamped else Twist
+        self._velocity = self.create_publisher(kind, "cmd_vel", 10)
+        self._input = RoomInput(self, self.planner.room, time.monotonic)
         self.create_subscription(Odometry, "odom", self._on_odometry, qos_profile_sensor_data)
         self.create_timer(
             CONTROL_PERIOD, self._steer, clock=Clock(clock_type=ClockType.STEADY_TIME)
         )
 
     def halt(self) -> None:
-        self._velocity.publish(Twist())
+        self._publish(Velocity())
         self._velocity.wait_for_all_acked(Duration(seconds=0.5))
 
     @property
-    def _has_odometry(self) -> bool:
-        return time.monotonic() - self._odometry_arrival < SILENCE
+    def _news(self) -> str:
+        outcome = self.planner.outcome
+        name = (self.planner.state if outcome is None else outcome).name.lower().replace("_", " ")
+        return name if outcome in (None, Outcome.JOINED) else f"gave up: {name}"
 
     def _on_odometry(self, message: Odometry) -> None:
         self._odometry, self._odometry_arrival = message, time.monotonic()
 
-    def _on_decision(self, message: GroupBehavior) -> None:
-        frame, own = message.header.frame_id, self._odometry.header.frame_id.lstrip("/")
-        if not self._has_odometry:
-            self.get_logger().warning("Not moving: no odometry on odom.", throttle_duration_sec=5.0)
-        elif frame != own:
-            self.get_logger().warning(
-                f"Not moving: decisions are in {frame!r}; set the node's fixed_frame to {own!r}.",
-                throttle_duration_sec=5.0,
-            )
-        else:
-            self.planner.hear(time.monotonic(), read_behavior(message))
+    def _obstacle(self) -> str:
+        """What keeps the robot from moving, if anything does."""
+        frame, own = self._input.frame_id, self._odometry.header.frame_id.lstrip("/")
+        if time.monotonic() - self._odometry_arrival >= SILENCE:
+            return "no odometry on odom"
+        if frame != own:
+            return f"decisions are in {frame!r}; set the node's fixed_frame to {own!r}"
+        return ""
 
     def _steer(self) -> None:
-        velocity = Velocity()
-        if self._has_odometry:
-            velocity = self.planner.steer(time.monotonic(), read_pose(self._odometry.pose.pose))
-        if self.planner.state is not self._logged:
-            self._logged = self.planner.state
-            self.get_logger().info(self._logged.value)
-        self._velocity.publish(
-            Twist(linear=Vector3(x=velocity.forward), angular=Vector3(z=velocity.turn))
-        )
+        room, obstacle = self.planner.room, self._obstacle()
+        room.floor = self._input.map if self._input.map_frame_id == self._input.frame_id else None
+        robot = None if obstacle else read_pose(self._odometry.pose.pose)
+        velocity = self.planner.steer(time.monotonic(), robot)
+        if obstacle and self._input.frame_id:
+            if obstacle != self._logged:
+                self._logged = obstacle
+                self.get_logger().warning(f"Not moving: {obstacle}.")
+        elif self._news != self._logged:
+            self._logged = self._news
+            self.get_logger().info(self._logged)
+        self._publish(velocity)
+
+    def _publish(self, velocity: Velocity) -> None:
+        message = Twist(linear=Vector3(x=velocity.forward), angular=Vector3(z=velocity.turn))
+        if self._is_stamped:
+            message = TwistStamped(twist=message)
+            message.header.stamp = self.get_clock().now().to_msg()
+            message.header.frame_id = self._odometry.child_frame_id
+        self._velocity.publish(message)
 
 
 def main() -> int:

@@ -14,11 +14,12 @@ from group_perception.nodes.base.managed_node import ManagedNode
 
 
 def start_ros(args: list[str] | None = None) -> threading.Event:
-    """Initialise rclpy, and return an event that Ctrl-C sets."""
+    """Initialise rclpy, and return an event that Ctrl-C, SIGTERM or a hang-up sets."""
     # rclpy's own handler would close the context before the last messages could be sent.
     interrupted = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: interrupted.set())
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # As by nohup.
+            signal.signal(number, lambda *_: interrupted.set())
     rclpy.init(args=args, signal_handler_options=SignalHandlerOptions.NO)
     return interrupted
 

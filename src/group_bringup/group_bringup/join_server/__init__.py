@@ -1,0 +1,1 @@
+"""Serves the action `join_group` on top of Nav2."""
