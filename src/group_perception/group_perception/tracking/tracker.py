@@ -18,7 +18,7 @@ PROBATION = SECOND // 4
 GONE, MEMORY = 6 * SECOND // 5, 2 * SECOND
 """How long someone's place is seen empty before they have gone, and before they are forgotten."""
 HOLD = 60 * SECOND
-"""How long someone is held while their place cannot be seen."""
+"""How long someone is held while their place, and the rest of their group, cannot be seen."""
 RECALL = 10 * SECOND
 """How soon an id must come back to show that it was not renewed, and is not being reused."""
 MOVED_UNSEEN, MOVED_UNSEEN_AND_RENAMED = 0.8, 0.35
@@ -102,28 +102,25 @@ class Tracker:
         self._reviewed = stamp
         robot = next((track for track in self._all if track.is_robot), None)
         people = [track for track in seen if track.last_usable == stamp and not track.is_robot]
-        self._visibility.update(view, robot, people)
+        self._visibility.update(stamp, view, robot, people)
         self.postures.update(stamp, elapsed / SECOND, people, self._visibility.viewpoint)
         for track in people:
             track.review_jumps(stamp)
 
-        viewpoint = self._visibility.viewpoint or 0j
-        in_the_way = [track for track in seen if not track.is_robot]
         unseen = [track for track in self._all if track.last_seen != stamp]
-        for track in sorted(unseen, key=lambda track: abs(track.position - viewpoint)):
-            away = stamp - track.last_seen
-            may_be_held = track.confirmed and not (track.is_robot or track.is_walking)
-            track.is_hidden = (
-                may_be_held and track.missing <= GONE and self._visibility.hides(track, in_the_way)
-            )
+        standing = [t for t in unseen if t.confirmed and not (t.is_robot or t.is_walking)]
+        hidden = self._visibility.hidden(standing, [t for t in seen if not t.is_robot])
+        for track in unseen:
+            away, track.last_missed = stamp - track.last_seen, stamp
+            track.is_hidden = track in hidden and track.missing <= GONE
             if track.is_hidden:
                 track.missing = max(track.missing - elapsed, 0)
-                in_the_way.append(track)
                 if away > BRIEFLY:
                     track.hold()
             else:
                 track.missing += min(elapsed, away)
-            if away > HOLD or track.missing > (MEMORY if track.confirmed else PROBATION):
+            is_stale = min(away, stamp - track.company_seen) > HOLD
+            if is_stale or track.missing > (MEMORY if track.confirmed else PROBATION):
                 self._drop(track)
 
     def _start(self, stamp: int, sighting: Sighting) -> Track:
