@@ -108,7 +108,7 @@ class Outcome(NamedTuple):
 def run_scene(setup: Setup, planner_name: str, trace: bool, seed: int) -> Outcome:
     world = setup.world(seed)
     model = AlwaysWelcome() if setup.model == ALWAYS_WELCOME else model_named(setup.model)
-    pipeline, planner, referee = Pipeline(model), PLANNERS[planner_name](), Referee(world)
+    pipeline, planner, referee = Pipeline(model), PLANNERS[planner_name](), Referee(world, world)
     command, unsettled, told = Velocity(), 0.0, ""
     newest: dict[str, Decision] = {}
     pose_depth, encounters, joinings = -math.inf, 0, 0

@@ -15,6 +15,7 @@ from group_perception.frames import Frame
 from group_perception.results import Pose
 from group_training.simulation import HeadCamera, Sensor, draw_camera
 from group_training.simulation.camera.head_camera import NARROW, WIDE
+from group_training.simulation.closed_loop.base import Base
 from group_training.simulation.closed_loop.world import World
 from group_training.simulation.motion import Stream
 
@@ -51,7 +52,7 @@ class Setup(NamedTuple):
             return camera
         return replace(camera, field_of_view=FIELDS[self.camera], height=1.2, tilt=0.0, rate=15.0)
 
-    def given(self, frame: Frame, world: World) -> Frame:
+    def given(self, frame: Frame, world: Base) -> Frame:
         """The frame as the pipeline gets it."""
         people = (*frame.people, world.robot_person())
         return Frame(frame.stamp, people, frame.frame_id, frame.view if self.camera_info else None)

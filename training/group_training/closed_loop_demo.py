@@ -18,8 +18,9 @@ from group_perception.frames import Frame
 from group_perception.outputs.messages import fill_header, fill_pose
 from group_perception.results import Behavior
 from group_training.simulation import HeadCamera
+from group_training.simulation.closed_loop.base import BRAKING_TIME
 from group_training.simulation.closed_loop.referee import Referee
-from group_training.simulation.closed_loop.world import BRAKING_TIME, DURATION, World
+from group_training.simulation.closed_loop.world import DURATION, World
 
 SEED, SIZE = 4_000_000, 3
 STYLES = {"accommodate": "door", "ignore": "glance"}
@@ -30,7 +31,7 @@ class Simulation:
     """Stands in for a robot's head camera and base: skeletons and odom out, cmd_vel in."""
 
     def __init__(self, probe: Probe, world: World) -> None:
-        self.referee = Referee(world)
+        self.referee = Referee(world, world)
         self._probe, self._world = probe, world
         self._command = Velocity()
         self._told: dict[str, str] = {}

@@ -7,8 +7,9 @@ from group_bringup.planners.velocity_controller import Velocity
 from group_perception.grouping import ring
 from group_perception.results import Pose
 from group_training.simulation import HeadCamera, Sensor, style_names
+from group_training.simulation.closed_loop.reacting_group import GAP
 from group_training.simulation.closed_loop.referee import Referee
-from group_training.simulation.closed_loop.world import GAP, World
+from group_training.simulation.closed_loop.world import World
 
 SEED = 4_000_002  # A pair that notices the robot only from close by.
 
@@ -41,7 +42,7 @@ def test_every_style_is_drawn():
 @pytest.mark.parametrize("style", style_names("accommodate"))
 def test_every_welcome_clears_the_way_for_a_robot_that_comes_up(style):
     world = World(SEED, "accommodate", Sensor(rate=5), size=6, style=style)
-    referee = Referee(world)
+    referee = Referee(world, world)
     while referee.distance > 1.3:
         list(world.advance(world.time + 0.2, Velocity(0.5, 0.0)))
     list(world.advance(25.0, Velocity()))
@@ -80,7 +81,7 @@ def test_joining_means_standing_on_the_ring_and_facing_it(outside, turned, enter
     center, radius = ring(world.members.tolist())
     side = 1j * (world.members[0] - center) / radius
     world.robot = Pose(center + side * (radius + outside), cmath.phase(-side) + turned)
-    referee = Referee(world)
+    referee = Referee(world, world)
     referee.watch()
     assert (referee.entered, referee.joined) == (entered, joined)
 
@@ -90,6 +91,6 @@ def test_touching_a_member_is_a_collision_and_no_joining():
     center, radius = ring(world.members.tolist())
     place = world.members[0] + 0.2 * (world.members[0] - center) / radius
     world.robot = Pose(place, cmath.phase(center - place))
-    referee = Referee(world)
+    referee = Referee(world, world)
     referee.watch()
     assert (referee.collided, referee.joined) == (True, False)

@@ -2,22 +2,32 @@
 
 import cmath
 import math
+from typing import Protocol
 
 import numpy as np
 
 from group_perception.grouping import ring
-from group_training.simulation.closed_loop.world import World
+from group_training.simulation.closed_loop.base import Base
+from group_training.simulation.motion import Array
 
 ROBOT_RADIUS, PERSON_RADIUS = 0.3, 0.2
 AT_REST = 0.05
 """Metres a second."""
 
 
+class Watched(Protocol):
+    @property
+    def members(self) -> Array: ...
+
+    @property
+    def people(self) -> Array: ...
+
+
 class Referee:
     """A group's inner space is the disc within the ring on which its members stand."""
 
-    def __init__(self, world: World) -> None:
-        self._world = world
+    def __init__(self, base: Base, group: Watched) -> None:
+        self._base, self._group = base, group
         self.least_margin = math.inf
         """Metres from the robot's body to the inner space; negative inside it."""
         self.least_clearance = math.inf
@@ -25,18 +35,18 @@ class Referee:
 
     def watch(self) -> None:
         """Call at every step."""
-        nearest = float(np.abs(self._world.people - self._world.robot.position).min())
+        nearest = float(np.abs(self._group.people - self._base.robot.position).min())
         self.least_margin = min(self.least_margin, self.distance - ROBOT_RADIUS)
         self.least_clearance = min(self.least_clearance, nearest - ROBOT_RADIUS - PERSON_RADIUS)
 
     @property
     def distance(self) -> float:
         """Metres from the robot's centre to the ring; negative inside it."""
-        return self.outside(self._world.robot.position)
+        return self.outside(self._base.robot.position)
 
     def outside(self, place: complex) -> float:
         """Metres from a place to the ring; negative inside it."""
-        center, radius = ring(self._world.members.tolist())
+        center, radius = ring(self._group.members.tolist())
         return abs(place - center) - radius
 
     @property
@@ -55,10 +65,10 @@ class Referee:
     @property
     def joined(self) -> bool:
         """At rest with its body on the ring, facing the centre within 45°, with no collision."""
-        place, yaw = self._world.robot
-        center, _ = ring(self._world.members.tolist())
+        place, yaw = self._base.robot
+        center, _ = ring(self._group.members.tolist())
         return (
-            abs(self._world.velocity.forward) < AT_REST
+            abs(self._base.velocity.forward) < AT_REST
             and abs(self.distance) < ROBOT_RADIUS
             and abs(math.remainder(cmath.phase(center - place) - yaw, math.tau)) < math.pi / 4
             and not self.collided
