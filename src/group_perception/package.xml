@@ -8,10 +8,12 @@
   <license>Apache-2.0</license>
 
   <!-- nav2_msgs, vendors' messages and c3d are optional: each is imported only when selected. -->
+  <exec_depend>bondpy</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>group_models</exec_depend>
   <exec_depend>group_msgs</exec_depend>
+  <exec_depend>lifecycle_msgs</exec_depend>
   <exec_depend>message_filters</exec_depend>
   <exec_depend>nav_msgs</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>

@@ -1,8 +1,10 @@
 """The installed node, over real DDS."""
 
 import math
+import threading
 import time
 from dataclasses import fields
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -249,6 +251,37 @@ def test_a_lifecycle_manager_can_drive_it(probe, start_node):
     rig.wait_for_end()
     probe.spin_until(lambda: not rig.publisher.get_subscription_count(), "the subscription's end")
     assert rig.groups[-1].groups == []
+    assert ("install ros-$ROS_DISTRO-bondpy" in rig.node.output) == (not find_spec("bondpy"))
+
+
+def test_each_activation_by_a_manager_forms_a_bond_and_deactivation_breaks_it(probe, start_node):
+    bondpy = pytest.importorskip("bondpy.bondpy", reason="bondpy is not installed")
+    rig = Rig(probe, start_node({"autostart": False, "model": "geometric"}))
+
+    def change(transition):
+        assert rig.call(ChangeState, "change_state", transition=Transition(id=transition)).success
+
+    change(Transition.TRANSITION_CONFIGURE)
+    for _ in range(2):
+        change(Transition.TRANSITION_ACTIVATE)
+        formed = threading.Event()
+        bond = bondpy.Bond(probe, "bond", "recognition_node", on_formed=formed.set)
+        bond.start()
+        probe.spin_until(formed.is_set, "the bond")
+        assert not bond.is_broken()
+        change(Transition.TRANSITION_DEACTIVATE)
+        probe.spin_until(bond.is_broken, "the bond's end")
+        probe.destroy_subscription(bond.sub)
+    assert "Traceback" not in rig.node.output
+
+
+def test_a_node_that_has_started_itself_refuses_configure_and_goes_on(probe, start_node):
+    rig = Rig(probe, start_node({"model": "geometric", "stale_after": 2}))
+    configure = Transition(id=Transition.TRANSITION_CONFIGURE)
+    assert not rig.call(ChangeState, "change_state", transition=configure).success
+    assert "Set autostart: false" in rig.node.output
+    rig.connect().send(WELCOME)
+    rig.wait_for(GroupBehavior.ACCOMMODATE)
 
 
 @pytest.mark.parametrize(

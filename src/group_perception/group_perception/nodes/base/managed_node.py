@@ -2,8 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any
 
+from lifecycle_msgs.srv import ChangeState
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
@@ -11,6 +13,7 @@ from rclpy.parameter import Parameter
 
 from group_models.errors import GroupBehaviorError
 from group_perception.nodes.base import parameters
+from group_perception.nodes.base.bond import ManagerBond
 from group_perception.nodes.base.diagnostics import DIAGNOSTICS_PERIOD, Diagnostics
 from group_perception.nodes.base.silence import WATCH_PERIOD
 from group_perception.settings import Settings
@@ -24,6 +27,9 @@ class ManagedNode(LifecycleNode, ABC):
         self._values = parameters.declare(self, classes)
         self._failure: GroupBehaviorError | None = None
         self._diagnostics = Diagnostics(self)
+        self._bond = ManagerBond(self)
+        service = next(each for each in self.services if each.srv_type is ChangeState)
+        service.callback = partial(self._on_change_state, service.callback)
         self.add_on_set_parameters_callback(self._on_parameters)
         # Steady time, since sim time stops with the bag just when a planner must be told.
         steady = Clock(clock_type=ClockType.STEADY_TIME)
@@ -68,18 +74,40 @@ class ManagedNode(LifecycleNode, ABC):
         return self._attempt(self._configure)
 
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
-        return self._attempt(self._activate)
+        result = self._attempt(self._activate)
+        # Otherwise the node would hear the heartbeats of all of Nav2, for nothing.
+        if result == TransitionCallbackReturn.SUCCESS and not self._values["autostart"]:
+            self._bond.form()
+        return result
 
     def on_deactivate(self, state: LifecycleState) -> TransitionCallbackReturn:
         self.stop()
+        self._bond.end()
         return TransitionCallbackReturn.SUCCESS
 
     def on_cleanup(self, state: LifecycleState) -> TransitionCallbackReturn:
         self.stop()
+        self._bond.end()
         self._release()
         return TransitionCallbackReturn.SUCCESS
 
     on_shutdown = on_cleanup
+
+    def destroy_node(self) -> None:
+        self._bond.end()
+        super().destroy_node()
+
+    def _on_change_state(self, change: Callable[[Any, Any], Any], request: Any, reply: Any) -> Any:
+        """rclpy lets a transition that the state does not allow end the process."""
+        try:
+            return change(request, reply)
+        except RuntimeError:
+            advice = " Set autostart: false for a lifecycle manager." * self._values["autostart"]
+            self.get_logger().error(
+                f"The node's state does not allow transition {request.transition.id}.{advice}"
+            )
+            reply.success = False
+            return reply
 
     def _attempt(self, transition: Callable[[], None]) -> TransitionCallbackReturn:
         try:
