@@ -20,7 +20,7 @@ from benchmarks.support.simulated_robot import (
 from group_bringup.planners.velocity_controller import CONTROL_PERIOD, SILENCE
 from group_perception.frames import SECOND, Frame
 from group_perception.grouping import ring
-from group_perception.outputs.keepout import find_zones
+from group_perception.outputs.keepout import find_layout
 from group_perception.outputs.snapshot import take_snapshot
 from group_perception.pipeline import Pipeline
 from group_perception.results import Behavior, Decision, Pose
@@ -142,7 +142,7 @@ def look_away(setup: Setup, vanish: bool, seed: int) -> Memory:
             continue
         snapshot = take_snapshot(visit.pipeline, frame.frame_id)
         ids = {group.id for group in snapshot.groups}
-        zones = find_zones(snapshot, "robot", visit.pipeline.settings.robot_radius)
+        zones = find_layout(snapshot, "robot", visit.pipeline.settings.robot_radius).groups
         center, _ = ring(world.members.tolist())
         if away < 0:
             first = ids

@@ -1,6 +1,7 @@
 """The keepout mask and the markers of the installed node, over real DDS."""
 
 from importlib.util import find_spec
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -95,7 +96,16 @@ def test_the_mask_matches_the_map_opens_closes_and_clears_as_input_goes_stale(pr
     rig.wait_for_mask(is_blank)
     count = len(rig.masks)
     probe.spin_for(1.0)
-    assert len(rig.masks) == count <= 8
+    assert len(rig.masks) == count
+
+
+def test_a_mask_that_does_not_change_is_sent_again_for_nav2_to_repaint(probe, start_node):
+    rig = Rig(probe, start_node(KEEPOUT | {"keepout_map": "", "stale_after": 2}))
+    rig.send(frame._replace(people=WELCOME[0].people) for frame in WELCOME)
+    probe.spin_until(
+        lambda: any(a.data == b.data and not is_blank(a) for a, b in pairwise(rig.masks)),
+        "a repeated mask",
+    )
 
 
 def test_a_late_subscriber_gets_the_mask_and_shutdown_clears_it(probe, start_node):

@@ -1,4 +1,8 @@
-"""A mask for Nav2's keepout filter: every group's inner space, open where the robot is welcome."""
+"""A mask for Nav2's keepout filter: people and their groups, open where the robot is welcome.
+
+Nav2 tests either the robot's outline against lethal cells, or its centre against their inflation.
+So only what the robot must not touch is lethal, and Nav2 adds the robot's size.
+"""
 
 import cmath
 import math
@@ -12,11 +16,16 @@ from group_perception.errors import InputError
 from group_perception.outputs.snapshot import Snapshot
 from group_perception.results import Behavior
 
-BACKGROUND, LETHAL = -1, 100
+BACKGROUND = -1
 """A background of 0 would turn the costmap's unknown cells into free ones."""
+LETHAL, MARGIN = 100, 99
+"""The margin is one robot radius wide, and keeps paths away where Nav2 does not inflate a mask."""
 SLACK = 0.1
-"""Metres by which things may move before the mask follows. It is drawn with that much to spare."""
-HALF_LANE = 0.25
+"""Metres by which a group may move before the mask follows. It is drawn with that much to spare."""
+TORSO_RADIUS, BODY_SLACK = 0.2, 0.05
+"""Together they are the distance that the approach pose keeps from a person's centre."""
+HALF_LANE = 0.3
+"""Metres that the robot's centre may go to either side in a lane."""
 MAX_SIDE = 4096
 MAX_CELLS = MAX_SIDE**2
 
@@ -49,22 +58,81 @@ NO_MAP = Grid("", 0j, 0.05, 800, 800)
 
 
 class Zone(NamedTuple):
+    """A disc that no part of the robot may touch: a group's inner space, or a person's body."""
+
     center: complex
     radius: float
     goal: complex | None = None
     """The approach pose, while the group accommodates the robot."""
 
-    def is_near(self, other: "Zone") -> bool:
+    def is_near(self, other: "Zone", slack: float) -> bool:
         if self.goal is None or other.goal is None:
             same_goal = self.goal is other.goal
         else:
-            same_goal = abs(self.goal - other.goal) < SLACK
+            same_goal = abs(self.goal - other.goal) < slack
         moved = abs(self.center - other.center) + abs(self.radius - other.radius)
-        return same_goal and moved < SLACK
+        return same_goal and moved < slack
 
 
-def find_zones(snapshot: Snapshot, robot_id: str, robot_radius: float) -> list[Zone]:
-    """Nav2 does not inflate a filter's cells, so each zone includes the robot's radius."""
+class Layout(NamedTuple):
+    """What a mask shows, whatever its grid."""
+
+    robot_radius: float
+    groups: Sequence[Zone] = ()
+    bodies: Sequence[Zone] = ()
+    exit_from: complex | None = None
+    """Where the lane starts that lets the robot out of any group that covers that place."""
+
+    @property
+    def zones(self) -> list[Zone]:
+        return [*self.groups, *self.bodies]
+
+    def follow(self, seen: "Layout", robot: complex | None) -> "Layout":
+        """The layout to show next, with whatever has barely moved left as it is.
+
+        The exit does not follow a robot that is free, or the robot could dig its way in.
+        """
+        is_inside = robot is not None and any(seen._covers(zone, robot) for zone in seen.groups)
+        shown = seen._replace(exit_from=robot if is_inside else None)
+        if self.robot_radius != seen.robot_radius:
+            return shown
+        if _are_near(self.bodies, seen.bodies, BODY_SLACK):
+            shown = shown._replace(bodies=self.bodies)
+        if _are_near(self.groups, seen.groups, SLACK) and not self._traps(robot):
+            exit_from = self.exit_from if is_inside else None
+            shown = shown._replace(groups=self.groups, exit_from=exit_from)
+        return shown
+
+    def room(self, zone: Zone, places: NDArray[np.complexfloating]) -> NDArray[np.float64]:
+        """Metres from each place to a group's zone, out of which its lanes are cut."""
+        room = np.abs(places - zone.center) - zone.radius
+        is_inside = self.exit_from is not None and self._covers(zone, self.exit_from)
+        # A lane reaches past its end, and a goal may move before the mask follows.
+        for end, depth in ((zone.goal, 2 * SLACK), (self.exit_from if is_inside else None, SLACK)):
+            if end is not None:
+                lane = (places - end) / cmath.rect(1, cmath.phase(end - zone.center))
+                beyond = np.maximum(-lane.real - depth, 0)
+                beside = np.maximum(np.abs(lane.imag) - HALF_LANE, 0)
+                room = np.maximum(room, self.robot_radius - np.hypot(beyond, beside))
+        return room
+
+    def _covers(self, zone: Zone, robot: complex) -> bool:
+        return abs(robot - zone.center) < zone.radius + self.robot_radius + SLACK
+
+    def _traps(self, robot: complex | None) -> bool:
+        """Whether the robot is deeper in a group's zone than Nav2's rounding lets it drive."""
+        return robot is not None and any(
+            self.room(zone, np.array(robot)) < self.robot_radius - SLACK / 2 for zone in self.groups
+        )
+
+
+def _are_near(shown: Sequence[Zone], seen: Sequence[Zone], slack: float) -> bool:
+    return len(shown) == len(seen) and all(
+        one.is_near(other, slack) for one, other in zip(shown, seen, strict=True)
+    )
+
+
+def find_layout(snapshot: Snapshot, robot_id: str, robot_radius: float) -> Layout:
     goals = {
         member: decision.approach.position
         for decision in snapshot.decisions
@@ -73,14 +141,16 @@ def find_zones(snapshot: Snapshot, robot_id: str, robot_radius: float) -> list[Z
         and decision.approach
         for member in decision.group.member_ids
     }
-    return [
+    groups = [
         Zone(
             group.center,
-            group.radius + robot_radius + SLACK,
+            group.radius + SLACK,
             next((goals[member] for member in group.member_ids if member in goals), None),
         )
         for group in snapshot.groups
     ]
+    people = (track for name, track in snapshot.people.items() if name != robot_id)
+    return Layout(robot_radius, groups, [Zone(track.position, TORSO_RADIUS) for track in people])
 
 
 def choose_grid(zones: Sequence[Zone], frame_id: str, map_grid: Grid | None) -> Grid:
@@ -103,49 +173,18 @@ def choose_grid(zones: Sequence[Zone], frame_id: str, map_grid: Grid | None) -> 
     return Grid(frame_id, origin, resolution, width, height)
 
 
-class Mask:
-    """`cells` is (rows, columns), from the grid's origin."""
-
-    def __init__(self, grid: Grid, zones: Sequence[Zone], robot: complex | None) -> None:
-        self.grid, self.zones = grid, zones
-        self.cells: NDArray[np.int8] = np.full((grid.height, grid.width), BACKGROUND, np.int8)
-        self._has_exit = self._is_in_a_zone(robot)
+def draw(grid: Grid, layout: Layout) -> NDArray[np.int8]:
+    """The cells, as (rows, columns) from the grid's origin."""
+    cells = np.full((grid.height, grid.width), BACKGROUND, np.int8)
+    without_lanes = layout._replace(exit_from=None)
+    for zones, drawn in ((layout.groups, layout), (layout.bodies, without_lanes)):
         for zone in zones:
-            self._draw(zone, robot)
-
-    def still_shows(self, zones: Sequence[Zone], robot: complex | None) -> bool:
-        """An exit does not follow a robot that is free, or the robot could dig its way in."""
-        if len(zones) != len(self.zones) or not all(map(Zone.is_near, zones, self.zones)):
-            return False
-        return not self.is_lethal(robot) and self._has_exit <= self._is_in_a_zone(robot)
-
-    def is_lethal(self, place: complex | None) -> bool:
-        if place is None:
-            return False
-        row, column = self.grid.cell_at(place)
-        is_inside = 0 <= row < self.grid.height and 0 <= column < self.grid.width
-        return is_inside and bool(self.cells[row, column] == LETHAL)
-
-    def _is_in_a_zone(self, place: complex | None) -> bool:
-        return any(self._covers(zone, place) for zone in self.zones)
-
-    def _covers(self, zone: Zone, place: complex | None) -> bool:
-        if place is None:
-            return False
-        return abs(self.grid.center_of(*self.grid.cell_at(place)) - zone.center) <= zone.radius
-
-    def _draw(self, zone: Zone, robot: complex | None) -> None:
-        grid, corner = self.grid, zone.radius * (1 + 1j)
-        bottom, left = grid.cell_at(zone.center - corner)
-        top, right = grid.cell_at(zone.center + corner)
-        rows = np.arange(max(bottom, 0), min(top + 1, grid.height))[:, None]
-        columns = np.arange(max(left, 0), min(right + 1, grid.width))
-        places = grid.center_of(0, 0) + (columns + 1j * rows) * grid.resolution
-        lethal = np.abs(places - zone.center) <= zone.radius
-        for end in (zone.goal, robot if self._covers(zone, robot) else None):
-            if end is not None:
-                lane = (places - end) / cmath.rect(1, cmath.phase(end - zone.center))
-                lethal &= (lane.real < -SLACK - grid.resolution) | (
-                    np.abs(lane.imag) > HALF_LANE + grid.resolution
-                )
-        self.cells[rows, columns] = np.where(lethal, LETHAL, self.cells[rows, columns])
+            corner = (zone.radius + layout.robot_radius) * (1 + 1j)
+            bottom, left = grid.cell_at(zone.center - corner)
+            top, right = grid.cell_at(zone.center + corner)
+            rows = np.arange(max(bottom, 0), min(top + 1, grid.height))[:, None]
+            columns = np.arange(max(left, 0), min(right + 1, grid.width))
+            room = drawn.room(zone, grid.center_of(0, 0) + (columns + 1j * rows) * grid.resolution)
+            values = np.select([room < 0, room < layout.robot_radius], [LETHAL, MARGIN], BACKGROUND)
+            cells[rows, columns] = np.maximum(cells[rows, columns], values)
+    return cells

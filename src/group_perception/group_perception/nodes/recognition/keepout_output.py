@@ -1,5 +1,6 @@
 """Publishes the keepout mask and its filter info, as Nav2's KeepoutFilter expects them."""
 
+import time
 from array import array
 from typing import Any
 
@@ -10,11 +11,14 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from group_perception.errors import InputError, SettingsError
 from group_perception.nodes.recognition.ros_packages import optional_imports
-from group_perception.outputs.keepout import Grid, Mask, choose_grid, find_zones
+from group_perception.outputs.keepout import Grid, Layout, choose_grid, draw, find_layout
 from group_perception.outputs.messages import fill_header, fill_pose
 from group_perception.outputs.snapshot import Snapshot
 from group_perception.results import Pose
 
+REPAINT_PERIOD = 1.0
+"""Nav2 repaints a costmap when a mask arrives, but not when it rolls or `map` to `odom` moves."""
+_BLANK = Layout(0.0)
 _LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
@@ -27,7 +31,8 @@ class KeepoutOutput:
         self._info_publisher: Any = None
         self._map_subscription: Any = None
         self._map: Grid | None = None
-        self._mask: Mask | None = None
+        self._grid: Grid | None = None
+        self._layout, self._sent = _BLANK, 0.0
         self.problems: dict[str, str] = {}
         try:
             self._announce()
@@ -39,19 +44,20 @@ class KeepoutOutput:
             )
 
     def update(self, snapshot: Snapshot, robot_id: str, robot_radius: float) -> bool:
-        """Publish the mask if it has changed, and say whether it had."""
-        zones = find_zones(snapshot, robot_id, robot_radius) if snapshot.frame_id else []
-        robot = snapshot.people[robot_id].position if robot_id in snapshot.people else None
+        """Publish the mask if it has changed or is due again, and say whether it was."""
         self._note_problems(snapshot, robot_id)
-        shown = self._mask
-        frame_id = snapshot.frame_id or (shown.grid.frame_id if shown else "")
+        frame_id = snapshot.frame_id or (self._grid.frame_id if self._grid else "")
         if not (frame_id or self._map):
             return False
-        is_in_place = shown and shown.grid == choose_grid(shown.zones, frame_id, self._map)
-        if shown and is_in_place and shown.still_shows(zones, robot):
+        seen = find_layout(snapshot, robot_id, robot_radius) if snapshot.frame_id else _BLANK
+        robot = snapshot.people[robot_id].position if robot_id in snapshot.people else None
+        layout = self._layout.follow(seen, robot) if seen.zones else _BLANK
+        grid, now = choose_grid(layout.zones, frame_id, self._map), time.monotonic()
+        is_due = layout.zones and now >= self._sent + REPAINT_PERIOD
+        if (grid, layout) == (self._grid, self._layout) and not is_due:
             return False
-        self._mask = Mask(choose_grid(zones, frame_id, self._map), zones, robot)
-        self._publisher.publish(_message(self._mask, snapshot.stamp))
+        self._grid, self._layout, self._sent = grid, layout, now
+        self._publisher.publish(_message(grid, layout, snapshot.stamp))
         return True
 
     def wait_for_delivery(self) -> None:
@@ -102,11 +108,11 @@ class KeepoutOutput:
             self._map = grid
 
 
-def _message(mask: Mask, stamp: int) -> OccupancyGrid:
-    message, grid = OccupancyGrid(), mask.grid
+def _message(grid: Grid, layout: Layout, stamp: int) -> OccupancyGrid:
+    message = OccupancyGrid()
     fill_header(message.header, stamp, grid.frame_id)
     info = message.info
     info.resolution, info.width, info.height = grid.resolution, grid.width, grid.height
     fill_pose(info.origin, Pose(grid.origin, 0.0))
-    message.data = array("b", mask.cells.tobytes())
+    message.data = array("b", draw(grid, layout).tobytes())
     return message

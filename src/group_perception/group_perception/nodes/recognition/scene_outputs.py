@@ -77,8 +77,8 @@ class SceneOutputs:
         """Publish what is due. Call it in the pause after a frame, or while there is no input."""
         now, period = time.monotonic(), MARKER_PERIOD / SECOND
         if self._keepout and now >= self._mask_due:
-            changed = self._keepout.update(self._snapshot(), *self._robot)
-            self._mask_due = now + (MASK_PERIOD if changed else period)
+            was_sent = self._keepout.update(self._snapshot(), *self._robot)
+            self._mask_due = now + (MASK_PERIOD if was_sent else period)
         if self._pipeline and now >= self._markers_due:
             started = time.monotonic()
             self._publish_markers()
