@@ -33,3 +33,6 @@ controller_server:
     # The stock 0.25 m is coarse next to a gap in a group.
     general_goal_checker:
       xy_goal_tolerance: 0.15
+    # Only for DWB. It stops to turn at this distance, so with a larger one it never arrives.
+    FollowPath:
+      xy_goal_tolerance: 0.15
