@@ -1,6 +1,6 @@
 import pytest
 
-from benchmarks.accuracy import camera, closed_loop
+from benchmarks.accuracy import camera, closed_loop, rooms
 from group_bringup.planners.velocity_controller import Velocity
 from group_perception.results import Behavior, Decision, Group, Pose, Reason
 
@@ -53,3 +53,10 @@ def test_the_camera_benchmark_says_that_it_is_simulated_and_has_both_parts(capsy
     output = capsys.readouterr().out
     assert output.startswith("Simulated scenes")
     assert output.index("Right, by style") < output.index("kept its mask")
+
+
+def test_in_a_room_a_robot_that_takes_everything_for_a_welcome_is_caught_entering(capsys):
+    rooms.main(["--seeds", "5000002", "--model", "always-welcome"])
+    output = capsys.readouterr().out
+    assert output.startswith("Simulated scenes")
+    assert "JOINED: not joined, entered" in output

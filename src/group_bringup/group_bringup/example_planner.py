@@ -16,8 +16,15 @@ from rclpy.qos import qos_profile_sensor_data
 
 from group_bringup.planners.room import SILENCE
 from group_bringup.planners.states import Outcome
-from group_bringup.planners.velocity_controller import CONTROL_PERIOD, JoinPlanner, Velocity
+from group_bringup.planners.velocity_controller import (
+    CONTROL_PERIOD,
+    ExampleSettings,
+    JoinPlanner,
+    Velocity,
+)
 from group_bringup.room_input import RoomInput
+from group_perception.errors import SettingsError
+from group_perception.nodes.base import parameters
 from group_perception.nodes.base.process import start_ros
 from group_perception.outputs.messages import read_pose
 
@@ -25,8 +32,8 @@ from group_perception.outputs.messages import read_pose
 class ExamplePlanner(Node):
     def __init__(self) -> None:
         super().__init__("example_planner")
-        self.planner = JoinPlanner(self.declare_parameter("robot_id", "robot").value)
-        self._is_stamped = self.declare_parameter("enable_stamped_cmd_vel", False).value
+        settings = parameters.read(ExampleSettings, parameters.declare(self, [ExampleSettings]))
+        self.planner, self._is_stamped = JoinPlanner(settings), settings.enable_stamped_cmd_vel
         self._odometry, self._odometry_arrival = Odometry(), -SILENCE
         self._logged = self._news
         kind = TwistStamped if self._is_stamped else Twist
@@ -84,7 +91,12 @@ class ExamplePlanner(Node):
 
 def main() -> int:
     interrupted = start_ros()
-    node = ExamplePlanner()
+    try:
+        node = ExamplePlanner()
+    except SettingsError as error:
+        print(f"example_planner: {error}", file=sys.stderr)
+        rclpy.shutdown()
+        return 1
     try:
         while not (interrupted.is_set() or node.planner.is_done):
             rclpy.spin_once(node)

@@ -19,6 +19,8 @@ STALE = 1.0
 WELCOME_LASTS, DOUBTFUL_WELCOME_LASTS = 1.0, 4.0
 """Seconds for which a welcome must hold before the robot moves in: if `SURE`, and if not."""
 SURE = 0.95
+STEADY = 0.2
+"""Metres."""
 SETTLED = 0.5
 """Seconds for which a group must have been reported to be worth a visit."""
 FORGET_AFTER = 120.0
@@ -36,6 +38,8 @@ class KnownGroup:
     heard: float = -math.inf
     sure_since: float = math.inf
     welcome_counts_from: float = math.inf
+    steady_place: complex = 0j
+    steady_since: float = math.inf
 
     @property
     def group(self) -> Group:
@@ -54,7 +58,17 @@ class KnownGroup:
         has_lasted = self.behavior(now) is Behavior.ACCOMMODATE and now >= self.welcome_counts_from
         return decision.approach if decision and has_lasted else None
 
+    def is_steady(self, now: float) -> bool:
+        """Whether the pose has stayed put, as it does once the members have."""
+        return now - self.steady_since >= WELCOME_LASTS
+
     def hear(self, now: float, decision: Decision) -> None:
+        if decision.approach is None:
+            self.steady_since = math.inf
+        elif (
+            abs(decision.approach.position - self.steady_place) > STEADY or self.steady_since > now
+        ):
+            self.steady_place, self.steady_since = decision.approach.position, now
         if self.behavior(now) is not decision.behavior:
             self.welcome_counts_from, self.sure_since = now + DOUBTFUL_WELCOME_LASTS, now
         if not decision.p_accommodate >= SURE:

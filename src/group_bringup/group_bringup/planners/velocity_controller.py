@@ -6,6 +6,7 @@ It sees the groups' rings and no obstacles. It never reads a clock; times are se
 import cmath
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from group_bringup.planners.joiner import Joiner
@@ -13,10 +14,11 @@ from group_bringup.planners.room import Room, is_settled
 from group_bringup.planners.settings import JoinSettings
 from group_bringup.planners.states import Navigation, Outcome, State
 from group_perception.results import Decision, Group, Opening, Pose
+from group_perception.settings import setting
 
 CONTROL_PERIOD = 0.05
 MAX_SPEED, MAX_TURN = 0.5, 1.5
-ARRIVED, FACING = 0.08, 0.2
+ARRIVED, FACING = 0.05, 0.2
 """Metres and radians."""
 BERTH = 0.9
 """Metres from a ring at which to drive round it."""
@@ -31,12 +33,18 @@ class Velocity(NamedTuple):
     turn: float = 0.0
 
 
+@dataclass(frozen=True)
+class ExampleSettings(JoinSettings):
+    # With no obstacle avoidance, it should drive only to where it has seen people.
+    search_radius: float = setting(0.0, "Metres to drive for a new look round.", between=(0, 20))
+    enable_stamped_cmd_vel: bool = setting(False, "Publish TwistStamped, and not Twist.")
+
+
 class JoinPlanner:
     """Joins a group with a robot that can turn on the spot. It sets out at the first decision."""
 
-    def __init__(self, robot_id: str = "robot") -> None:
-        # With no obstacle avoidance, it drives only to where it has seen people.
-        self.room = Room(JoinSettings(robot_id=robot_id, search_radius=0.0))
+    def __init__(self, settings: ExampleSettings | None = None) -> None:
+        self.room = Room(settings or ExampleSettings())
         self._joiner: Joiner | None = None
         self._navigation = Navigation.UNDER_WAY
 

@@ -4,13 +4,22 @@ import cmath
 import math
 
 from group_bringup.planners.leg import Leg
-from group_bringup.planners.room import MIN_RING, KnownGroup, Room, outside
+from group_bringup.planners.room import (
+    DOUBTFUL_WELCOME_LASTS,
+    MIN_RING,
+    STALE,
+    KnownGroup,
+    Room,
+    outside,
+)
 from group_bringup.planners.states import Navigation, Outcome, State
 from group_bringup.planners.viewpoints import angle_between, can_stand, choose_bearing, facing
 from group_perception.results import Behavior, Group, Pose, Reason
 
-VIEWPOINTS, ENTRIES = 3, 3
-"""How many are tried, and how often the robot sets out for the gap."""
+VIEWPOINTS, ENTRIES = 3, 5
+"""How many are tried, and how often the robot sets out for the gap or lines up with it."""
+MAKING_ROOM = 3.0
+"""Seconds of a lasting welcome before the robot tries a gap that is narrow or lies elsewhere."""
 UNKNOWN_LASTS = 5.0
 """Seconds at a viewpoint without any verdict, after which another is tried."""
 PAUSE = 3.0
@@ -39,7 +48,7 @@ class Visit:
         self._deadline = math.inf
 
     def step(self, now: float, robot: Pose, navigation: Navigation) -> Pose | None:
-        known, elapsed, self._now = self._room.find(self.group), now - self._now, now
+        known, elapsed, self._now = self._room.find(self.group), min(now - self._now, STALE), now
         if known:
             self.group = known.group
         progress = self._leg.progress(now, robot, navigation) if self._leg else None
@@ -75,29 +84,37 @@ class Visit:
                 self._distance = distance
 
     def _take_welcome(self, robot: Pose, known: KnownGroup | None) -> bool:
-        """Whether the robot sets out for the gap. From afar or one side, it first lines up."""
-        gap = known.welcome(self._now) if known else None
-        if gap is None or self.state is State.BACKING_OFF:
+        """Whether the robot sets out for the gap, or for a viewpoint in line with it."""
+        now, gap = self._now, self._gap(known)
+        if gap is None or known is None or self._entries >= ENTRIES:
             return False
-        if self._entries >= ENTRIES or not self._room.is_free(gap.position):
-            self._failure = Outcome.UNREACHABLE
-            return False
-        bearing, way = cmath.phase(gap.position - self.group.center), robot.position - gap.position
-        is_in_line = angle_between(cmath.phase(way), bearing) < IN_LINE or abs(way) < ON_RING
         is_near = outside(self.group, robot.position) < self._distance + 2 * SLACK
-        is_on_the_way = self._bearing is not None and (
-            angle_between(bearing, self._bearing) * self._reach < SLACK
-        )
-        can_line_up = can_stand(self._room, self._now, self._viewpoint(bearing)[0], self.group)
-        has_tried = self.state is State.WAITING and (is_on_the_way or not can_line_up)
-        if is_near and (is_in_line or has_tried):
-            self.state, self._leg = State.ENTERING, Leg(self._now, robot, gap)
-            self._entries, self._since = self._entries + 1, self._now
-            return True
-        if can_line_up and not is_on_the_way:
+        if not (is_near and known.is_steady(now)) or self.state is State.BACKING_OFF:
+            return False
+        is_in_line = self._is_in_line(robot, gap, IN_LINE)
+        if not (is_in_line and outside(self.group, gap.position) < ON_RING / 2):
+            # The group may yet make room on the robot's side.
+            waited = now - max(self._since, known.welcome_counts_from)
+            if self.state is not State.WAITING or waited < MAKING_ROOM:
+                return False
+        bearing = cmath.phase(gap.position - self.group.center)
+        if is_in_line:
+            self.state, self._leg = State.ENTERING, Leg(now, robot, gap)
+        elif can_stand(self._room, now, self._viewpoint(bearing).position, self.group):
             self._head_for(robot, bearing, State.APPROACHING)
-            return True
-        return False
+        else:
+            return False
+        self._entries, self._since = self._entries + 1, now
+        return True
+
+    def _gap(self, known: KnownGroup | None) -> Pose | None:
+        """Where a lasting welcome says to stand, unless that is in a wall."""
+        gap = known.welcome(self._now) if known else None
+        return gap if gap and self._room.is_free(gap.position) else None
+
+    def _is_in_line(self, robot: Pose, gap: Pose, within: float) -> bool:
+        way, outward = robot.position - gap.position, gap.position - self.group.center
+        return abs(way) < ON_RING or angle_between(cmath.phase(way), cmath.phase(outward)) < within
 
     def _approach(self, robot: Pose, progress: Navigation | None) -> None:
         bearing, now = self._bearing, self._now
@@ -139,14 +156,15 @@ class Visit:
             self._last_verdict = now
         if behavior is Behavior.IGNORE:
             self._ignored_for += elapsed
-        is_welcome_building = behavior is Behavior.ACCOMMODATE and known and not known.welcome(now)
-        has_waited = now - self._since > patience and not is_welcome_building
+        is_welcome = behavior is Behavior.ACCOMMODATE
+        has_waited = now - self._since > patience + is_welcome * (
+            DOUBTFUL_WELCOME_LASTS + MAKING_ROOM
+        )
         too_near = self._reach - abs(robot.position - self.group.center)
         if has_waited and self._ignored_for > patience / 2:
             self.outcome = Outcome.REFUSED
         elif has_waited or now - self._last_verdict > UNKNOWN_LASTS:
-            if behavior is not Behavior.ACCOMMODATE:
-                self._failure = Outcome.NO_VERDICT
+            self._failure = Outcome.UNREACHABLE if is_welcome else Outcome.NO_VERDICT
             self._tried.append(own)
             self._try_another_viewpoint(robot)
         elif abs(too_near) > SLACK + ON_RING:
@@ -157,32 +175,27 @@ class Visit:
             self._leg = Leg(now, robot, facing(robot.position, self.group.center))
 
     def _enter(self, robot: Pose, known: KnownGroup | None, progress: Navigation | None) -> None:
-        now, gap = self._now, known.welcome(self._now) if known else None
-        if gap and not self._room.is_free(gap.position):
-            gap = None
+        now, gap, leg = self._now, self._gap(known), self._leg
         behavior = known.behavior(now) if known else Behavior.UNKNOWN
-        is_on_ring = outside(self.group, robot.position) < ON_RING
+        # A welcome that has come back needs time to last again.
+        pause = PAUSE + DOUBTFUL_WELCOME_LASTS * (behavior is Behavior.ACCOMMODATE and not gap)
         if known and known.decision and known.decision.reason is Reason.NEWCOMER_JOINED:
             # The navigator may still have to turn the robot to the group.
             if progress is not Navigation.UNDER_WAY or now - known.heard > PAUSE:
                 self.outcome = Outcome.JOINED
-        elif gap and progress is Navigation.ARRIVED and is_on_ring:
-            self.outcome = Outcome.JOINED
-        elif gap and self._leg is None:
-            self._leg = Leg(now, robot, gap)
-        elif gap and self._leg and progress is Navigation.UNDER_WAY:
-            self._leg.goal, self._since = gap, now
-        elif gap and self._leg and gap != self._leg.goal:
-            self._leg = Leg(now, robot, gap)
-        elif behavior is Behavior.IGNORE or now - self._since > PAUSE + _building(known, now):
-            self._failure = Outcome.UNREACHABLE if gap else Outcome.NO_VERDICT
-            self._head_for(
-                robot, cmath.phase(robot.position - self.group.center), State.BACKING_OFF
-            )
-        elif gap is None:
+        elif gap is None or not self._is_in_line(robot, gap, 2 * IN_LINE):
             self._leg = None
+            if behavior is Behavior.IGNORE or now - self._since > pause:
+                self._back_off(robot, Outcome.NO_VERDICT)
+        elif leg is None or (progress is not Navigation.UNDER_WAY and gap != leg.goal):
+            self._leg = Leg(now, robot, gap)
+        elif progress is Navigation.UNDER_WAY:
+            leg.goal, self._since = gap, now
+        elif progress is Navigation.ARRIVED and outside(self.group, robot.position) < ON_RING:
+            self.outcome = Outcome.JOINED
+        elif now - self._since > pause:
+            self._back_off(robot, Outcome.UNREACHABLE)
 
-
-def _building(known: KnownGroup | None, now: float) -> float:
-    """Seconds more to stand, since a welcome is back and has yet to last."""
-    return PAUSE if known and known.behavior(now) is Behavior.ACCOMMODATE else 0.0
+    def _back_off(self, robot: Pose, failure: Outcome) -> None:
+        self._failure = failure
+        self._head_for(robot, cmath.phase(robot.position - self.group.center), State.BACKING_OFF)

@@ -53,6 +53,7 @@ class ReactingGroup:
         self._clearing: Reaction | None = None
         self._robot_as_seen = np.full(len(times), self.center)
         self._span, self._first, self._index = span or len(times), 0, 0
+        self._joints: Array = np.empty(0)
         self._plan_motion()
 
     def draw_attention(self, rng: Generator) -> None:
