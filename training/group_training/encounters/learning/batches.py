@@ -8,7 +8,17 @@ import torch
 from torch import Tensor
 
 from group_models import contact
-from group_models.relations import BASELINE, COLUMNS, FEATURE_SETS, RATE, Floats, History
+from group_models.relations import (
+    BASELINE,
+    COLUMNS,
+    FEATURE_SETS,
+    POSITION,
+    RATE,
+    RESTLESS,
+    Floats,
+    History,
+    group_center,
+)
 from group_training.encounters.learning.augmentation import Augmenter, mirror
 from group_training.encounters.learning.windows import Draw
 from group_training.encounters.model_spec import ModelSpec
@@ -24,6 +34,7 @@ class WindowBatch(NamedTuple):
     places: Tensor
     relations: Tensor
     present: Tensor
+    known: Tensor
 
 
 def make_batch(
@@ -41,7 +52,11 @@ def make_batch(
     relations = relations.reshape(len(draws), moments, *relations.shape[1:])
     if model_spec.architecture.contact:
         relations = np.concatenate([relations, contacts(draws, augmenter)], axis=-1)
-    arrays = (*_clips(draws, model_spec, augmenter), relations, present)
+    known = np.zeros((*history.shape[:3], model_spec.architecture.embedding_size), np.float32)
+    for row, draw in enumerate(draws):
+        if draw.example.embeddings is not None:
+            known[row, :, : len(draw.example.bodies)] = draw.example.embeddings[draw.moments]
+    arrays = (*_clips(draws, model_spec, augmenter), relations, present, known)
     return WindowBatch(*(torch.from_numpy(array).to(device) for array in arrays))
 
 
@@ -61,6 +76,10 @@ def histories(draws: Sequence[Draw]) -> tuple[History, Floats]:
             draw.baseline, draw.moments, roles
         ]
         present[row, :, : count - 1] = example.present[draw.moments]
+        if draw.bearing:
+            center = group_center(history[row, :1], present[row, :1])[..., BASELINE]
+            newcomer = history[row, :, 0, POSITION, :RESTLESS]
+            newcomer[:] = center + (newcomer - center) * np.exp(1j * draw.bearing)
     return history, present
 
 
