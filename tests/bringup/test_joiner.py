@@ -205,6 +205,22 @@ def test_it_waits_beside_a_table_and_not_in_it():
     assert abs(party.robot.position.imag) > 0.75
 
 
+def test_it_takes_no_viewpoint_behind_a_wall():
+    party = Party({NEAR: IGNORE})
+    with_wall(party, 2.5, 2.6, -5, 5)
+    assert party.join("near") is Outcome.REFUSED
+    assert party.robot.position.real > 2.6
+
+
+def test_it_looks_behind_a_refusing_group_and_keeps_clear_of_it():
+    hidden = FAR._replace(center=8 + 0j)
+    party = Party({NEAR: IGNORE, hidden: WELCOME})
+    with_wall(party, -2, -1, -10, 10)
+    party.sees = lambda group: group is NEAR or any(abs(z.imag) > 2 for _, z in party.log)
+    assert party.join() is Outcome.JOINED
+    assert all(outside(NEAR, z) > 0.8 for state, z in party.log if state is State.SEARCHING)
+
+
 def test_it_does_not_go_to_a_gap_in_a_wall():
     party = Party({NEAR: WELCOME})
     with_wall(party, 3.0, 3.1, -0.3, 0.3)

@@ -25,6 +25,8 @@ SETTLED = 0.5
 """Seconds for which a group must have been reported to be worth a visit."""
 FORGET_AFTER = 120.0
 """Seconds for which a group that is no longer reported may still be worth one."""
+WAY_STEP = 0.2
+"""Metres between the places at which a straight way is checked."""
 MIN_RING = 0.6
 """Metres from a close pair's centre at which a newcomer stands."""
 
@@ -127,6 +129,11 @@ class Room:
             if now - known.last_reported < STALE or is_settled(known)
         ]
 
+    def rings(self, now: float) -> list[Group]:
+        """To keep out of. A refusing group was seen well, and may since be seen only in part."""
+        refusing = [group for until, group in self._refusals if now < until]
+        return [known.group for known in self.groups(now)] + refusing
+
     def named(self, group_id: str) -> KnownGroup | None:
         return self._known.get(group_id)
 
@@ -149,6 +156,10 @@ class Room:
     def is_free(self, place: complex) -> bool:
         """Whether the map, if there is one, has room for the robot there."""
         return self.floor is None or self.floor.is_free(place, self.settings.robot_radius)
+
+    def is_way_free(self, start: complex, end: complex) -> bool:
+        steps = math.ceil(abs(end - start) / WAY_STEP)
+        return all(self.is_free(start + (end - start) * (i + 1) / steps) for i in range(steps))
 
     def _report(self, now: float, group: Group) -> KnownGroup:
         known = self._known.setdefault(group.id, KnownGroup(Opening(group, 0.0, None), now, now))

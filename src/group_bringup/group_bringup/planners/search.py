@@ -4,9 +4,9 @@ import cmath
 import math
 
 from group_bringup.planners.leg import Leg
+from group_bringup.planners.lookouts import choose_lookout
 from group_bringup.planners.room import Room
 from group_bringup.planners.states import Navigation
-from group_bringup.planners.viewpoints import choose_lookout
 from group_perception.results import Pose
 
 TURNS = 7

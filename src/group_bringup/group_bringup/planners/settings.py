@@ -23,7 +23,7 @@ class JoinSettings(Settings):
         300.0, "Seconds for which a refusing group is left alone.", between=(0.0, MAX_TIMEOUT)
     )
     search_radius: float = setting(
-        3.0, "Metres to drive for a new look round; 0 only turns on the spot.", between=(0.0, 20.0)
+        4.0, "Metres to drive for a new look round; 0 only turns on the spot.", between=(0.0, 20.0)
     )
     timeout: float = setting(
         300.0, "Seconds for a goal that sets no timeout.", between=(1.0, MAX_TIMEOUT)

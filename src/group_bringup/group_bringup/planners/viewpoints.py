@@ -1,4 +1,4 @@
-"""Where to stand: to see a group and be seen by it, or to look for more groups."""
+"""Where to stand, to see a group and be seen by it."""
 
 import cmath
 import math
@@ -24,10 +24,14 @@ def angle_between(one: float, other: float) -> float:
     return abs(math.remainder(one - other, math.tau))
 
 
-def can_stand(room: Room, now: float, place: complex, visiting: Group | None = None) -> bool:
+def is_viewpoint(room: Room, now: float, place: complex, group: Group) -> bool:
+    """Whether the robot can stand there, clear of other groups, with no wall before this one."""
     least = room.settings.robot_radius + ELBOW_ROOM
-    near = (known.group for known in room.groups(now) if outside(known.group, place) < least)
-    return all(visiting and is_same(group, visiting) for group in near) and room.is_free(place)
+    if any(outside(g, place) < least and not is_same(g, group) for g in room.rings(now)):
+        return False
+    # Not up to the ring, since a map that is still being made has the people in it.
+    inward = cmath.rect(outside(group, place) - least, cmath.phase(group.center - place))
+    return room.is_free(place) and room.is_way_free(place, place + inward)
 
 
 def choose_bearing(
@@ -46,25 +50,6 @@ def choose_bearing(
 
     for bearing in sorted((own + math.tau * i / BEARINGS for i in range(BEARINGS)), key=cost):
         is_new = all(angle_between(bearing, other) > NEW_VIEW for other in tried)
-        if is_new and can_stand(room, now, group.center + cmath.rect(reach, bearing), group):
+        if is_new and is_viewpoint(room, now, group.center + cmath.rect(reach, bearing), group):
             return bearing
     return None
-
-
-def choose_lookout(
-    room: Room, now: float, robot: complex, lookouts: Sequence[complex]
-) -> complex | None:
-    """A place far from those where the robot has looked round, yet near the people it knows of.
-
-    From there it sees behind other groups, and sees a pair that stood in line as two.
-    """
-    radius = room.settings.search_radius
-    people = [known.group.center for known in room.groups(now)] or lookouts[:1]
-    middle = sum(people) / len(people)
-    merits = {}
-    for index in range(BEARINGS):
-        place = robot + cmath.rect(radius, math.tau * index / BEARINGS)
-        novelty = min(abs(place - lookout) for lookout in lookouts)
-        if novelty > radius / 2 and can_stand(room, now, place):
-            merits[place] = novelty - abs(place - middle)
-    return max(merits, key=merits.__getitem__, default=None)

@@ -13,7 +13,7 @@ from group_bringup.planners.room import (
     outside,
 )
 from group_bringup.planners.states import Navigation, Outcome, State
-from group_bringup.planners.viewpoints import angle_between, can_stand, choose_bearing, facing
+from group_bringup.planners.viewpoints import angle_between, choose_bearing, facing, is_viewpoint
 from group_perception.results import Behavior, Group, Pose, Reason
 
 VIEWPOINTS, ENTRIES = 3, 5
@@ -100,7 +100,7 @@ class Visit:
         bearing = cmath.phase(gap.position - self.group.center)
         if is_in_line:
             self.state, self._leg = State.ENTERING, Leg(now, robot, gap)
-        elif can_stand(self._room, now, self._viewpoint(bearing).position, self.group):
+        elif is_viewpoint(self._room, now, self._viewpoint(bearing).position, self.group):
             self._head_for(robot, bearing, State.APPROACHING)
         else:
             return False
@@ -134,7 +134,7 @@ class Visit:
             > SLACK / 2
         ):
             self._leg.goal = viewpoint
-        elif not can_stand(self._room, now, self._leg.goal.position, self.group):
+        elif not is_viewpoint(self._room, now, self._leg.goal.position, self.group):
             self._try_another_viewpoint(robot)
 
     def _try_another_viewpoint(self, robot: Pose) -> None:

@@ -1,6 +1,7 @@
 """A group around the origin that reacts, once, to where a robot goes."""
 
 import cmath
+import math
 
 import numpy as np
 from numpy.random import Generator
@@ -40,12 +41,18 @@ class ReactingGroup:
         size: int | None = None,
         gap: float = GAP,
         span: int | None = None,
+        has_one_side: bool = True,
     ) -> None:
-        """Motion is planned for `span` of the `times` at once, or for them all."""
+        """Motion is planned for `span` of the `times` at once, or for them all.
+
+        Without `has_one_side`, the robot need not come from the formation's bearing.
+        """
         self.label, self.style = label, ""
         self.reaction: Reaction | None = None
         self._seed, self._sensor, self._times, self._gap = seed, sensor, times, gap
         self._group = StandingGroup(seed, size=size)
+        if not has_one_side:  # Reactions take whoever departs to stand on the far side.
+            self._group.habits = self._group.habits._replace(departure=math.inf)
         self.formation = self._group.formation
         self.center, self.radius = ring(self.formation.places.tolist())
         self._notice_within = self._delay = 0.0

@@ -73,7 +73,11 @@ class SimulatedRoom(Base):
             label = "accommodate" if rng.random() < WELCOMING else "ignore"
             own_seed, size = int(rng.integers(2**32, 2**48)), int(rng.integers(2, 7))
             span = round(_SPAN * camera.rate)
-            groups.append(ReactingGroup(own_seed, label, sensor, self._times, size=size, span=span))
+            groups.append(
+                ReactingGroup(
+                    own_seed, label, sensor, self._times, size=size, span=span, has_one_side=False
+                )
+            )
             groups[-1].draw_attention(rng)
         self.side, (start, *places) = _lay_out(rng, [group.radius for group in groups])
         turns = np.exp(1j * rng.uniform(0, math.tau, len(groups))).tolist()
