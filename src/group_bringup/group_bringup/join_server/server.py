@@ -30,7 +30,6 @@ MESSAGES = {
     Outcome.NO_VERDICT: "No viewpoint gave a lasting verdict; see the node's diagnostics.",
     Outcome.UNREACHABLE: "Nav2 or the map allowed no way to a viewpoint, or into the gap.",
     Outcome.NO_GROUP: "No such group was found.",
-    Outcome.TIMED_OUT: "The time ran out.",
     Outcome.STALE_INPUT: "Nothing arrives on group_openings.",
     Outcome.NO_NAVIGATION: "navigate_to_pose takes no goal; is Nav2 active?",
     Outcome.CANCELED: "The goal was canceled.",
@@ -125,7 +124,10 @@ class JoinServer:
         robot, frame = self._locate_robot(now)
         goal = joiner.step(now, robot, self.navigator.progress)
         self.navigator.go(now, goal and transformed(goal, frame))
-        if joiner.outcome is not None:
+        if joiner.outcome is Outcome.TIMED_OUT:
+            refusals = sum(visit.outcome is Outcome.REFUSED for visit in joiner.visits)
+            self._end(joiner.outcome, f"The time ran out. Groups that refused: {refusals}.")
+        elif joiner.outcome is not None:
             self._end(joiner.outcome, self._problem * (joiner.outcome is Outcome.STALE_INPUT))
         elif self.navigator.is_unavailable(now):
             self._end(Outcome.NO_NAVIGATION)

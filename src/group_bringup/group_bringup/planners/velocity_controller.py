@@ -103,7 +103,7 @@ def _round(group: Group, robot: complex, goal: complex) -> complex:
     outward, orbit = cmath.rect(1, cmath.phase(goal - group.center)), group.radius + BERTH
     place, end = (robot - group.center) / outward, abs(goal - group.center)
     if end < orbit:
-        is_clear = place.real > 0 and abs(place.imag) < LANE + 0.6 * abs(place.real - end)
+        is_clear = place.real > 0 and abs(place.imag) < LANE + 0.7 * abs(place.real - end)
     else:
         way = end - place
         nearest = place + way * min(max(-(place / way).real, 0.0), 1.0)

@@ -24,8 +24,10 @@ UNKNOWN_LASTS = 5.0
 """Seconds at a viewpoint without any verdict, after which another is tried."""
 PAUSE = 3.0
 """Seconds that the robot stands on its way in, for a welcome to return or the gap to widen."""
-IN_LINE = 0.5
-"""Radians off the way in from which the camera keeps the group in view while going in."""
+IN_LINE, OUT_OF_LINE = 0.7, 1.1
+"""Radians off the way in within which the robot sets out for the gap, and past which it stops."""
+LINGERS = 4.0
+"""Seconds near a viewpoint that count as arriving. Controllers stall on short sideways goals."""
 SLACK, LOOKS_AT = 0.4, 0.4
 """Metres and radians by which the robot may be off its viewpoint."""
 ON_RING = 0.3
@@ -42,10 +44,12 @@ class Visit:
         self._bearing: float | None = None
         """From the group's centre to the viewpoint."""
         self._leg: Leg | None = None
+        self._turn: Leg | None = None
+        """The newest leg that only turns the robot."""
         self._entries = 0
         self._failure = Outcome.UNREACHABLE
         self._now = self._since = self._last_verdict = self._ignored_for = 0.0
-        self._deadline = math.inf
+        self._deadline = self._near_since = math.inf
 
     def step(self, now: float, robot: Pose, navigation: Navigation) -> Pose | None:
         known, elapsed, self._now = self._room.find(self.group), min(now - self._now, STALE), now
@@ -61,7 +65,7 @@ class Visit:
             if self.state is State.WAITING:
                 self._wait(robot, known, progress, elapsed)
             else:
-                self._approach(robot, progress)
+                self._approach(robot, known, progress)
         return self._leg.goal if self._leg and self.outcome is None else None
 
     @property
@@ -74,6 +78,25 @@ class Visit:
     def _head_for(self, robot: Pose, bearing: float | None, state: State) -> None:
         self.state, self._bearing = state, bearing
         self._leg = None if bearing is None else Leg(self._now, robot, self._viewpoint(bearing))
+        self._near_since = math.inf
+        # From any farther out, the group may not notice the robot.
+        is_near = outside(self.group, robot.position) < self._distance + SLACK / 2
+        if self._leg and is_near and abs(self._leg.goal.position - robot.position) < SLACK:
+            self._start_waiting()
+
+    def _start_waiting(self) -> None:
+        now, patience = self._now, self._room.settings.wait_for_welcome
+        self.state, self._leg, self._ignored_for = State.WAITING, None, 0.0
+        self._since = self._last_verdict = now
+        self._deadline = min(self._deadline, now + LONGEST + patience)
+
+    def _keep_facing(self, robot: Pose, progress: Navigation | None) -> None:
+        """Stand, and turn back to the group if need be."""
+        turned = facing(robot.position, self.group.center)
+        is_turning = self._leg is not None and self._leg is self._turn
+        if not (is_turning and progress is Navigation.UNDER_WAY):
+            is_averted = angle_between(robot.yaw, turned.yaw) > LOOKS_AT and not is_turning
+            self._leg = self._turn = Leg(self._now, robot, turned) if is_averted else None
 
     def _heed_waiting_pose(self, known: KnownGroup | None) -> None:
         """The node's own keeps clear of chairs and bystanders, which the robot knows nothing of."""
@@ -116,26 +139,40 @@ class Visit:
         way, outward = robot.position - gap.position, gap.position - self.group.center
         return abs(way) < ON_RING or angle_between(cmath.phase(way), cmath.phase(outward)) < within
 
-    def _approach(self, robot: Pose, progress: Navigation | None) -> None:
-        bearing, now = self._bearing, self._now
-        if bearing is None or self._leg is None:
+    def _approach(self, robot: Pose, known: KnownGroup | None, progress: Navigation | None) -> None:
+        now, leg = self._now, self._leg
+        if self._bearing is None or leg is None:
             self._try_another_viewpoint(robot)
-        elif progress is Navigation.ARRIVED:
-            self.state, self._leg, self._ignored_for = State.WAITING, None, 0.0
-            self._since = self._last_verdict = now
-            self._deadline = min(
-                self._deadline, now + LONGEST + self._room.settings.wait_for_welcome
-            )
+            return
+        left = abs(leg.goal.position - robot.position)
+        self._near_since = min(self._near_since, now) if left < SLACK else math.inf
+        if progress is Navigation.ARRIVED or now - self._near_since > LINGERS:
+            self._start_waiting()
         elif progress is Navigation.FAILED:
-            self._tried.append(bearing)
+            self._tried.append(self._bearing)
             self._head_for(robot, None, self.state)
-        elif (
-            abs((viewpoint := self._viewpoint(bearing)).position - self._leg.goal.position)
-            > SLACK / 2
-        ):
-            self._leg.goal = viewpoint
-        elif not is_viewpoint(self._room, now, self._leg.goal.position, self.group):
+        elif not is_viewpoint(self._room, now, leg.goal.position, self.group):
             self._try_another_viewpoint(robot)
+        elif left > SLACK:
+            if (bearing := self._bearing_of_welcome(robot, known)) is not None:
+                self._bearing = bearing
+            viewpoint = self._viewpoint(self._bearing)
+            if abs(viewpoint.position - leg.goal.position) > SLACK / 2:
+                leg.goal = viewpoint
+
+    def _bearing_of_welcome(self, robot: Pose, known: KnownGroup | None) -> float | None:
+        """Of the gap, if the robot can still line up with it and keep the group in view."""
+        if (gap := self._gap(known)) is None:
+            return None
+        bearing = cmath.phase(gap.position - self.group.center)
+        place = self._viewpoint(bearing).position
+        course, sight = (cmath.phase(end - robot.position) for end in (place, self.group.center))
+        is_in_view = angle_between(course, sight) < LOOKS_AT
+        return (
+            bearing
+            if is_in_view and is_viewpoint(self._room, self._now, place, self.group)
+            else None
+        )
 
     def _try_another_viewpoint(self, robot: Pose) -> None:
         room, tried = self._room, self._tried
@@ -169,10 +206,8 @@ class Visit:
             self._try_another_viewpoint(robot)
         elif abs(too_near) > SLACK + ON_RING:
             self._head_for(robot, own, State.BACKING_OFF if too_near > 0 else State.APPROACHING)
-        elif progress:
-            self._leg = self._leg if progress is Navigation.UNDER_WAY else None
-        elif angle_between(robot.yaw, own + math.pi) > LOOKS_AT:
-            self._leg = Leg(now, robot, facing(robot.position, self.group.center))
+        else:
+            self._keep_facing(robot, progress)
 
     def _enter(self, robot: Pose, known: KnownGroup | None, progress: Navigation | None) -> None:
         now, gap, leg = self._now, self._gap(known), self._leg
@@ -183,11 +218,15 @@ class Visit:
             # The navigator may still have to turn the robot to the group.
             if progress is not Navigation.UNDER_WAY or now - known.heard > PAUSE:
                 self.outcome = Outcome.JOINED
-        elif gap is None or not self._is_in_line(robot, gap, 2 * IN_LINE):
-            self._leg = None
+        elif gap is None or not self._is_in_line(robot, gap, OUT_OF_LINE):
+            self._keep_facing(robot, progress)
             if behavior is Behavior.IGNORE or now - self._since > pause:
                 self._back_off(robot, Outcome.NO_VERDICT)
-        elif leg is None or (progress is not Navigation.UNDER_WAY and gap != leg.goal):
+        elif (
+            leg is None
+            or leg is self._turn
+            or (progress is not Navigation.UNDER_WAY and gap != leg.goal)
+        ):
             self._leg = Leg(now, robot, gap)
         elif progress is Navigation.UNDER_WAY:
             leg.goal, self._since = gap, now
