@@ -79,7 +79,7 @@ def test_refused_by_the_nearest_group_it_joins_the_next():
     party = Party({NEAR: IGNORE, FAR: WELCOME})
     assert party.join() is Outcome.JOINED
     assert [visit.group for visit in party.joiner.visits] == [NEAR, FAR]
-    assert outside(FAR, party.robot.position) == pytest.approx(0, abs=0.01)
+    assert outside(FAR, party.robot.position) == pytest.approx(-0.1, abs=0.01)
 
 
 def test_of_two_as_near_it_tries_the_more_open_first():
@@ -139,6 +139,14 @@ def test_it_lines_up_with_a_gap_on_another_side_before_going_in():
     assert party.join() is Outcome.JOINED
     way_in = [place - NEAR.center for state, place in party.log if state is State.ENTERING]
     assert all(abs(place.real) < 0.4 * place.imag for place in way_in)
+
+
+def test_it_lines_up_nearer_if_another_group_stands_before_the_gap():
+    other = FAR._replace(center=4 + 3.05j)
+    party = Party({NEAR: WELCOME, other: IGNORE})
+    party.gap_bearing = math.pi / 2
+    assert party.join("near") is Outcome.JOINED
+    assert party.nearest(other) > 0.6
 
 
 def test_a_refusal_outlasts_the_goal_and_every_id_but_not_its_time():

@@ -139,7 +139,7 @@ def test_welcomed_it_goes_in_and_succeeds(probe, scene):
         0, scene.group, "robot", Behavior.ACCOMMODATE, 1.0, Reason.NONE, approach=gap
     )
     result = scene.send(group_id="g1")
-    probe.spin_until(lambda: "map 10.0 1.2" in scene.driving, "the way in")
+    probe.spin_until(lambda: "map 10.0 1.3" in scene.driving, "the way in")
     joined = {"behavior": Behavior.UNKNOWN, "reason": Reason.NEWCOMER_JOINED, "ended": True}
     scene.decision = scene.decision._replace(**joined)
     scene.drives[-1].execute()

@@ -19,6 +19,9 @@ class JoinSettings(Settings):
     wait_for_welcome: float = setting(
         10.0, "Seconds to wait at a viewpoint for a lasting welcome.", between=(1.0, 600.0)
     )
+    overshoot: float = setting(
+        0.1, "Metres past a gap at which to aim, since Nav2 stops short.", between=(0.0, 0.2)
+    )
     refusal_memory: float = setting(
         300.0, "Seconds for which a refusing group is left alone.", between=(0.0, MAX_TIMEOUT)
     )

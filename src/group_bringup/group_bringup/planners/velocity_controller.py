@@ -37,6 +37,7 @@ class Velocity(NamedTuple):
 class ExampleSettings(JoinSettings):
     # With no obstacle avoidance, it should drive only to where it has seen people.
     search_radius: float = setting(0.0, "Metres to drive for a new look round.", between=(0, 20))
+    overshoot: float = setting(0.0, "Metres past a gap at which to aim.", between=(0.0, 0.2))
     enable_stamped_cmd_vel: bool = setting(False, "Publish TwistStamped, and not Twist.")
 
 

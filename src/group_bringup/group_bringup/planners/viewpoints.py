@@ -10,6 +10,8 @@ from group_perception.results import Group, Pose
 BEARINGS = 24
 NEW_VIEW = 0.75
 """Radians round a group that give another view of it."""
+ASLANT = 0.5
+"""Radians off the way in at which to line up, if straight out is taken."""
 ELBOW_ROOM = 0.5
 """Metres between the robot's body and the ring of a group that it is not visiting."""
 ENTRY_WORTH = 1.0
@@ -52,4 +54,18 @@ def choose_bearing(
         is_new = all(angle_between(bearing, other) > NEW_VIEW for other in tried)
         if is_new and is_viewpoint(room, now, group.center + cmath.rect(reach, bearing), group):
             return bearing
+    return None
+
+
+def choose_line_up(
+    room: Room, now: float, robot: complex, group: Group, gap: Pose, distance: float
+) -> complex | None:
+    """A viewpoint before the gap: `distance` from it and straight out, or as nearly as may be."""
+    outward = cmath.rect(1, cmath.phase(gap.position - group.center))
+    aside = math.copysign(ASLANT, ((robot - group.center) / outward).imag)
+    for reach in (distance, 0.6 * distance):
+        for angle in (0.0, aside, -aside):
+            place = gap.position + outward * cmath.rect(reach, angle)
+            if is_viewpoint(room, now, place, group):
+                return place
     return None

@@ -13,7 +13,13 @@ from group_bringup.planners.room import (
     outside,
 )
 from group_bringup.planners.states import Navigation, Outcome, State
-from group_bringup.planners.viewpoints import angle_between, choose_bearing, facing, is_viewpoint
+from group_bringup.planners.viewpoints import (
+    angle_between,
+    choose_bearing,
+    choose_line_up,
+    facing,
+    is_viewpoint,
+)
 from group_perception.results import Behavior, Group, Pose, Reason
 
 VIEWPOINTS, ENTRIES = 3, 5
@@ -120,19 +126,24 @@ class Visit:
             waited = now - max(self._since, known.welcome_counts_from)
             if self.state is not State.WAITING or waited < MAKING_ROOM:
                 return False
-        bearing = cmath.phase(gap.position - self.group.center)
         if is_in_line:
             self.state, self._leg = State.ENTERING, Leg(now, robot, gap)
-        elif is_viewpoint(self._room, now, self._viewpoint(bearing).position, self.group):
-            self._head_for(robot, bearing, State.APPROACHING)
+        elif place := choose_line_up(
+            self._room, now, robot.position, self.group, gap, self._distance
+        ):
+            self._distance = outside(self.group, place)
+            self._head_for(robot, cmath.phase(place - self.group.center), State.APPROACHING)
         else:
             return False
         self._entries, self._since = self._entries + 1, now
         return True
 
     def _gap(self, known: KnownGroup | None) -> Pose | None:
-        """Where a lasting welcome says to stand, unless that is in a wall."""
+        """Where to aim on a lasting welcome, unless that is in a wall."""
         gap = known.welcome(self._now) if known else None
+        # A pose off the ring is already as near to people as it may be.
+        if gap and outside(self.group, gap.position) < ON_RING / 2:
+            gap = Pose(gap.position + cmath.rect(self._room.settings.overshoot, gap.yaw), gap.yaw)
         return gap if gap and self._room.is_free(gap.position) else None
 
     def _is_in_line(self, robot: Pose, gap: Pose, within: float) -> bool:
