@@ -5,14 +5,11 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from group_perception.grouping.geometry import BODY_RADIUS, SWAY, first_clear
 from group_perception.results import Behavior, Group, Pose
 from group_perception.settings import PipelineSettings
 from group_perception.tracking.shift import Shift
 
-BODY_RADIUS = 0.25
-MAX_RETREAT = 1.5
-"""Metres by which a pose may move outward to clear people."""
-SWAY = 0.05
 JOIN_SLACK, WAIT_SLACK = 0.15, 0.4
 """Metres by which the ideal place must move before the pose follows."""
 HELD_SLACK = 0.5
@@ -84,7 +81,7 @@ class ApproachPlanner:
 
         people = [*around.members, *around.bystanders]
         # A new pose takes a margin, so that people's sway does not dislodge it at once.
-        place = _first_clear(center, bearing, distance, people, clearance + SWAY)
+        place = first_clear(center, bearing, distance, people, clearance + SWAY)
         if place is None:
             return None
         steady = previous and abs(previous.position - place) < slack
@@ -114,24 +111,6 @@ def _opened_gap(
             score += 0.6
         scored.append((score, middle))
     return max(scored)[1]
-
-
-def _first_clear(
-    center: complex, bearing: float, distance: float, people: Sequence[complex], clearance: float
-) -> complex | None:
-    outward = cmath.rect(1.0, bearing)
-    # Each person blocks one stretch of the ray; walk past those that cover the current place.
-    blocked = []
-    for person in people:
-        offset = (person - center) / outward
-        if abs(offset.imag) < clearance:
-            half = math.sqrt(clearance**2 - offset.imag**2)
-            blocked.append((offset.real - half, offset.real + half))
-    reach = distance
-    for near, far in sorted(blocked):
-        if near < reach < far:
-            reach = far
-    return center + outward * reach if reach - distance <= MAX_RETREAT else None
 
 
 def _is_clear(place: complex, people: Sequence[complex], clearance: float) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Collection, Mapping
 from enum import Enum, auto
 
 from group_perception.frames import SECOND
+from group_perception.grouping.geometry import joining_radius
 from group_perception.results import Group, Reason
 from group_perception.settings import PipelineSettings
 from group_perception.tracking.track import MIN_SPEED, PACE_TIME, WALKING_SPEED, Track
@@ -19,8 +20,6 @@ RETREAT = 1.0
 """Metres back from their nearest point at which they have left."""
 DWELL, EDGE_DWELL = 3 * SECOND // 2, 6 * SECOND
 RESUME_WITHIN = 5 * SECOND
-MIN_RING, ALONE, CHAIR = 0.6, 0.9, 0.45
-"""Metres to keep from a close pair's centre, from a person alone, and behind someone seated."""
 
 
 class Phase(Enum):
@@ -57,10 +56,7 @@ class Encounter:
         reaches = [abs(member.place - group.center) for member in members]
         self.group = group
         self._edge = min(max(EDGE, 0.6 * group.radius) + max(reaches) - group.radius, LOOSE_EDGE)
-        self.radius = max(group.radius, MIN_RING if len(members) > 1 else ALONE)
-        for member, reach in zip(members, reaches, strict=True):
-            if member.sitting > 0.5:
-                self.radius = max(self.radius, reach + CHAIR + robot_radius)
+        self.radius = joining_radius(group, members, robot_radius)
 
     def is_approached(self, settings: PipelineSettings) -> bool:
         """Whether a far newcomer has come near."""
