@@ -30,9 +30,10 @@ global_costmap:
 
 controller_server:
   ros__parameters:
-    # The stock 0.25 m is coarse next to a gap in a group.
+    # With the stock 0.25 m the robot stops short of a group, and MPPI may never reach 0.1 m.
     general_goal_checker:
       xy_goal_tolerance: 0.15
     # Only for DWB. It stops to turn at this distance, so with a larger one it never arrives.
+    # Put RotationShimController in front of DWB, which may dither when its path lies behind it.
     FollowPath:
       xy_goal_tolerance: 0.15

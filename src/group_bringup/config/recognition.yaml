@@ -60,7 +60,7 @@
     waiting_distance: 1.2
 
     # --- Nav2 (docs/planners.md) ---
-    # Publish a keepout mask that covers each group and opens where the robot is welcome.
+    # Publish a keepout mask that covers people and groups, and opens where the robot is welcome.
     keepout: false
     # The OccupancyGrid topic whose origin, size and resolution the mask takes. Empty for none.
     keepout_map: map
