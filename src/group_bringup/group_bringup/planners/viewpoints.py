@@ -58,9 +58,10 @@ def choose_bearing(
 
 
 def choose_line_up(
-    room: Room, now: float, robot: complex, group: Group, gap: Pose, distance: float
+    room: Room, now: float, robot: complex, group: Group, gap: Pose
 ) -> complex | None:
-    """A viewpoint before the gap: `distance` from it and straight out, or as nearly as may be."""
+    """A viewpoint before the gap: straight out at the waiting distance, or as nearly as may be."""
+    distance = room.settings.waiting_distance
     outward = cmath.rect(1, cmath.phase(gap.position - group.center))
     aside = math.copysign(ASLANT, ((robot - group.center) / outward).imag)
     for reach in (distance, 0.6 * distance):

@@ -128,9 +128,7 @@ class Visit:
                 return False
         if is_in_line:
             self.state, self._leg = State.ENTERING, Leg(now, robot, gap)
-        elif place := choose_line_up(
-            self._room, now, robot.position, self.group, gap, self._distance
-        ):
+        elif place := choose_line_up(self._room, now, robot.position, self.group, gap):
             self._distance = outside(self.group, place)
             self._head_for(robot, cmath.phase(place - self.group.center), State.APPROACHING)
         else:
@@ -178,15 +176,13 @@ class Visit:
         bearing = cmath.phase(gap.position - self.group.center)
         place = self._viewpoint(bearing).position
         course, sight = (cmath.phase(end - robot.position) for end in (place, self.group.center))
-        is_in_view = angle_between(course, sight) < LOOKS_AT
-        return (
-            bearing
-            if is_in_view and is_viewpoint(self._room, self._now, place, self.group)
-            else None
-        )
+        if angle_between(course, sight) > LOOKS_AT:
+            return None
+        return bearing if is_viewpoint(self._room, self._now, place, self.group) else None
 
     def _try_another_viewpoint(self, robot: Pose) -> None:
         room, tried = self._room, self._tried
+        self._distance = room.settings.waiting_distance
         bearing = choose_bearing(room, self._now, robot.position, self.group, self._reach, tried)
         if bearing is None or len(tried) >= VIEWPOINTS:
             self.outcome = self._failure
@@ -205,11 +201,10 @@ class Visit:
         if behavior is Behavior.IGNORE:
             self._ignored_for += elapsed
         is_welcome = behavior is Behavior.ACCOMMODATE
-        has_waited = now - self._since > patience + is_welcome * (
-            DOUBTFUL_WELCOME_LASTS + MAKING_ROOM
-        )
+        grace = DOUBTFUL_WELCOME_LASTS + MAKING_ROOM if is_welcome else 0.0
+        has_waited = now - self._since > patience + grace
         too_near = self._reach - abs(robot.position - self.group.center)
-        if has_waited and self._ignored_for > patience / 2:
+        if has_waited and not is_welcome and self._ignored_for > patience / 2:
             self.outcome = Outcome.REFUSED
         elif has_waited or now - self._last_verdict > UNKNOWN_LASTS:
             self._failure = Outcome.UNREACHABLE if is_welcome else Outcome.NO_VERDICT
@@ -247,5 +242,5 @@ class Visit:
             self._back_off(robot, Outcome.UNREACHABLE)
 
     def _back_off(self, robot: Pose, failure: Outcome) -> None:
-        self._failure = failure
+        self._failure, self._distance = failure, self._room.settings.waiting_distance
         self._head_for(robot, cmath.phase(robot.position - self.group.center), State.BACKING_OFF)
