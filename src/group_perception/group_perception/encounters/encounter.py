@@ -7,6 +7,7 @@ from collections.abc import Collection, Mapping
 from enum import Enum, auto
 
 from group_perception.frames import SECOND
+from group_perception.grouping.geometry import joining_radius
 from group_perception.results import Group, Reason
 from group_perception.settings import PipelineSettings
 from group_perception.tracking.track import MIN_SPEED, PACE_TIME, WALKING_SPEED, Track
@@ -19,8 +20,6 @@ RETREAT = 1.0
 """Metres back from their nearest point at which they have left."""
 DWELL, EDGE_DWELL = 3 * SECOND // 2, 6 * SECOND
 RESUME_WITHIN = 5 * SECOND
-MIN_RING, ALONE, CHAIR = 0.6, 0.9, 0.45
-"""Metres to keep from a close pair's centre, from a person alone, and behind someone seated."""
 
 
 class Phase(Enum):
@@ -57,10 +56,7 @@ class Encounter:
         reaches = [abs(member.place - group.center) for member in members]
         self.group = group
         self._edge = min(max(EDGE, 0.6 * group.radius) + max(reaches) - group.radius, LOOSE_EDGE)
-        self.radius = max(group.radius, MIN_RING if len(members) > 1 else ALONE)
-        for member, reach in zip(members, reaches, strict=True):
-            if member.sitting > 0.5:
-                self.radius = max(self.radius, reach + CHAIR + robot_radius)
+        self.radius = joining_radius(group, members, robot_radius)
 
     def is_approached(self, settings: PipelineSettings) -> bool:
         """Whether a far newcomer has come near."""
@@ -114,8 +110,10 @@ class Encounter:
             return Phase.LEFT, 0
         if settings.roles_are_fixed:
             return Phase.NEAR, 0
+        is_counted_in = any(member in company for member in self.group.member_ids)
         if self.phase is Phase.JOINED:
-            return Phase.LEFT if distance > RETREAT else Phase.JOINED, DWELL
+            reach = RETREAT if self.asks or is_counted_in else self._edge
+            return Phase.LEFT if distance > reach else Phase.JOINED, DWELL
 
         self._closest = min(self._closest, distance)
         facing = self._inward(self.newcomer.sighting.facing).real
@@ -134,7 +132,7 @@ class Encounter:
             # Someone whom the ring has widened to reach may still want to step in.
             has_stepped_in = distance + max(self.radius - self._first_radius, 0.0) < ON_RING / 2
             return Phase.JOINED, DWELL if has_stepped_in else EDGE_DWELL
-        is_with_others = bool(company) and not any(m in company for m in self.group.member_ids)
+        is_with_others = bool(company) and not is_counted_in
         has_turned_away = facing < -0.3 and distance > RETREAT
         return Phase.LEFT if is_with_others or has_turned_away else Phase.NEAR, DWELL
 
