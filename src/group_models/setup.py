@@ -4,7 +4,7 @@ PACKAGE = "group_models"
 
 setup(
     name=PACKAGE,
-    version="0.2.0",
+    version="0.3.0",
     packages=find_packages(),
     package_data={PACKAGE: ["layouts/*.yaml", "weights/*.npz", "py.typed"]},
     data_files=[
