@@ -22,7 +22,7 @@ JOINTS = (
 FACELESS = Layout("faceless", JOINTS)
 MOVES = {"reach": ("right_hand", 0.6, 0.4), "kick": ("left_foot", 0.7, 0.5)}
 QUICK = ["--geometry-epochs", "3", "--epochs", "1", "--bodies-per-batch", "1", "--width", "0.25"]
-QUICK += ["--no-refit", "--learning-rate", "0.01"]
+QUICK += ["--no-refit", "--gesture-epochs", "1", "--learning-rate", "0.01"]
 
 
 def clip(action, actor, random, frames=8, distance=1.2):

@@ -112,9 +112,10 @@ def _approach_features(history: History, present: Floats) -> Floats:
     return np.concatenate([members, repeated], axis=2, dtype=np.float32)
 
 
-_MEASURES = 11
+_MEASURES, _STANCES = 11, 9
+"""Of a member at one time, and how many of those mean something by themselves."""
 _CHANGES = _MEASURES * (RESTLESS - 1)
-_CONTEXT = 31
+_CONTEXT = _STANCES + 24
 _FROM_BASELINE = np.delete(np.eye(RESTLESS) - np.eye(RESTLESS)[BASELINE, :, None], BASELINE, axis=1)
 """Subtracts the baseline's column from each other one."""
 _AIM = 4.0
@@ -130,55 +131,58 @@ def _reaction_features(history: History, present: Floats) -> Floats:
     changes are 0, whatever room there was and however the newcomer came.
     """
     members, newcomer = history[:, 1:], history[:, :1, POSITION, :1]
-    poses = members[..., :RESTLESS]
-    position = poses[:, :, POSITION]
+    position, headings = members[:, :, POSITION, :RESTLESS], members[:, :, FACING:, :RESTLESS]
     shares = (present / present.sum(axis=1, keepdims=True, dtype=np.float64))[:, None]
     center = shares @ position[..., BASELINE, None]
     axis = direction(newcomer - center).conj()
-    place = (position - center) * axis
+    place = (position - center) * axis  # The newcomer is on the positive x axis.
     sight = newcomer - position
-    ranges = np.abs(sight) + 0.3
-    looks = poses[:, :, FACING:] * direction(sight[..., :1]).conj()[..., None]
-    inward = poses[:, :, FACING] * axis * direction(-place[..., :1]).conj()
+    ranges, outward = np.abs(sight) + 0.3, np.abs(place)
+    looks = headings * direction(sight[..., :1]).conj()[..., None]
+    outward_now = place[..., :1] / (outward[..., :1] + 0.05)
 
     measures = np.empty((*present.shape, _MEASURES, RESTLESS))
     measures[:, :, 0] = aside = np.abs(place.imag)  # Out of the way in.
-    measures[:, :, 1] = aside / ranges * ranges[..., BASELINE, None]  # As the newcomer sees that.
+    measures[:, :, 1] = aside * (ranges[..., BASELINE, None] / ranges)  # As the newcomer sees it.
     measures[:, :, 2] = place.real
-    measures[:, :, 3] = np.abs(place)
-    measures[:, :, 4:6] = looks.real
-    measures[:, :, 6:8] = np.exp(_AIM * (looks.real - 1))
-    measures[:, :, 8] = inward.real
-    measures[:, :, 9:] = np.abs(poses[:, :, :GAZE] - poses[:, :, :GAZE, BASELINE, None])
-    changes = (measures @ _FROM_BASELINE).reshape(*present.shape, -1)
+    measures[:, :, 3] = outward
+    measures[:, :, 4:6] = cosines = looks.real
+    measures[:, :, 6:8] = np.exp(_AIM * cosines - _AIM)
+    measures[:, :, 8] = (headings[:, :, 0] * (axis * outward_now.conj())).real  # Turned away.
+    poses = members[:, :, :GAZE, :RESTLESS]
+    measures[:, :, _STANCES:] = np.abs(poses - poses[..., BASELINE, None])
+    changes = measures @ _FROM_BASELINE
 
-    features = np.empty((*present.shape, _CHANGES + _CONTEXT), np.float32)
-    features[..., :_CHANGES] = changes
-    context = features[..., _CHANGES:]
-    context[..., :9] = measures[:, :, :9, BRIEF]
-    context[..., 9] = 1 / ranges[..., NOW]
-    context[..., 10:16] = np.log(members[..., RESTLESS].copy().view(np.float64) + _STILL)
-    watched = members[:, :, POSITION, WATCHED]
-    context[..., 16], context[..., 17] = 1 / (1 + 0.3 * watched.real), np.tanh(watched.imag)
-    context[..., 18] = np.abs(poses[:, :, FACING, RECENT])
-    # A pose's one heading may be the head's, whose turn can be a mere glance.
-    neck = poses[:, :, GAZE, RECENT] - poses[:, :, FACING, RECENT]
-    context[..., 19] = np.tanh(100 * np.abs(neck))
-
-    context[..., 20] = flanks = _flanks(place[..., BASELINE], present)
-    context[..., 21:29] = (flanks[:, None] @ changes)[..., [0, 1, 2, 3, 5, 6, 7, 8]]
-    context[..., 29] = (shares @ changes)[..., 11]
-    # People who watch something else all miss the newcomer on the same side.
-    context[..., 30] = np.abs(shares @ looks[:, :, 1, BRIEF, None].imag)[..., 0]
-    return features
+    flanks = _flanks(place[..., BASELINE], present)
+    watched = members[:, :, POSITION, WATCHED, None]
+    facing, gaze = members[:, :, FACING, RECENT, None], members[:, :, GAZE, RECENT, None]
+    own = (
+        changes.reshape(*present.shape, _CHANGES),
+        measures[:, :, :_STANCES, BRIEF],
+        1 / ranges[..., :1],
+        np.log(members[..., RESTLESS].copy().view(np.float64) + _STILL),
+        3 / (3 + watched.real),
+        np.tanh(watched.imag),
+        np.abs(facing),
+        np.tanh(100 * np.abs(gaze - facing)),  # With one heading, a turn may be a mere glance.
+        flanks,
+    )
+    shared = (
+        flanks.swapaxes(1, 2) @ own[0][..., : 2 * (RESTLESS - 1)],  # How far the flanks part.
+        shares @ changes[:, :, 2, BRIEF, None],  # How far the whole group comes or goes.
+        # People who watch something else all miss the newcomer on the same side.
+        np.abs(shares @ looks.imag[:, :, 1, BRIEF, None]),
+    )
+    repeated = np.concatenate(shared, axis=2).repeat(present.shape[1], axis=1)
+    return np.concatenate([*own, repeated], axis=2, dtype=np.float32)
 
 
 def _flanks(place: History, present: Floats) -> NDArray[np.float64]:
     """About 1 for the member nearest to the way in on each side, and 0 for those behind them."""
-    nearness = np.exp(-4 * np.abs(np.angle(place + 0.01))) * present
+    nearness = (np.exp(-4 * np.abs(np.arctan2(place.imag, place.real + 0.01))) * present)[..., None]
     side = np.tanh(20 * place.imag)
-    alongside = (1 + side[..., None] * side[:, None]) @ nearness[..., None]
-    return nearness / np.maximum(alongside[..., 0] / 2, nearness + 1e-5)
+    alongside = (0.5 + 0.5 * side[..., None] * side[:, None]) @ nearness
+    return nearness / np.maximum(alongside, nearness + 1e-5)
 
 
 class FeatureSet(NamedTuple):

@@ -26,6 +26,8 @@ GESTURE_SHARE = 0.4
 CANDIDATES = 4
 RISING, FADING = 0.7 * RATE, 1.2 * RATE
 """Ticks after a gesture's start and end in which either answer is right."""
+ELEVATIONS, MANNER = (-0.2, 0.85), 0.15
+"""Radians added to a gesture's upper arm, and the deviation of what is added to any arm."""
 HANGING = 0.05
 """Metres above the hips up to which a hand makes no gesture."""
 _UP = 2
@@ -76,8 +78,10 @@ class GestureClips:
             example, person, first = self._draw(random)
             clip = self._clip(example, person, first)
             clip = mirror(clip, self._joints) if random.random() < 0.5 else clip
-            clips.append(augmenter.body(clip, self._joints))
             truth = _truth(example, person, first + moments)
+            elevation = random.uniform(*ELEVATIONS) if truth.any() else random.normal(0, MANNER)
+            clip = self._hold_arms(clip, elevation, random.normal(elevation / 4, MANNER))
+            clips.append(augmenter.body(clip, self._joints))
             # Nobody can tell a gesture whose hand is hidden, or of someone held out of view.
             is_held = (clip[moments, :, :_UP] == clip[moments - 4, :, :_UP]).all(axis=(1, 2))
             shows = (self._lift(clips[-1][moments]) > HANGING) & ~is_held
@@ -101,6 +105,19 @@ class GestureClips:
             first = int(random.choice(example.ticks)) - CLIP_TICKS // 2
             candidates.append((example, person, _fit(example, person, first)))
         return max(candidates, key=lambda each: self._lift(self._clip(*each)).mean())
+
+    def _hold_arms(self, clip: Floats, upper: float, fore: float) -> Floats:
+        """Pitch each raised upper arm and forearm by these radians, as another person might."""
+        for side in ("left", "right"):
+            rows = [self._joints.index(f"{side}_{joint}") for joint in _ARM]
+            arm = clip[:, rows]
+            raised = ((arm[:, 2, _UP] + HALF_TORSO) / (3 * HANGING)).clip(0, 1)
+            raised *= arm[..., VISIBLE].min(axis=1) > 0.99
+            bones = np.diff(arm[..., 0] + 1j * arm[..., _UP], axis=1)
+            moved = (bones * np.expm1(1j * raised[:, None] * (upper, fore))).cumsum(axis=1)
+            clip[:, rows[1:], 0] += moved.real
+            clip[:, rows[1:], _UP] += moved.imag
+        return clip
 
     def _lift(self, clip: Floats) -> Floats:
         """At each tick, the metres by which the higher visible hand is above the hips."""
