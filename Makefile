@@ -63,7 +63,7 @@ model: setup
 		echo "The shipped model needs the BVH recordings in $$folder, which are absent. Name their" \
 			"folders with MOTION=, or run 'make model MOTION=' for procedural bodies only."; \
 		exit 1; }; done
-	$(WORKSPACE) group-behavior train --simulated 12000 $(if $(MOTION),--motion $(MOTION)) \
-		--geometry-epochs 24 --epochs 2 --validation-share 0.05 --device cpu \
+	$(WORKSPACE) group-behavior train --simulated 9000 $(if $(MOTION),--motion $(MOTION)) \
+		--geometry-epochs 24 --epochs 1 --learning-rate 0.008 --validation-share 0.05 --device cpu \
 		--out runs/default --overwrite && \
 		group-behavior export runs/default --out src/group_models/group_models/weights/ag-gcn.npz

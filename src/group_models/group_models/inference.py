@@ -1,5 +1,6 @@
 """Loads a model by name or path, on the device that suits it."""
 
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Protocol
@@ -12,6 +13,7 @@ from group_models.backends.devices import DEVICES as DEVICES
 from group_models.backends.devices import check_device
 from group_models.backends.streams import EncoderStream, open_stream
 from group_models.backends.streams.fixed_people import FixedPeople
+from group_models.backends.streams.lingering import LingeringStream
 from group_models.errors import ModelError
 from group_models.geometric import GeometricRule
 from group_models.layouts import Layout
@@ -21,6 +23,7 @@ from group_models.relations import COLUMNS, FEATURE_SETS, Floats, History
 
 DEFAULT_MODEL = "ag-gcn"
 ACCOMMODATE, IGNORE = "accommodate", "ignore"
+GESTURE_WEIGHTS = "group_level.gestures.weight"
 SHIPPED = Path(__file__).with_name("weights")
 
 
@@ -52,7 +55,11 @@ class Model(Protocol):
 
 
 class NetworkModel:
-    def __init__(self, info: ModelInfo, backend: Backend, device: str) -> None:
+    def __init__(
+        self, info: ModelInfo, backend: Backend, device: str, gestures: Floats | None = None
+    ) -> None:
+        """With its `GESTURE_WEIGHTS`, a gesture lingers after it is seen."""
+        self._gestures = gestures
         self.name, self.trained_on, self.layout = info.name, info.trained_on, info.layout
         self.device = device
         self.embedding_size = info.architecture.embedding_size
@@ -63,10 +70,13 @@ class NetworkModel:
 
     def encoders(self) -> list[EncoderStream]:
         architecture = self._info.architecture
-        return [
+        streams = [
             open_stream(self._backend, architecture, len(self.layout.joints), encoder)
             for encoder in range(architecture.encoders)
         ]
+        if self._gestures is None:
+            return streams
+        return [LingeringStream(stream, self._gestures) for stream in streams]
 
     def classify(
         self, history: History, present: Floats, embeddings: Floats
@@ -90,7 +100,8 @@ def load_model(model: str | Path = DEFAULT_MODEL, device: str = "auto") -> Model
             f"The model {path} tells {', '.join(map(str, file.info.classes))} apart,"
             f" not {ACCOMMODATE} and {IGNORE}."
         )
-    return start_model(path, file, device, NetworkModel, _warm_up)
+    build = partial(NetworkModel, gestures=file.weights.get(GESTURE_WEIGHTS))
+    return start_model(path, file, device, build, _warm_up)
 
 
 def find_model_file(model: str | Path) -> Path:

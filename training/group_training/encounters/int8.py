@@ -11,7 +11,7 @@ import onnx
 
 from group_models.backends.onnx_runtime import OnnxBackend
 from group_models.errors import ModelError
-from group_models.inference import NetworkModel
+from group_models.inference import GESTURE_WEIGHTS, NetworkModel
 from group_models.model_file import GROUP_GRAPH, ModelFile, ModelInfo
 from group_training.encounters.agreement import agreement, decide, scenes_with_joints
 from group_training.encounters.model_spec import LIVE_CLASSES
@@ -27,8 +27,9 @@ def with_int8_encoders(file: ModelFile[Any], scene_count: int = SCENES) -> Model
         raise ModelError(f"--int8 is for models of {' and '.join(LIVE_CLASSES)}; leave it out.")
     rounded = int8_graphs(file.graphs)
     scenes = scenes_with_joints(info.architecture.layout, scene_count)
+    gestures = file.weights.get(GESTURE_WEIGHTS)
     found, reference = (
-        decide(NetworkModel(info, OnnxBackend(graphs), "cpu"), scenes)
+        decide(NetworkModel(info, OnnxBackend(graphs), "cpu", gestures), scenes)
         for graphs in (rounded, file.graphs)
     )
     result = agreement(found, reference)

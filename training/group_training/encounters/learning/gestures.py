@@ -11,6 +11,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from group_models.backends.streams.lingering import Lingering
+from group_models.inference import GESTURE_WEIGHTS
 from group_models.networks import Network
 from group_models.networks.group_level import GESTURES, GroupEvidence
 from group_models.relations import RATE, Floats
@@ -152,7 +154,7 @@ def _truth(example: Example, person: int, ticks: np.ndarray) -> Floats:
 
 @torch.no_grad()
 def with_embeddings(example: Example, network: Network) -> Example:
-    """The example with what the encoder now makes of its members, so that it need not run again."""
+    """The example with what a stream now makes of its members, so that it need not run again."""
     bodies = {person: body for person, body in enumerate(example.bodies) if person and body}
     if not bodies:
         return example
@@ -163,6 +165,10 @@ def with_embeddings(example: Example, network: Network) -> Example:
     ticks = np.array([example.ticks - body.first_tick for body in bodies.values()])
     ticks = ticks.clip(-1, clips.shape[1] - 1)
     encoded = network.encoders[0](clips.to(device).float(), torch.tensor(ticks, device=device))
+    weights = network.get_parameter(GESTURE_WEIGHTS).cpu().numpy()
+    linger = Lingering(weights, network.architecture.period)
+    held = np.zeros((len(bodies), linger.gestures), np.float32)
     embeddings = np.zeros((len(example.ticks), len(example.bodies), encoded.shape[2]), np.float16)
-    embeddings[:, list(bodies)] = encoded.transpose(0, 1).half().cpu().numpy()
+    for moment, now in zip(embeddings, encoded.transpose(0, 1).float().cpu().numpy(), strict=True):
+        moment[list(bodies)], held = linger(now, held)
     return replace(example, embeddings=embeddings)
