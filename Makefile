@@ -64,6 +64,7 @@ model: setup
 			"folders with MOTION=, or run 'make model MOTION=' for procedural bodies only."; \
 		exit 1; }; done
 	$(WORKSPACE) group-behavior train --simulated 9000 $(if $(MOTION),--motion $(MOTION)) \
-		--geometry-epochs 24 --epochs 1 --learning-rate 0.008 --validation-share 0.05 --device cpu \
+		--gesture-epochs 16 --geometry-epochs 24 --epochs 1 --learning-rate 0.008 \
+		--validation-share 0.05 --device cpu \
 		--out runs/default --overwrite && \
 		group-behavior export runs/default --out src/group_models/group_models/weights/ag-gcn.npz

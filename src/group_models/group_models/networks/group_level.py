@@ -18,6 +18,8 @@ NO_GESTURE = 5.0
 """The logit against which gestures are set, so that an embedding of zeros shows none."""
 GESTURE_GAIN = 10.0
 """An embedding is a mean over all joints, and only a few of them gesture."""
+PRIOR = 3.0
+"""The logit of the last class, `ignore`: by definition that of a group that does nothing."""
 LEAST_PULL = 0.25
 """In logits. Members who have done nothing share the influence evenly, and not by their noise."""
 
@@ -132,6 +134,7 @@ class GroupEvidence(GroupLevel):
     """
 
     is_context: Tensor
+    prior: Tensor
 
     def __init__(self, architecture: Architecture, classes: int) -> None:
         super().__init__(architecture)
@@ -146,7 +149,7 @@ class GroupEvidence(GroupLevel):
         self.gates = nn.Linear(shared, cues)
         self.cues = nn.Linear(self.changes, cues, bias=False)
         self.classifier = nn.Linear(cues, classes, bias=False)
-        self.prior = nn.Parameter(torch.zeros(classes))
+        self.register_buffer("prior", PRIOR * torch.eye(classes)[-1], persistent=False)
 
     def gesture_logits(self, embeddings: Tensor) -> Tensor:
         """(..., gestures)."""

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from group_models.inference import IGNORE
-from group_models.networks.group_level import GroupEvidence
+from group_models.networks.group_level import GESTURE_GAIN, GroupEvidence
 from group_models.relations import BASELINE, POSITION, RESTLESS
 from group_training.encounters.examples.store import Example
 from group_training.encounters.learning.augmentation import Augmenter
@@ -23,13 +23,15 @@ from group_training.engine.schedule import GESTURES, Phase
 from group_training.engine.settings import AugmentationSettings, TrainingSettings
 from group_training.engine.trainer import Validation
 
-FALSE_WELCOME, NO_WELCOME = 4.0, 0.3
+FALSE_WELCOME, NO_WELCOME = 6.0, 2.0
 """The weights of a label's most welcoming moment, beside 1 for the mean over its moments."""
 JITTER = 0.1
 """Deviations of noise on the features, so that the model trusts no fine detail."""
-PHANTOM_SHARE, RESTLESS_GROUP = 0.12, 0.02
+PHANTOM_SHARE, RESTLESS_GROUP = 0.1, 0.02
 """So many groups whose places vary by more metres than this meet a newcomer from another side."""
 OTHER_SIDE = np.radians(65)
+STRAY_SHARE, STRAY_LOGIT, MOST_STRAY = 0.12, 3.0, 9.0
+"""Real talking hands look more like a beckon than simulated ones: how often, and by how much."""
 GESTURE_RATE, GESTURES_PER_STEP = 0.006, 8
 
 
@@ -94,12 +96,22 @@ class EvidenceTrainer(SkeletonTrainer):
         draws = [_maybe_phantom(draw, random) for draw in draws]
         batch = make_batch(draws, model_spec, device, Augmenter(self._augmentation, random))
         jitter = torch.randn_like(batch.relations[:, :1]) / self._level.feature_gain
-        batch = batch._replace(relations=batch.relations + JITTER * jitter)
+        relations = batch.relations + JITTER * jitter
+        batch = batch._replace(relations=relations, known=self._with_stray_hands(batch.known))
         with torch.autocast(device.type, torch.bfloat16, self.bf16 and len(batch.bodies) > 0):
             outputs = self._synchronised(*batch)[0].float()
         weights = self.class_weights.to(device)
         by_moment = functional.cross_entropy(*answers(outputs, draws, model_spec), weights)
         return by_moment + _peak_loss(outputs, draws)
+
+    @torch.no_grad()
+    def _with_stray_hands(self, embeddings: Tensor) -> Tensor:
+        """Make some people with joints seem to invite, for a whole draw and under either label."""
+        found = self._level.gesture_logits(embeddings)[..., :1]
+        stray = torch.empty_like(found[:, :1]).exponential_(1 / STRAY_LOGIT).clamp(max=MOST_STRAY)
+        strays = (torch.rand_like(stray) < STRAY_SHARE) & embeddings.any(dim=-1, keepdim=True)
+        one_logit = torch.linalg.pinv(self._level.gestures.weight)[:, 0] / GESTURE_GAIN
+        return embeddings + strays * (stray - found).relu() * one_logit
 
     def _validation(self, phase: Phase) -> Validation:
         draws = self._draws
