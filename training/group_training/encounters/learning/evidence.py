@@ -32,6 +32,8 @@ PHANTOM_SHARE, RESTLESS_GROUP = 0.1, 0.02
 OTHER_SIDE = np.radians(65)
 STRAY_SHARE, STRAY_LOGIT, MOST_STRAY = 0.12, 3.0, 9.0
 """Real talking hands look more like a beckon than simulated ones: how often, and by how much."""
+MOST_TEMPERATURE = 1.5
+"""Much more would leave a group that does nothing short of `IGNORE`."""
 GESTURE_RATE, GESTURES_PER_STEP = 0.006, 8
 
 
@@ -78,6 +80,8 @@ class EvidenceTrainer(SkeletonTrainer):
                 [with_embeddings(example, self.network) for example in part]
                 for part in self._split[:2]
             )
+        embedded = dict(zip(map(id, self._split.validation), validation, strict=True))
+        self._draws = [draw._replace(example=embedded[id(draw.example)]) for draw in self._draws]
         self._split = self._split._replace(training=training, validation=validation)
 
     def _batch_loss(self, phase: Phase, random: np.random.Generator) -> Tensor:
@@ -114,14 +118,19 @@ class EvidenceTrainer(SkeletonTrainer):
         return embeddings + strays * (stray - found).relu() * one_logit
 
     def _validation(self, phase: Phase) -> Validation:
+        """The temperature suits each label's most welcoming moment, which sets the verdict."""
         draws = self._draws
-        if phase.chooses:
+        if phase.bodies:
             draws = [d._replace(example=with_embeddings(d.example, self.network)) for d in draws]
         by_draw = logits(self.network, draws, self._model_spec, self._processes)
         outputs, truth = answers(by_draw, draws, self._model_spec)
-        temperature, loss = calibrate(outputs, truth, self.class_weights)
-        loss += _peak_loss(by_draw / temperature, draws).item()
-        return Validation(loss, (outputs.argmax(dim=1) == truth).float().mean().item(), temperature)
+        moments = (by_draw[..., 0] - by_draw[..., 1]).argmax(dim=1)
+        peaks, labels = by_draw[torch.arange(len(draws)), moments], truth[:: by_draw.shape[1]]
+        temperature = min(calibrate(peaks, labels, self.class_weights)[0], MOST_TEMPERATURE)
+        loss = functional.cross_entropy(outputs, truth, self.class_weights)
+        loss += _peak_loss(by_draw, draws)
+        accuracy = (outputs.argmax(dim=1) == truth).float().mean()
+        return Validation(loss.item(), accuracy.item(), temperature)
 
 
 def _maybe_phantom(draw: Draw, random: np.random.Generator) -> Draw:
