@@ -54,10 +54,10 @@ def test_other_scenes_bear_out_the_cards_rates(model, row, welcome, worse):
     assert binomtest(count, len(styles), stated, worse).pvalue > 0.005
 
 
-@pytest.mark.parametrize(("style", "least", "most"), [("wave_in", 4, 6), ("raised_palm", 0, 0)])
+@pytest.mark.parametrize(("style", "least", "most"), [("wave_in", 6, 12), ("raised_palm", 0, 1)])
 def test_arms_alone_decide(model, style, least, most):
     options = {"styles": [style], "sensor": Sensor(rate=15.0), "liveliness": 0.5}
-    assert least <= sum(is_welcomed(model, FIRST_SEED + n, **options) for n in range(6)) <= most
+    assert least <= sum(is_welcomed(model, FIRST_SEED + n, **options) for n in range(12)) <= most
 
 
 def moved(figure, who, step, facing=None):

@@ -48,7 +48,7 @@
     # Time constant of the probability, in seconds.
     smoothing: 0.1
     # A verdict needs this probability, and is held until it falls by `hysteresis`.
-    confidence: 0.8
+    confidence: 0.75
     hysteresis: 0.25
     # Seconds before IGNORE may be said of a group that is still more than 1.5 m away.
     patience: 3.0

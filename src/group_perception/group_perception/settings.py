@@ -53,7 +53,7 @@ class PipelineSettings(Settings):
     smoothing: float = setting(
         0.1, "Time constant of the probability, in seconds.", between=(0.0, 5.0)
     )
-    confidence: float = setting(0.8, "Probability that a verdict needs.", between=(0.5, 1.0))
+    confidence: float = setting(0.75, "Probability that a verdict needs.", between=(0.5, 1.0))
     hysteresis: float = setting(
         0.25, "How far below `confidence` a verdict is still held.", between=(0.0, 0.5)
     )
