@@ -11,6 +11,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from group_models.backends.streams.lingering import Lingering
+from group_models.inference import GESTURE_WEIGHTS
 from group_models.networks import Network
 from group_models.networks.group_level import GESTURES, GroupEvidence
 from group_models.relations import RATE, Floats
@@ -26,6 +28,8 @@ GESTURE_SHARE = 0.4
 CANDIDATES = 4
 RISING, FADING = 0.7 * RATE, 1.2 * RATE
 """Ticks after a gesture's start and end in which either answer is right."""
+ELEVATIONS, MANNER = (-0.2, 0.85), 0.15
+"""Radians added to a gesture's upper arm, and the deviation of what is added to any arm."""
 HANGING = 0.05
 """Metres above the hips up to which a hand makes no gesture."""
 _UP = 2
@@ -76,8 +80,10 @@ class GestureClips:
             example, person, first = self._draw(random)
             clip = self._clip(example, person, first)
             clip = mirror(clip, self._joints) if random.random() < 0.5 else clip
-            clips.append(augmenter.body(clip, self._joints))
             truth = _truth(example, person, first + moments)
+            elevation = random.uniform(*ELEVATIONS) if truth.any() else random.normal(0, MANNER)
+            clip = self._hold_arms(clip, elevation, random.normal(elevation / 4, MANNER))
+            clips.append(augmenter.body(clip, self._joints))
             # Nobody can tell a gesture whose hand is hidden, or of someone held out of view.
             is_held = (clip[moments, :, :_UP] == clip[moments - 4, :, :_UP]).all(axis=(1, 2))
             shows = (self._lift(clips[-1][moments]) > HANGING) & ~is_held
@@ -101,6 +107,19 @@ class GestureClips:
             first = int(random.choice(example.ticks)) - CLIP_TICKS // 2
             candidates.append((example, person, _fit(example, person, first)))
         return max(candidates, key=lambda each: self._lift(self._clip(*each)).mean())
+
+    def _hold_arms(self, clip: Floats, upper: float, fore: float) -> Floats:
+        """Pitch each raised upper arm and forearm by these radians, as another person might."""
+        for side in ("left", "right"):
+            rows = [self._joints.index(f"{side}_{joint}") for joint in _ARM]
+            arm = clip[:, rows]
+            raised = ((arm[:, 2, _UP] + HALF_TORSO) / (3 * HANGING)).clip(0, 1)
+            raised *= arm[..., VISIBLE].min(axis=1) > 0.99
+            bones = np.diff(arm[..., 0] + 1j * arm[..., _UP], axis=1)
+            moved = (bones * np.expm1(1j * raised[:, None] * (upper, fore))).cumsum(axis=1)
+            clip[:, rows[1:], 0] += moved.real
+            clip[:, rows[1:], _UP] += moved.imag
+        return clip
 
     def _lift(self, clip: Floats) -> Floats:
         """At each tick, the metres by which the higher visible hand is above the hips."""
@@ -135,7 +154,7 @@ def _truth(example: Example, person: int, ticks: np.ndarray) -> Floats:
 
 @torch.no_grad()
 def with_embeddings(example: Example, network: Network) -> Example:
-    """The example with what the encoder now makes of its members, so that it need not run again."""
+    """The example with what a stream now makes of its members, so that it need not run again."""
     bodies = {person: body for person, body in enumerate(example.bodies) if person and body}
     if not bodies:
         return example
@@ -146,6 +165,10 @@ def with_embeddings(example: Example, network: Network) -> Example:
     ticks = np.array([example.ticks - body.first_tick for body in bodies.values()])
     ticks = ticks.clip(-1, clips.shape[1] - 1)
     encoded = network.encoders[0](clips.to(device).float(), torch.tensor(ticks, device=device))
+    weights = network.get_parameter(GESTURE_WEIGHTS).cpu().numpy()
+    linger = Lingering(weights, network.architecture.period)
+    held = np.zeros((len(bodies), linger.gestures), np.float32)
     embeddings = np.zeros((len(example.ticks), len(example.bodies), encoded.shape[2]), np.float16)
-    embeddings[:, list(bodies)] = encoded.transpose(0, 1).half().cpu().numpy()
+    for moment, now in zip(embeddings, encoded.transpose(0, 1).float().cpu().numpy(), strict=True):
+        moment[list(bodies)], held = linger(now, held)
     return replace(example, embeddings=embeddings)
