@@ -6,7 +6,7 @@ import pytest
 from support.robot import WAITING, moved, seconds, through_camera, with_robot
 
 from group_models.inference import load_model
-from group_perception.outputs.keepout import find_zones
+from group_perception.outputs.keepout import find_layout
 from group_perception.outputs.snapshot import take_snapshot
 from group_perception.pipeline import Pipeline
 from group_perception.results import Behavior, Reason
@@ -27,7 +27,7 @@ def groups_over_time(frames):
     pipeline = Pipeline(MODEL)
     for frame in frames:
         pipeline.step(frame)
-        zones = find_zones(take_snapshot(pipeline, "map"), "robot", 0.3)
+        zones = find_layout(take_snapshot(pipeline, "map"), "robot", 0.3).groups
         assert len(zones) == len(pipeline.groups)
         yield seconds(frame.stamp), pipeline.groups
 
