@@ -23,10 +23,11 @@ def bodies_of(person_at, ticks=200):
 
 
 def test_a_step_back_shows_and_then_fades():
-    moved = bodies_of(lambda tick: skeleton("b", 2 - 0.2j * (tick >= 40), np.pi / 2))[..., 4:]
+    # A longer step within one frame would be undone as the tracker's mistake.
+    moved = bodies_of(lambda tick: skeleton("b", 2 - 0.1j * (tick >= 40), np.pi / 2))[..., 4:]
     assert np.abs(moved[:40]).max() < 1e-6
     # One time constant, 0.6 s, after the step.
-    assert moved[63] == pytest.approx(np.tile([-0.2 / np.e, 0], (17, 1)), abs=1e-5)
+    assert moved[63] == pytest.approx(np.tile([-0.1 / np.e, 0], (17, 1)), abs=1e-5)
     assert np.abs(moved[-1]).max() < 1e-3
 
 

@@ -11,7 +11,7 @@ from group_models.backends.onnx_runtime import OnnxBackend
 from group_models.backends.pytorch import TorchBackend, restore_network
 from group_models.backends.streams import open_stream
 from group_models.errors import ModelError
-from group_models.inference import NetworkModel, find_model_file, load_model
+from group_models.inference import GESTURE_WEIGHTS, NetworkModel, find_model_file, load_model
 from group_models.model_file import read_model_file, write_model_file
 from group_perception.pipeline import Pipeline
 from group_training.engine import export as exporting
@@ -94,7 +94,9 @@ def test_the_pipeline_decides_alike_on_each_back_end(model, size, device, tmp_pa
     write_model_file(tmp_path / "model.npz", file)
     models = (
         load_model(tmp_path / "model.npz", "cpu"),
-        NetworkModel(file.info, backend_for(file, device), device),
+        NetworkModel(
+            file.info, backend_for(file, device), device, file.weights.get(GESTURE_WEIGHTS)
+        ),
     )
     on_onnx, on_torch = (
         np.array([(d.p_accommodate, *d.influence) for d in Pipeline(m).run(frames) if d.influence])
