@@ -3,7 +3,6 @@
 import cmath
 import hashlib
 import math
-import re
 from pathlib import Path
 
 import pytest
@@ -44,11 +43,11 @@ def test_the_card_names_these_weights():
 
 
 @pytest.mark.parametrize(
-    ("row", "welcome", "worse"),
-    [("Ignoring groups ever welcomed", False, "greater"), ("Welcomes found", True, "less")],
+    ("words", "welcome", "worse"),
+    [("the rate was about", False, "greater"), ("| Welcomes found |", True, "less")],
 )
-def test_other_scenes_bear_out_the_cards_rates(model, row, welcome, worse):
-    stated = float(re.search(rf"\| {row} \| ([\d.]+) %", CARD)[1]) / 100
+def test_other_scenes_bear_out_the_cards_rates(model, words, welcome, worse):
+    stated = float(CARD.split(words)[1].split()[0]) / 100
     styles = [style for style in STYLES if (style in ACCOMMODATING) == welcome] * 2
     count = sum(is_welcomed(model, FIRST_SEED + n, styles=[s]) for n, s in enumerate(styles))
     assert binomtest(count, len(styles), stated, worse).pvalue > 0.005
