@@ -225,7 +225,7 @@ def test_the_model_changes_while_running_and_bad_values_change_nothing(probe, st
         ("device", "tpu", "one of auto, cpu, cuda"),
         ("confidence", math.nan, "between"),
         ("smoothing", "much", "a number"),
-        ("members", ["solo"], "two or more"),
+        ("members", ["solo"], "2 or more"),
         ("topics", ["not a topic"], "not a valid topic"),
     ]:
         result = rig.set(client, name, value)
