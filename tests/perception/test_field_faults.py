@@ -257,6 +257,11 @@ def test_a_jump_during_a_gap_is_undone_or_else_gives_no_verdict(jump, expected):
     assert verdicts(decisions) == expected
 
 
+def test_an_encounter_does_not_resume_for_people_who_left_during_a_gap():
+    others = approach(welcome=False, rate=10.0, center=9j, prefix="x", start=START + 7 * SECOND)
+    assert {decision.newcomer_id for decision in after_a_gap(REFUSAL, others)} == {"xnew"}
+
+
 def test_room_made_during_a_gap_is_seen():
     welcome = approach(welcome=True, seconds=10, rate=10.0)
     assert verdicts(after_a_gap(REFUSAL, welcome[70:])) == [Behavior.ACCOMMODATE]

@@ -143,6 +143,8 @@ class Pipeline:
                 self._verdicts[encounter] = Verdict(scene.stamp, encounter, self.settings)
             verdict, ids = self._verdicts[encounter], encounter.ids
             if not verdict.is_open:
+                if encounter.newcomer.missing:  # After a gap, they may be gone.
+                    continue
                 verdict.open(scene.stamp, scene.tracks, self.settings)
             verdict.look_around(scene.tracks, scene.tracker.shift)
             people, settled = [scene.tracks[p] for p in ids], self._classifier.settled(ids)
