@@ -104,7 +104,7 @@ def wheel(checkout, tmp_path_factory):
 
 def test_the_wheel_holds_every_file_of_its_packages(checkout, wheel):
     held = {Path(name) for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name}
-    assert held == {path for path in package_files(checkout) if path.parts[0] != "group_bringup"}
+    assert held == set(package_files(checkout))
 
 
 def test_the_wheel_recognizes_without_torch_and_says_how_to_train(wheel, tmp_path):
