@@ -99,14 +99,20 @@ def body_frame(sightings: Sequence[Sighting], target: Layout) -> Floats:
 
 def mirrored(person: Person) -> Person:
     """With the names of left and right exchanged."""
-    return person._replace(points=person.points.take(_other_sides(person.layout), axis=0))
+    return person._replace(points=person.points.take(other_sides(person.layout), axis=0))
 
 
 @lru_cache(maxsize=64)
-def _other_sides(layout: Layout) -> NDArray[np.intp]:
+def other_sides(layout: Layout) -> NDArray[np.intp]:
+    """For each joint, the row of its left or right twin, or else its own."""
     rows = {joint: row for row, joint in enumerate(layout.joints)}
     twins = ("right".join(p.replace("right", "left") for p in j.split("left")) for j in rows)
     return np.array([rows.get(twin, row) for row, twin in enumerate(twins)])
+
+
+def unit(vector: complex) -> complex:
+    """Zero stays zero."""
+    return vector / (abs(vector) or 1.0)
 
 
 def body_height(points: NDArray[np.float64]) -> float:

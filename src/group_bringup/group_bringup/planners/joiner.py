@@ -14,7 +14,8 @@ from group_bringup.planners.room import (
 )
 from group_bringup.planners.search import Search
 from group_bringup.planners.states import Navigation, Outcome, State
-from group_bringup.planners.visit import ON_RING, Visit
+from group_bringup.planners.visit import Visit
+from group_perception.encounters.encounter import ON_RING
 from group_perception.results import Behavior, Group, Pose
 
 INPUT_DEADLINE = 5.0

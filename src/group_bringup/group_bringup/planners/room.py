@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from group_bringup.planners.floor_map import FloorMap
 from group_bringup.planners.settings import JoinSettings
+from group_perception.grouping.geometry import MIN_RING
 from group_perception.results import Behavior, Decision, Group, Opening, Pose
 
 SILENCE = 0.5
@@ -27,8 +28,6 @@ FORGET_AFTER = 120.0
 """Seconds for which a group that is no longer reported may still be worth one."""
 WAY_STEP = 0.2
 """Metres between the places at which a straight way is checked."""
-MIN_RING = 0.6
-"""Metres from a close pair's centre at which a newcomer stands."""
 
 
 @dataclass

@@ -6,7 +6,6 @@ import math
 from group_bringup.planners.leg import Leg
 from group_bringup.planners.room import (
     DOUBTFUL_WELCOME_LASTS,
-    MIN_RING,
     STALE,
     KnownGroup,
     Room,
@@ -20,6 +19,8 @@ from group_bringup.planners.viewpoints import (
     facing,
     is_viewpoint,
 )
+from group_perception.encounters.encounter import ON_RING
+from group_perception.grouping.geometry import MIN_RING
 from group_perception.results import Behavior, Group, Pose, Reason
 
 VIEWPOINTS, ENTRIES = 3, 5
@@ -36,7 +37,6 @@ LINGERS = 4.0
 """Seconds near a viewpoint that count as arriving. Controllers stall on short sideways goals."""
 SLACK, LOOKS_AT = 0.4, 0.4
 """Metres and radians by which the robot may be off its viewpoint."""
-ON_RING = 0.3
 LONGEST = 60.0
 """Seconds from the first viewpoint, for a group that keeps changing its mind or its place."""
 

@@ -10,7 +10,7 @@ from group_perception.tracking import Track
 
 SHORTEST_AGE, LONGEST_AGE = 20.0, 60.0
 """Seconds for which a move shows: restless people's steps must not add up to a welcome."""
-SWAY = 0.6
+AGE_TIMES_SWAY = 0.6
 """The age in seconds, times the metres by which someone's place varies."""
 EARLIER_AGE = 3.0
 """Longer than a reaction takes, so that a fresh one is not counted as restlessness."""
@@ -25,11 +25,6 @@ class Baselines:
         self._pasts: dict[str, deque[History]] = {}
         self._since: dict[str, int] = {}
 
-    @property
-    def poses(self) -> dict[str, History]:
-        """Position, facing and gaze at the baseline."""
-        return {person: columns[:, 0] for person, columns in self.columns.items()}
-
     def update(
         self, people: Sequence[Track], settled: Mapping[str, History], seconds: float
     ) -> None:
@@ -43,7 +38,10 @@ class Baselines:
         for person, now in settled.items():
             past = self._pasts.setdefault(person, deque())
             past.append(now)
-            age = max(SWAY / max(now.real[POSITION, 1], SWAY / LONGEST_AGE), SHORTEST_AGE)
+            age = max(
+                AGE_TIMES_SWAY / max(now.real[POSITION, 1], AGE_TIMES_SWAY / LONGEST_AGE),
+                SHORTEST_AGE,
+            )
             while len(past) - 1 > age / seconds:
                 past.popleft()
             earlier = past[max(len(past) - 1 - round(EARLIER_AGE / seconds), 0)]

@@ -113,11 +113,9 @@ class Verdict:
             m for m in unseen if m not in faulty and not (m in people and people[m].is_hidden)
         ]
         needed = len(member_ids) if self._settings.members else self._settings.min_members
-        return (
-            (Reason.MEMBER_LOST, missing)
-            if len(member_ids) - len(missing) < needed
-            else (Reason.NONE, [])
-        )
+        if len(member_ids) - len(missing) < needed:
+            return Reason.MEMBER_LOST, missing
+        return Reason.NONE, []
 
     def decide(self, seen: Observation, prediction: Prediction | None) -> Decision:
         decision = self._smooth(seen, prediction) if prediction else self._abstain(seen)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from group_perception.bodies import unit
 from group_perception.grouping.geometry import (
     BODY_RADIUS,
     CHAIR,
@@ -46,7 +47,7 @@ def find_openings(
         # Walls are unknown, and the widest gap often faces one. Where others are, there is floor.
         room = total - len(people) * group.center if len(people) > len(members) else 0j
         last = entry.position - group.center if (entry := entries.get(group.id)) else 0j
-        liking = ROOM_SIDE * _unit(room) + STEADINESS * _unit(last)
+        liking = ROOM_SIDE * unit(room) + STEADINESS * unit(last)
         openings.append(_opening(group, members, obstacles, robot_radius, liking))
     return openings
 
@@ -78,10 +79,6 @@ def _opening(
         if place is not None:
             return Opening(group, float(openness[best]), Pose(place, cmath.phase(center - place)))
     return Opening(group, 0.0, None)
-
-
-def _unit(vector: complex) -> complex:
-    return vector / (abs(vector) or 1.0)
 
 
 def _ahead(members: Sequence[Track], places: NDArray[np.complex128]) -> NDArray[np.float64]:

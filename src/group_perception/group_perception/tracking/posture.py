@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from group_models.layouts import POSE
-from group_perception.bodies import joint_map
+from group_perception.bodies import joint_map, unit
 from group_perception.tracking.track import Track
 
 _SIDED = ("ear", "shoulder", "hip", "knee", "ankle", "foot", "foot_index")
@@ -85,7 +85,7 @@ class PostureCheck:
                 if agreements[-1] < 0 or self._omits_faces:
                     signs += ANATOMY * posture.front
                 if viewpoint is not None:
-                    away = _unit(track.position - viewpoint)
+                    away = unit(track.position - viewpoint)
                     signs += NO_FACE * away * (posture.lacks_face and self._shows_faces)
                     has_turned = _along(track.pose[1], track.first_facing) < 0.7
                     is_doubted |= self._flips and _along(facing, away) < -0.5 and not has_turned
@@ -120,11 +120,7 @@ def _sign(offsets: Sequence[complex], usual: float) -> complex:
 
 def _toward_company(track: Track, seen: Sequence[Track]) -> complex:
     offsets = (other.position - track.position for other in seen)
-    return _unit(sum([offset for offset in offsets if abs(offset) < COMPANY_RANGE]))
-
-
-def _unit(offset: complex) -> complex:
-    return offset / (abs(offset) or 1.0)
+    return unit(sum([offset for offset in offsets if abs(offset) < COMPANY_RANGE]))
 
 
 def _along(vector: complex, direction: complex) -> float:

@@ -4,7 +4,7 @@ import cmath
 import math
 
 from group_models.layouts import POSE
-from group_perception.bodies import Sighting, mirrored
+from group_perception.bodies import Sighting, mirrored, unit
 from group_perception.frames import SECOND
 from group_perception.results import Reason
 from group_perception.tracking.shift import Shift
@@ -204,7 +204,7 @@ class Track:
     def _renew_pose(self) -> None:
         _, position, _, facing, gaze, _, _ = self.sighting
         back = self._shift.turn.conjugate()
-        self.pose = (position - self._shift.move) * back - self._jumps, facing * back, gaze * back
+        self.pose = self._shift.undo(position) - self._jumps, facing * back, gaze * back
         self.first_facing = self.first_facing or self.pose[1]
 
     def _faced_rightly(self, stamp: int, sighting: Sighting) -> Sighting:
@@ -234,8 +234,7 @@ class Track:
     def _completed(self, stamp: int, part: Sighting, known: complex) -> Sighting:
         """A part says less than a whole body, so it moves the estimate more slowly."""
         gain = -math.expm1((self.last_seen - stamp) / SECOND / PART_TIME) if known else 1.0
-        facing = known + ((part.facing or part.gaze) - known) * gain
-        facing /= abs(facing) or 1.0
+        facing = unit(known + ((part.facing or part.gaze) - known) * gain)
         position = part.position - (part.offset or 0j) * facing
         return part._replace(position=position, facing=facing, gaze=part.gaze or facing)
 

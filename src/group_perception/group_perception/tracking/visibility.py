@@ -14,7 +14,8 @@ CUT_OFF, FARTHEST = 2.2, 5.0
 """Metres between which a tracker is taken to find people. Nearer, the image cuts them off."""
 HALF_WIDTH = 0.2
 """Metres from the middle of a person to their side."""
-COMPANY_RANGE = 2.5
+GROUP_SPAN = 2.5
+"""Metres within which people may be of one group."""
 
 
 class Visibility:
@@ -86,7 +87,7 @@ class Visibility:
 
 
 def _any_near(track: Track, others: Sequence[Track]) -> bool:
-    return any(abs(other.position - track.position) < COMPANY_RANGE for other in others)
+    return any(abs(other.position - track.position) < GROUP_SPAN for other in others)
 
 
 def _dot(one: Vector, other: Vector) -> float:

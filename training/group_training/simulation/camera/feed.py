@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from group_models.layouts import builtin_layout
+from group_perception.bodies import other_sides
 from group_perception.frames import Person, View
 from group_training.simulation.camera import visibility
 from group_training.simulation.camera.head_camera import HeadCamera
@@ -14,7 +15,7 @@ from group_training.simulation.motion import Array, unit
 from group_training.simulation.sensors import noise
 
 COCO = builtin_layout("coco17")
-_OTHER_SIDE = np.array([0, *(joint + (1 if joint % 2 else -1) for joint in range(1, 17))])
+_OTHER_SIDE = other_sides(COCO)
 _FROM_BEHIND = math.cos(math.radians(70))
 _IMAGE_NOISE = 0.004
 """Radians of deviation in where a joint is found in the image."""
