@@ -243,36 +243,43 @@ def body_links(frame, faces=True):
     return links
 
 
-def marker(name, position):
+def marker(name, position, package="mocap4r2_msgs"):
     translation = point(np.nan_to_num(position))
-    return message("mocap4r2_msgs/Marker", marker_name=name, translation=translation)
+    return message(f"{package}/Marker", marker_name=name, translation=translation)
 
 
-def _markers(person, prefix):
+def _markers(person, prefix, package):
     suit = as_layout(person, "motive37")
     named = zip(suit.layout.joints, suit.points, strict=True)
-    return [marker(prefix + name, position) for name, position in named]
+    return [marker(prefix + name, position, package) for name, position in named]
 
 
-def mocap_markers(frame, head, prefix="{}:"):
-    markers = [each for p in frame.people for each in _markers(p, prefix.format(p.id))]
-    return message("mocap4r2_msgs/Markers", header=head, markers=markers)
+def mocap_markers(frame, head, prefix="{}:", package="mocap4r2_msgs"):
+    markers = [each for p in frame.people for each in _markers(p, prefix.format(p.id), package)]
+    kind = "Markers" if package == "mocap4r2_msgs" else "MarkerArray"
+    return message(f"{package}/{kind}", header=head, markers=markers)
 
 
-def mocap_bodies(frame, head, segments=True, with_markers=True):
+def mocap_bodies(frame, head, segments=True, with_markers=True, package="mocap4r2_msgs"):
     """By default as Vicon's driver does it: segments, each with all the markers so far."""
-    kind, bodies, markers = "mocap4r2_msgs/RigidBody", [], []
+    kind, bodies, markers = f"{package}/RigidBody", [], []
     for person in frame.people:
         if not segments:
             bodies.append(message(kind, rigid_body_name=person.id, pose=pose(_torso(person))))
             continue
-        markers = markers + _markers(person, "") if with_markers else []
+        markers = markers + _markers(person, "", package) if with_markers else []
         bones = as_layout(person, "vicon_segments")
         for name, position in zip(bones.layout.joints, np.nan_to_num(bones.points), strict=True):
             where = message("geometry_msgs/Pose", position=point(position))
             name = f"{person.id}.{name}"
             bodies.append(message(kind, rigid_body_name=name, markers=markers, pose=where))
-    return message("mocap4r2_msgs/RigidBodies", header=head, rigidbodies=bodies)
+    return rigid_bodies(head, bodies, package)
+
+
+def rigid_bodies(head, bodies, package="mocap4r2_msgs"):
+    if package == "mocap4r2_msgs":
+        return message("mocap4r2_msgs/RigidBodies", header=head, rigidbodies=bodies)
+    return message("mocap_interfaces/RigidBodyArray", header=head, rigid_bodies=bodies)
 
 
 def people(frame, head):

@@ -29,6 +29,7 @@ ROUTES = {
     "vicon markers": ("mocap_markers", {"prefix": ""}),
     "vicon segments": ("mocap_bodies", {"with_markers": False}),
     "rigid bodies": ("mocap_bodies", {"segments": False}),
+    "mocap_interfaces": ("mocap_bodies", {"segments": False, "package": "mocap_interfaces"}),
     "poses": ("poses", {}),
 }
 

@@ -31,6 +31,7 @@ FRAME = scenes.approach(welcome=True, seconds=0.01)[0]
 names = st.text("abcé_", max_size=9)
 points = st.tuples(*[st.floats(-50, 50)] * 3).map(point)
 stamps = st.integers(0, 2**60)
+packages = st.sampled_from(["mocap4r2_msgs", "mocap_interfaces"])
 
 
 def assert_agrees(source, sent, adapter=None):
@@ -90,41 +91,50 @@ def test_other_markers_are_not_taken_for_a_kinects():
         SOURCES["kinect"](CONTEXT, "/people").decode_bytes(wire("/people", content).data, None)
 
 
+def with_header(draw, element):
+    if hasattr(element, "header"):
+        element.header = header(draw(st.just(0) | stamps), draw(names))
+    return element
+
+
 @settings(max_examples=75)
-@given(st.data())
-def test_rigid_bodies(data):
-    marker_lists = st.lists(st.builds(sensors.marker, names, st.just((1, 2, 3))), max_size=3)
-    shared = st.sampled_from(data.draw(st.lists(marker_lists, min_size=1, max_size=2)))
+@given(st.data(), packages)
+def test_rigid_bodies(data, package):
+    markers = st.builds(sensors.marker, names, st.just((1, 2, 3)), st.just(package))
+    lists = data.draw(st.lists(st.lists(markers, max_size=3), min_size=1, max_size=2))
     bodies = st.builds(
         message,
-        st.just("mocap4r2_msgs/RigidBody"),
+        st.just(f"{package}/RigidBody"),
         rigid_body_name=names,
-        markers=shared,
+        markers=st.sampled_from([[with_header(data.draw, m) for m in each] for each in lists]),
         pose=st.builds(sensors.placement, *[st.floats(-3, 3)] * 4).map(sensors.pose),
     )
-    content = message(
-        "mocap4r2_msgs/RigidBodies",
-        header=header(data.draw(stamps), data.draw(names)),
-        rigidbodies=data.draw(st.lists(bodies, max_size=6)),
-    )
+    bodies = [with_header(data.draw, body) for body in data.draw(st.lists(bodies, max_size=6))]
+    content = sensors.rigid_bodies(header(data.draw(stamps), data.draw(names)), bodies, package)
     assert assert_agrees("mocap_bodies", wire("/people", content))
 
 
-@given(stamps, names, st.lists(names, max_size=4), st.sampled_from(["{}:", ""]))
-def test_markers(stamp, frame_id, strays, prefix):
-    content = sensors.mocap_markers(FRAME, header(stamp, frame_id), prefix)
-    content.markers[5:5] = [sensors.marker(name, (1, 2, 3)) for name in strays]
+@given(st.data(), st.lists(names, max_size=4), st.sampled_from(["{}:", ""]), packages)
+def test_markers(data, strays, prefix, package):
+    head = header(data.draw(stamps), data.draw(names))
+    content = sensors.mocap_markers(FRAME, head, prefix, package)
+    content.markers[5:5] = [
+        with_header(data.draw, sensors.marker(name, (1, 2, 3), package)) for name in strays
+    ]
     assert assert_agrees("mocap_markers", wire("/people", content))
 
 
 @given(
-    st.lists(st.tuples(names, st.sampled_from(["a:", "b:", "ann:"]), st.floats(0, 9)), min_size=2)
+    st.lists(
+        st.tuples(names, st.sampled_from(["a:", "b:", "ann:"]), st.floats(0, 9), packages),
+        min_size=2,
+    )
 )
-def test_markers_whose_names_change_between_messages(changes):
+def test_markers_whose_names_and_package_change_between_messages(changes):
     adapter = SOURCES["mocap_markers"](CONTEXT, "/people")
-    for frame_id, prefix, time in changes:
+    for frame_id, prefix, time, package in changes:
         frame = FRAME._replace(people=scenes.people_at(time, welcome=True)[:1])
-        content = sensors.mocap_markers(frame, header(1, frame_id), prefix)
+        content = sensors.mocap_markers(frame, header(1, frame_id), prefix, package)
         assert assert_agrees("mocap_markers", wire("/people", content), adapter)
 
 

@@ -1,4 +1,4 @@
-"""Reads serialised lists of mocap4r2 markers, whose names seldom change between messages."""
+"""Reads serialised lists of mocap4ros2 markers, whose names seldom change between messages."""
 
 import struct
 from collections.abc import Sequence
@@ -15,13 +15,15 @@ Named = tuple[str, Sequence[float]]
 
 class _Shape(NamedTuple):
     fields: struct.Struct
-    """For each marker: its name as bytes with their count, then x, y and z."""
-    raw_names: tuple[bytes, ...]
+    """For each marker: its frame and its name as bytes with their counts, then x, y and z."""
+    texts: tuple[tuple[bytes, ...], tuple[bytes, ...]]
     names: list[str]
 
 
 class MarkerLists:
-    def __init__(self) -> None:
+    def __init__(self, *, has_headers: bool) -> None:
+        self.has_headers = has_headers
+        """mocap_interfaces starts each marker and body with one; mocap4r2_msgs does not."""
         self._shapes: dict[tuple[int, int], _Shape] = {}
         """By length and alignment."""
 
@@ -31,21 +33,31 @@ class MarkerLists:
         shape = self._shapes.get(key)
         if shape and start + shape.fields.size <= len(cursor.data):
             values = shape.fields.unpack_from(cursor.data, start)
-            if values[::4] == shape.raw_names:
+            if (values[::5], values[1::5]) == shape.texts:
                 cursor.skip(shape.fields.size)
-                positions = zip(values[1::4], values[2::4], values[3::4], strict=True)
+                positions = zip(values[2::5], values[3::5], values[4::5], strict=True)
                 return list(zip(shape.names, positions, strict=True))
 
         markers: list[Named] = []
         fields = "<"
         for _ in range(count):
-            name_start = cursor.skip(8) + 8  # id_type and marker_index
+            header_start = cursor.at
+            if self.has_headers:
+                cursor.header()
+                fields += f"8x{cursor.at - header_start - 8}s"
+            else:
+                fields += "0s"
+            header_end = cursor.at
+            cursor.skip(1, 1)  # id_type
+            name_start = cursor.skip(4) + 4  # marker_index
             name, name_end = cursor.text(), cursor.at
             markers.append((name, cursor.read("<3d", 8)))
-            fields += f"8x{name_end - name_start}s{cursor.at - name_end - 24}x3d"
+            fields += f"{name_start - header_end}x{name_end - name_start}s"
+            fields += f"{cursor.at - name_end - 24}x3d"
         if cursor.at - start <= MAX_REMEMBERED_BYTES:
             if len(self._shapes) >= MAX_SHAPES:
                 self._shapes.clear()
-            raw_names = struct.unpack_from(fields, cursor.data, start)[::4]
-            self._shapes[key] = _Shape(struct.Struct(fields), raw_names, [n for n, _ in markers])
+            values = struct.unpack_from(fields, cursor.data, start)
+            texts = values[::5], values[1::5]
+            self._shapes[key] = _Shape(struct.Struct(fields), texts, [n for n, _ in markers])
         return markers

@@ -1,5 +1,6 @@
 """mocap4ros2: named markers, Vicon segments and rigid bodies. Everything is matched by name."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from functools import lru_cache, partial
 from itertools import chain
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from group_perception.frames import Frame, Person
-from group_perception.intake.cdr import Cursor
+from group_perception.intake.cdr import UNREADABLE, Cursor
 from group_perception.intake.fields import placement_of, rigid_person, stamp_of, xyz
 from group_perception.intake.names import (
     body_layout,
@@ -28,7 +29,7 @@ _segment_key = lru_cache(1024)(joint_key)
 
 
 class _Mocap(Adapter):
-    install = "build mocap4r2_msgs from github.com/MOCAP4ROS2-Project/mocap4r2_msgs"
+    install = "build mocap_interfaces or mocap4r2_msgs from github.com/MOCAP4ROS2-Project"
     reads_bytes = True
 
     def __init__(self, context: Context, topic: str) -> None:
@@ -37,7 +38,28 @@ class _Mocap(Adapter):
         keys = set().union(*map(joint_keys, layouts))
         self._split = lru_cache(4096)(partial(split_subject, keys=keys))
         self._layout = lru_cache(256)(partial(body_layout, layouts=layouts))
-        self._markers = MarkerLists()
+        self._markers = MarkerLists(has_headers=True)
+
+    def read_bytes(self, cursor: Cursor) -> Frame:
+        """Bytes do not name their package, but only one package's fields add up to their length."""
+        stamp, frame_id = cursor.header()
+        cursor.skip(4)  # seq, or frame_number
+        start = cursor.at
+        try:
+            named = self._read_list(cursor)
+            cursor.finish()
+        except UNREADABLE:
+            self._markers = MarkerLists(has_headers=not self._markers.has_headers)
+            cursor.at = start
+            named = self._read_list(cursor)
+            cursor.finish()
+        return self._frame(stamp, frame_id, named)
+
+    @abstractmethod
+    def _read_list(self, cursor: Cursor) -> list[Named]: ...
+
+    @abstractmethod
+    def _frame(self, stamp: int, frame_id: str, named: Sequence[Named], /) -> Frame: ...
 
     def _skeleton(self, subject: str, joints: Joints) -> Person | None:
         """None unless the names include a pair of shoulders or hips."""
@@ -52,19 +74,15 @@ class _Mocap(Adapter):
 
 
 class MocapMarkers(_Mocap):
-    types = ("mocap4r2_msgs/msg/Markers",)
+    types = ("mocap_interfaces/msg/MarkerArray", "mocap4r2_msgs/msg/Markers")
     default_topic = "markers"
 
     def decode(self, message: Any) -> Frame:
         markers = [(marker.marker_name, xyz(marker.translation)) for marker in message.markers]
         return self._frame(stamp_of(message.header), message.header.frame_id, markers)
 
-    def read_bytes(self, cursor: Cursor) -> Frame:
-        stamp, frame_id = cursor.header()
-        cursor.skip(4)  # frame_number
-        markers = self._markers.read(cursor)
-        cursor.finish()
-        return self._frame(stamp, frame_id, markers)
+    def _read_list(self, cursor: Cursor) -> list[Named]:
+        return self._markers.read(cursor)
 
     def _frame(self, stamp: int, frame_id: str, markers: Sequence[Named]) -> Frame:
         subjects: dict[str, list[Joints]] = {}
@@ -94,23 +112,24 @@ class MocapMarkers(_Mocap):
 class MocapBodies(_Mocap):
     """Bodies named `Subject.Segment` make up a skeleton; a lone body is a position and heading."""
 
-    types = ("mocap4r2_msgs/msg/RigidBodies",)
+    types = ("mocap_interfaces/msg/RigidBodyArray", "mocap4r2_msgs/msg/RigidBodies")
     default_topic = "rigid_bodies"
 
     def decode(self, message: Any) -> Frame:
+        listed = message.rigidbodies if hasattr(message, "rigidbodies") else message.rigid_bodies
         bodies = [
             (body.rigid_body_name, placement_of(body.pose.position, body.pose.orientation))
-            for body in message.rigidbodies
+            for body in listed
         ]
         return self._frame(stamp_of(message.header), message.header.frame_id, bodies)
 
-    def read_bytes(self, cursor: Cursor) -> Frame:
+    def _read_list(self, cursor: Cursor) -> list[Named]:
         """Skips the markers, which Vicon's driver repeats by the hundred inside every segment."""
-        stamp, frame_id = cursor.header()
-        cursor.skip(4)  # frame_number
         bodies: list[Named] = []
         repeated: dict[int, bytes] = {}
         for _ in range(cursor.count()):
+            if self._markers.has_headers:
+                cursor.header()  # The drivers leave it empty.
             name = cursor.text()
             start = cursor.skip(0)
             # The same bytes at the same alignment are the same list, so its length is known.
@@ -120,8 +139,7 @@ class MocapBodies(_Mocap):
                 self._markers.read(cursor)
                 repeated[start % 8] = cursor.data[start : cursor.at]
             bodies.append((name, cursor.read("<7d", 8)))
-        cursor.finish()
-        return self._frame(stamp, frame_id, bodies)
+        return bodies
 
     def _frame(self, stamp: int, frame_id: str, bodies: Sequence[Named]) -> Frame:
         subjects: dict[str, list[Named]] = {}

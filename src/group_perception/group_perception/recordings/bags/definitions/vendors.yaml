@@ -6,6 +6,13 @@ mocap4r2_msgs:
   Markers: std_msgs/Header header, uint32 frame_number, Marker[] markers
   RigidBody: string rigid_body_name, Marker[] markers, geometry_msgs/Pose pose
   RigidBodies: std_msgs/Header header, uint32 frame_number, RigidBody[] rigidbodies
+mocap_interfaces:
+  Marker: std_msgs/Header header, int8 id_type, int32 marker_index, string marker_name,
+    geometry_msgs/Point translation
+  MarkerArray: std_msgs/Header header, uint32 seq, Marker[] markers
+  RigidBody: std_msgs/Header header, string rigid_body_name, Marker[] markers,
+    geometry_msgs/Pose pose
+  RigidBodyArray: std_msgs/Header header, uint32 seq, RigidBody[] rigid_bodies
 people_msgs:
   Person: string name, geometry_msgs/Point position, geometry_msgs/Point velocity,
     float64 reliability, string[] tagnames, string[] tags
