@@ -28,8 +28,8 @@ ROWS = (
     ("mst-gcn-attention", NARROW_GCN),
     ("st-gcn-group-gcn", NARROW_GCN),
     ("st-gcn-attention", NARROW_GCN),
-    ("ag-transformer", f"--width 0.5 --epochs 5 --learning-rate 0.004 {BRIEFLY}"),
-    ("agnet", f"--learning-rate 0.01 {BRIEFLY}"),
+    ("ag-transformer-paper", f"--width 0.5 --epochs 5 --learning-rate 0.004 {BRIEFLY}"),
+    ("agnet-paper", f"--learning-rate 0.01 {BRIEFLY}"),
 )
 
 

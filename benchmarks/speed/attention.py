@@ -98,8 +98,8 @@ def main() -> None:
         f"{'direct/ONNX':>13}{'difference':>12}"
     )
     cases: dict[str, Callable[..., Tensor]] = {
-        "agnet": direct_agnet,
-        "ag-transformer": direct_transformer,
+        "agnet-paper": direct_agnet,
+        "ag-transformer-paper": direct_transformer,
     }
     for name, encode_directly in cases.items():
         seconds, difference = measure(name, encode_directly)

@@ -26,7 +26,7 @@ from group_models.relations import COLUMNS
 from group_training.encounters.agreement import agreement, decide, scenes_with_joints
 from group_training.engine.export import export
 
-UNTRAINED = ("ag-gcn-paper", "agnet", "ag-transformer", "hierarchical-attention-lstm")
+UNTRAINED = ("ag-gcn-paper", "agnet-paper", "ag-transformer-paper", "hierarchical-attention-lstm")
 CROWDS = {4: 1, 100: 20}
 """People, and the encounters that they make up."""
 DEVICES = "cpu", "cuda fp32", "cuda fp16", "cuda bf16"

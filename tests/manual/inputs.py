@@ -70,7 +70,9 @@ INPUTS = {
     "activity.npz": write_random_model,
     "lab": dataset,
     "lab.npz": lambda path: shutil.copy(find_model_file("ag-gcn"), path),
-    "agnet.npz": lambda path: write_model_file(path, random_checkpoint("agnet", layout="coco17")),
+    "agnet.npz": lambda path: write_model_file(
+        path, random_checkpoint("agnet-paper", layout="coco17")
+    ),
 }
 
 

@@ -63,7 +63,7 @@ def test_a_layer_is_equation_8_then_equation_9_plus_its_input():
 
 @torch.no_grad()
 def test_equations_1_and_2_weigh_people_by_group_attention():
-    level = random_network("agnet", 1 / 16).group_level
+    level = random_network("agnet-paper", 1 / 16).group_level
     for weight in level.parameters():
         weight.fill_(1.0)
     level.scorer[0].bias.zero_()
@@ -101,7 +101,7 @@ def lstm_states(lstm, sequence):
 @torch.no_grad()
 def test_equations_3_to_5_are_temporal_then_body_attention():
     sizes = LstmSizes(embedding_size=3, layers=3, dropout=0.5)
-    encoder = random_network("agnet", encoder=sizes, layout="coco17", window=4).encoders[0]
+    encoder = random_network("agnet-paper", encoder=sizes, layout="coco17", window=4).encoders[0]
     for weight in encoder.parameters():
         weight.normal_()  # Far from even attention.
     bodies = torch.randn(2, 4, 17, 6)

@@ -45,9 +45,9 @@ def test_graph_encoders_have_the_papers_sizes(preset, dilations):
 
 
 def test_attention_encoders_have_the_papers_sizes():
-    lstm = random_network("agnet").encoders[0].lstm
+    lstm = random_network("agnet-paper").encoders[0].lstm
     assert (lstm.input_size, lstm.hidden_size, lstm.num_layers, lstm.dropout) == (16, 16, 3, 0.5)
-    encoder = random_network("ag-transformer").encoders[0]
+    encoder = random_network("ag-transformer-paper").encoders[0]
     for layer in (encoder.marker_transformer, encoder.body_transformer):
         assert layer.attention.query.shape == (8, 16, 64)
 
@@ -119,7 +119,7 @@ def test_a_new_network_shares_no_weight_with_an_earlier_one(preset):
 def test_attention_weights_are_shares(preset):
     weights = small(preset).attention(torch.randn(3, 22, 17, 6))
     shapes = {"group": (3,)}
-    if preset in ("agnet", "ag-transformer"):
+    if preset in ("agnet-paper", "ag-transformer-paper"):
         shapes |= {"body": (3, 17), "temporal": (3, 17, 60)}
     if preset == "hierarchical-attention-lstm":
         shapes |= {"body": (3, 17)}

@@ -120,7 +120,7 @@ def test_one_command_scores_all_seven_rows_on_simulated_trials(tmp_path, monkeyp
 
     metrics = json.loads((out / "metrics.json").read_text())
     assert list(metrics["models"]) == [
-        *("agnet", "ag-transformer", "st-gcn-attention", "st-gcn-group-gcn"),
+        *("agnet-paper", "ag-transformer-paper", "st-gcn-attention", "st-gcn-group-gcn"),
         *("mst-gcn-attention", "mst-gcn-group-gcn", "ag-gcn-paper"),
     ]
     assert (metrics["protocol"], metrics["folds"]) == ("window", [["group1"], ["group2"]])

@@ -145,6 +145,18 @@ class Architecture:
     """Read the group GCN by attention, so that one reacting member of eight is not averaged out."""
     contact: bool = False
     """Append `contact.contact_features` to the pair features. They are for clips, not the node."""
+    stride: int = 1
+    """Ticks that an encoder averages into one step. Above 1, it reads its window afresh."""
+
+    @property
+    def steps(self) -> int:
+        """In a window."""
+        return self.window // self.stride
+
+    @property
+    def streams(self) -> bool:
+        """Whether its encoders keep their activations, and do one tick's work on each tick."""
+        return isinstance(self.encoder, GraphSizes) and self.stride == 1
 
     @property
     def period(self) -> int:
@@ -171,12 +183,20 @@ class Architecture:
     @property
     def history_ticks(self) -> int:
         """No body from further back than this affects a person's embedding."""
-        return self.encoder.reach + self.window + self.period
+        return self.encoder.reach * self.streams + self.window + self.period
 
     def scaled(self, factor: float) -> "Architecture":
         """The same network with every width multiplied by `factor`."""
         group_channels = tuple(_scale(width, factor) for width in self.group_channels)
         return replace(self, encoder=self.encoder.scaled(factor), group_channels=group_channels)
+
+    def strided(self, stride: int) -> "Architecture":
+        """The same network at a lower rate. A temporal kernel spans no less time than before."""
+        encoder = self.encoder
+        if isinstance(encoder, GraphSizes):
+            span = (encoder.kernel - 1) * self.stride
+            encoder = replace(encoder, kernel=1 + -(-span // stride))
+        return replace(self, encoder=encoder, stride=stride)
 
     def to_mapping(self) -> dict[str, Any]:
         return asdict(self) | {"encoder": {"kind": self.encoder.kind, **asdict(self.encoder)}}
@@ -213,8 +233,8 @@ _MST_GCN = GraphSizes(channels=(64, 128, 256), layers=3, kernel=9)
 _ST_GCN = replace(_MST_GCN, multi_stage=False)
 
 TABLE_1 = {
-    "agnet": _table_row(LstmSizes(embedding_size=16, layers=3, dropout=0.5)),
-    "ag-transformer": _table_row(
+    "agnet-paper": _table_row(LstmSizes(embedding_size=16, layers=3, dropout=0.5)),
+    "ag-transformer-paper": _table_row(
         TransformerSizes(embedding_size=16, heads=8, head_size=64, dropout=0.1)
     ),
     "st-gcn-attention": _table_row(_ST_GCN),

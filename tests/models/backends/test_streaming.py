@@ -22,8 +22,8 @@ needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is n
 BACKENDS = ["onnx", "cpu", pytest.param("cuda", marks=needs_gpu)]
 # Between them, these hold every encoder and every group level. An export takes seconds.
 EXPORTED = {
-    "agnet": {"layout": "coco17", "encoders": 1},
-    "ag-transformer": {"layout": "coco17"},
+    "agnet-paper": {"layout": "coco17", "encoders": 1},
+    "ag-transformer-paper": {"layout": "coco17"},
     "st-gcn-group-gcn": {"layout": "coco17", "encoders": 1},
     "hierarchical-attention-lstm": {},
 }
@@ -66,7 +66,7 @@ def test_an_export_that_differs_is_refused(monkeypatch):
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
-@pytest.mark.parametrize("model", ["shipped", "agnet"])
+@pytest.mark.parametrize("model", ["shipped", "agnet-paper"])
 def test_people_come_and_go_without_disturbing_the_others(model, backend):
     file = model_file(model)
     shape = 3, 48, 17, file.info.architecture.body_channels

@@ -30,7 +30,7 @@ class LstmEncoder(WindowEncoder):
 
     def _attend(self, windows: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         # Every marker of every person is one sequence of a single LSTM call.
-        sequences = self.scaling(windows).transpose(0, 1).flatten(1, 2)
+        sequences = self._steps(windows).transpose(0, 1).flatten(1, 2)
         states = self.dropout(self.lstm(self.embedding(sequences))[0]).transpose(0, 1)
         temporal = self.temporal_scorer(states).mT.softmax(dim=2)
         markers = (temporal @ states).view(-1, self.joints, states.shape[-1])  # Eq. 3

@@ -4,7 +4,7 @@ Activations are rows of channels, (people x ticks x joints, channels), so that t
 sequence and the step over one tick share every spatial operation.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import torch
 from torch import Tensor, nn
@@ -14,6 +14,7 @@ from group_models.architecture import Architecture, GraphSizes
 from group_models.graph import spatial_partition
 from group_models.layouts import Layout
 from group_models.networks.encoder import Encoder, Graph
+from group_models.networks.window_encoder import WindowEncoder
 
 
 class Layer(nn.Module):
@@ -61,7 +62,9 @@ class Layer(nn.Module):
         return torch.addmm(addend, window, self.temporal.weight.T).relu(), spatial
 
 
-class GraphEncoder(Encoder):
+class GraphStages(Encoder):
+    """The layers, which either stream or read a window."""
+
     def __init__(self, architecture: Architecture, sizes: GraphSizes, layout: Layout) -> None:
         super().__init__(architecture, len(layout.joints))
         self.sizes = sizes
@@ -77,24 +80,37 @@ class GraphEncoder(Encoder):
     def layers(self, stage: int) -> list[Layer]:
         return [layer for layer in self.stages[stage].children() if isinstance(layer, Layer)]
 
-    def forward(self, bodies: Tensor, ticks: Tensor) -> Tensor:
-        """A slower stage steps on the last tick of each stride, and holds until the next."""
-        bodies = functional.pad(bodies, (0, 0, 0, 0, 0, -bodies.shape[1] % self.sizes.period))
-        people, length = bodies.shape[:2]
-        person = torch.arange(people, device=bodies.device)[:, None]
-        rows = self.scaling(bodies).flatten(0, 2)
-        embeddings = []
-        for stage in range(len(self.stages)):  # Eq. 10
-            stride = 1 << stage
+    def _pooled_stages(self, steps: Tensor) -> Iterator[Tensor]:
+        """Eq. 10. Each is (people, its steps, joints, channels), as `steps` is."""
+        length, rows = steps.shape[1], steps.flatten(0, 2)
+        for stage in range(len(self.stages)):
             if stage:
                 rows = rows.view(-1, 2, self.joints, rows.shape[-1]).mean(dim=1).flatten(0, 1)
             for layer in self.layers(stage):
-                rows = layer(rows, length // stride)
+                rows = layer(rows, length >> stage)
             if stage >= self.sizes.first_pooled:
-                steps = rows.view(people, length // stride, self.joints, -1).mean(dim=2).mT
-                window = self.architecture.window // stride
-                pooled = functional.avg_pool1d(functional.pad(steps, (window, 0)), window, 1)
-                embeddings.append(pooled[person, :, (ticks + 1) // stride])
+                yield rows.view(-1, length >> stage, self.joints, rows.shape[-1])
+
+
+class GraphWindowEncoder(GraphStages, WindowEncoder):
+    """Sees nothing from before its window, as in the paper."""
+
+    def encode(self, windows: Tensor) -> Tensor:
+        stages = self._pooled_stages(self._steps(windows))
+        return torch.cat([stage.mean(dim=(1, 2)) for stage in stages], dim=1)
+
+
+class GraphEncoder(GraphStages):
+    def forward(self, bodies: Tensor, ticks: Tensor) -> Tensor:
+        """A slower stage steps on the last tick of each stride, and holds until the next."""
+        bodies = functional.pad(bodies, (0, 0, 0, 0, 0, -bodies.shape[1] % self.sizes.period))
+        person = torch.arange(len(bodies), device=bodies.device)[:, None]
+        embeddings = []
+        for stage in self._pooled_stages(self.scaling(bodies)):
+            stride = bodies.shape[1] // stage.shape[1]
+            steps, window = stage.mean(dim=2).mT, self.architecture.window // stride
+            pooled = functional.avg_pool1d(functional.pad(steps, (window, 0)), window, 1)
+            embeddings.append(pooled[person, :, (ticks + 1) // stride])
         return torch.cat(embeddings, dim=2)
 
     def graphs(self, people: int) -> list[Graph]:

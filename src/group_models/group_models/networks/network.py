@@ -11,7 +11,7 @@ from group_models.layouts import Layout
 from group_models.model_file import GROUP_GRAPH, stage_graph
 from group_models.networks.agnet import LstmEncoder
 from group_models.networks.encoder import Encoder, Graph
-from group_models.networks.graph_encoder import GraphEncoder
+from group_models.networks.graph_encoder import GraphEncoder, GraphWindowEncoder
 from group_models.networks.group_level import GroupAttention, GroupEvidence, GroupGcn, GroupLevel
 from group_models.networks.hierarchy import GroupLstm, PersonLstm
 from group_models.networks.transformer import TransformerEncoder
@@ -64,7 +64,7 @@ class Network(nn.Module):
 
         `bodies` is (people, ticks, joints, channels). `relations` is (members, features); without
         it they take their means in training. The result has `group` (people,), and what the encoder
-        has of `body` (people, joints) and `temporal` (people, joints, window).
+        has of `body` (people, joints) and `temporal` (people, joints, steps).
         """
         period, members = self.architecture.period, len(bodies) - 1
         bodies = bodies[:, : bodies.shape[1] // period * period]
@@ -108,7 +108,8 @@ def build_network(architecture: Architecture, layout: Layout, classes: int) -> N
 def _build_encoder(architecture: Architecture, layout: Layout) -> Encoder:
     sizes = architecture.encoder
     if isinstance(sizes, GraphSizes):
-        return GraphEncoder(architecture, sizes, layout)
+        kind = GraphEncoder if architecture.streams else GraphWindowEncoder
+        return kind(architecture, sizes, layout)
     if isinstance(sizes, LstmSizes):
         return LstmEncoder(architecture, sizes, len(layout.joints))
     if isinstance(sizes, HierarchySizes):

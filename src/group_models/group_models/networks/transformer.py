@@ -73,9 +73,9 @@ class TransformerEncoder(WindowEncoder):
         super().__init__(architecture, joints)
         size = sizes.embedding_size
         self.embedding = nn.Linear(architecture.body_channels, size)
-        self.positions = nn.Parameter(0.1 * torch.randn(architecture.window, size))
+        self.positions = nn.Parameter(0.1 * torch.randn(architecture.steps, size))
         self.marker_transformer = TransformerLayer(sizes)
-        self.marker_mlp = _mlp(architecture.window * size, sizes)
+        self.marker_mlp = _mlp(architecture.steps * size, sizes)
         self.body_transformer = TransformerLayer(sizes)
         self.body_mlp = _mlp(joints * size, sizes)
 
@@ -90,8 +90,8 @@ class TransformerEncoder(WindowEncoder):
         return {"temporal": temporal.unflatten(0, (-1, self.joints)), "body": body}
 
     def _ticks(self, windows: Tensor) -> Tensor:
-        """(people x joints, window, size)."""
-        return self.embedding(self.scaling(windows).transpose(1, 2).flatten(0, 1)) + self.positions
+        """(people x joints, steps, size)."""
+        return self.embedding(self._steps(windows).transpose(1, 2).flatten(0, 1)) + self.positions
 
     def _markers(self, ticks: Tensor) -> Tensor:
         """(people, joints, size)."""

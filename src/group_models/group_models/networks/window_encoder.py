@@ -16,9 +16,9 @@ class WindowEncoder(Encoder):
     def encode(self, windows: Tensor) -> Tensor:
         """Map (people, window, joints, channels) to (people, size)."""
 
-    @abstractmethod
     def weigh(self, windows: Tensor) -> dict[str, Tensor]:
-        """`body` (people, joints) attention, and any `temporal` (people, joints, window)."""
+        """Any `body` (people, joints) attention, and any `temporal` (people, joints, steps)."""
+        return {}
 
     def forward(self, bodies: Tensor, ticks: Tensor) -> Tensor:
         period, span = self.architecture.period, bodies.shape[1] + 1
@@ -36,6 +36,12 @@ class WindowEncoder(Encoder):
     def graphs(self, people: int) -> list[Graph]:
         shape = people, self.architecture.window, self.joints, self.architecture.body_channels
         return [Graph(_WindowStep(self), [shape])]
+
+    def _steps(self, windows: Tensor) -> Tensor:
+        """(people, steps, joints, channels), scaled."""
+        if (stride := self.architecture.stride) > 1:
+            windows = windows.unflatten(1, (-1, stride)).mean(dim=2)
+        return self.scaling(windows)
 
     def _padded(self, bodies: Tensor) -> Tensor:
         return functional.pad(bodies, (0, 0, 0, 0, self.architecture.window, 0))

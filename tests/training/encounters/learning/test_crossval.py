@@ -62,9 +62,9 @@ def test_one_command_compares_models_on_the_papers_windows(tmp_path, capsys):
         times = (START + time for time in times)
         labels.append(Label(f"{number}.csv", *times, *people, name, f"g{number // 4}"))
     write_labels(tmp_path / "labels.csv", labels)
-    models = ["--model", "geometric", "--model", "ag-gcn", "--model", "agnet"]
+    models = ["--model", "geometric", "--model", "ag-gcn", "--model", "agnet-paper"]
     metrics, _ = run(tmp_path, *models, "--protocol", "window")
-    assert list(metrics["models"]) == ["geometric", "ag-gcn", "agnet"]
+    assert list(metrics["models"]) == ["geometric", "ag-gcn", "agnet-paper"]
     assert metrics["predictions"] == 8 * 5
     assert metrics["models"]["ag-gcn"]["accommodate_f1"] > 0.9
     header, rule, *_ = capsys.readouterr().out.splitlines()[-4:]

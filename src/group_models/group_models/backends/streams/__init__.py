@@ -12,9 +12,10 @@ __all__ = ["EncoderStream", "open_stream"]
 def open_stream(
     backend: Backend, architecture: Architecture, joints: int, encoder: int
 ) -> EncoderStream:
-    sizes = architecture.encoder
-    if not isinstance(sizes, GraphSizes):
+    if not architecture.streams:
         return WindowStream(backend, architecture, joints, encoder)
+    sizes = architecture.encoder
+    assert isinstance(sizes, GraphSizes)
     if not backend.keeps_state:
         return GraphStream(backend, architecture, sizes, joints, encoder)
     from group_models.backends.pytorch import TorchBackend
