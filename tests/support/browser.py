@@ -1,15 +1,8 @@
 """Reads a report, as text and in a browser."""
 
 import json
-import os
 import re
-import shutil
-import subprocess
 from html.parser import HTMLParser
-
-import pytest
-
-needs_chromium = pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")
 
 
 def embedded(html):
@@ -23,19 +16,22 @@ def tags(html):
     return found
 
 
-def run_in_browser(html, script, tmp_path):
-    """The page after `script` has run, which must log no error."""
-    (tmp_path / "used.html").write_text(f"{html}<script>{script}</script>", encoding="utf-8")
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
-    flags += " disable-component-update disable-sync enable-logging=stderr dump-dom"
-    flags += " no-sandbox" * (os.geteuid() == 0)
-    words = [*(f"--{flag}" for flag in flags.split()), f"--user-data-dir={tmp_path / 'profile'}"]
-    browser = subprocess.run(
-        ["chromium", *words, (tmp_path / "used.html").as_uri()],
-        capture_output=True,
-        encoding="utf-8",
-        timeout=60,
-        check=True,
-    )
-    assert "CONSOLE" not in browser.stderr
-    return browser.stdout
+def wait_for_view(browser, view, expected):
+    """Until `view()` gives `expected`. A page that comes back takes a moment to be there."""
+    browser.wait_until(lambda: browser.value("typeof state") == "object" and view() == expected)
+
+
+def check_history(browser, view, views):
+    """`views` are what `view()` gave after each step so far. Every way back must give them too."""
+    assert len({*map(str, views)}) == len(views)
+    link = browser.current_url
+    browser.refresh()
+    wait_for_view(browser, view, views[-1])
+    browser.get("about:blank")
+    for expected in reversed(views):
+        browser.back()
+        wait_for_view(browser, view, expected)
+    browser.forward()
+    wait_for_view(browser, view, views[1])
+    browser.open(link)
+    assert view() == views[-1]

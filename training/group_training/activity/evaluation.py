@@ -44,22 +44,28 @@ class ActivityEvaluation:
     def add(self, model: str, match: str, activities: Activities) -> None:
         schema, events = self._models[model].schema, self._dataset.events[match]
         levels = [level for level in self._report.labelled if level in activities.classes]
-        right = self._judge(model, match, activities, levels) if levels else None
+        right = self._judge(model, match, activities, levels)
         self._report.add(model, match, Course.of(schema, activities, events), right)
 
-    def _judge(self, model: str, match: str, activities: Activities, levels: list[str]) -> float:
-        """Keep the answers, and return the share that is right on the last level."""
+    def _judge(
+        self, model: str, match: str, activities: Activities, levels: list[str]
+    ) -> dict[str, float]:
+        """Keep the answers, and return the share that is right on each level."""
+        if not levels:
+            return {}
         schema, events = self._models[model].schema, self._dataset.events[match]
         samples = scored_events(events)
         rows = rows_of_events(schema, events, activities.steps, activities.agents)[samples]
         group = np.full(len(rows), self._groups[self._dataset.split_groups[match]], np.int32)
+        right = {}
         for level in levels:
             classes, chances = self._classes[level], activities.probabilities[level][rows]
             answers = classes.codes(Coded(chances.argmax(axis=1), activities.classes[level]))
             truth = labels_at(self._report.labels[match], level, events.agents, events.stamps)
             own = _Answers(classes.codes(truth)[samples], answers, chances.max(axis=1), group)
             self._answers[model][level].append(own)
-        return float(np.mean(own.truth == own.answers))
+            right[level] = float(np.mean(own.truth == own.answers))
+        return right
 
     def summarize(self, warnings: list[str]) -> dict[str, Any]:
         """In the shape of `crossval`'s metrics.json. Without labels there are no scores."""

@@ -73,8 +73,8 @@ class ActivityReport:
         self._matches: dict[str, list[dict[str, Any]]] = {name: [] for name in models}
         self._attention: dict[str, _Attention] = {}
 
-    def add(self, model: str, match: str, course: Course, right: float | None) -> None:
-        """`right` is the share of right answers on the last labelled level."""
+    def add(self, model: str, match: str, course: Course, right: dict[str, float]) -> None:
+        """`right` is the share of right answers on each labelled level."""
         events = self._dataset.events[match]
         grid = TimeBins(course, events, self._columns)
         strips = grid.places(events, course.position)
@@ -120,7 +120,7 @@ class ActivityReport:
         )
 
     def _worst(self, model: str) -> list[dict[str, Any]]:
-        matches = sorted(self._matches[model], key=lambda match: match["right"] or 0.0)
+        matches = sorted(self._matches[model], key=lambda match: sorted(match["right"].values()))
         cells = np.cumsum([len(match["agents"]) * self._columns for match in matches])
         return matches[: max(1, int(np.sum(cells <= MAX_CELLS / len(self._matches))))]
 

@@ -1,6 +1,7 @@
 """The report of encounters: scores, and a replay of each."""
 
 import json
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -19,11 +20,12 @@ from group_training.encounters.evaluation.summary import (
     plain,
     style_table,
 )
-from group_training.metrics import Values
-from group_training.reports.page import COMPACT, render
+from group_training.reports.page import COMPACT, packed, render
 
 MAX_ENCOUNTERS = 1000
-MAX_DATA_BYTES = 8_000_000
+MAX_DATA_BYTES = 10_000_000
+MAX_PROBABILITIES = 2400
+"""For each encounter and model, besides one at each change of verdict. A minute is exact."""
 
 
 def as_html(summary: Summary, cases: Sequence[Case]) -> str:
@@ -67,29 +69,22 @@ def _encounter(facts: dict[str, Any], case: Case) -> dict[str, Any]:
         "origin": snapshots.start * TICK / SECOND,
         "ticks": case.scored.stop,
         "stride": snapshots.step,
-        "people": [[person, _packed(rows, (x, y, 0, 0))] for person, rows in people.items()],
+        "people": [[person, packed(rows, (x, y, 0, 0))] for person, rows in people.items()],
         "models": [
-            plain(facts["models"][name]) | _course(trace, snapshots.step, x, y)
+            plain(facts["models"][name]) | _course(trace, x, y)
             for name, trace in case.traces.items()
         ],
     }
 
 
-def _course(trace: Trace, stride: int, x: float, y: float) -> dict[str, Any]:
+def _course(trace: Trace, x: float, y: float) -> dict[str, Any]:
     states = np.array([trace.answers, trace.reasons], np.int64).T
+    percents = np.rint(100 * np.array(trace.probabilities)).astype(np.int64)
     changes = np.flatnonzero(np.diff(states, axis=0, prepend=-1).any(axis=1))
+    moves = np.flatnonzero(np.diff(percents, prepend=-1))
+    moves = np.union1d(changes, moves[:: math.ceil(len(moves) / MAX_PROBABILITIES)])
     return {
         "runs": np.column_stack([changes, states[changes]]).tolist(),
-        "percent": np.rint(100 * np.array(trace.probabilities[::stride])).astype(int).tolist(),
-        "geometry": _packed(np.array(trace.geometry).reshape(-1, 7), (x, y, 0, x, y, 0)),
+        "percents": np.column_stack([moves, percents[moves]]).tolist(),
+        "geometry": packed(np.array(trace.geometry).reshape(-1, 7), (x, y, 0, x, y, 0)),
     }
-
-
-def _packed(rows: Values, origin: Sequence[float]) -> list[list[int | None]]:
-    """Rows of a snapshot number and whole hundredths, without the unknowns that end a row."""
-    whole = np.column_stack([rows[:, 0], np.rint(100 * (rows[:, 1:] - origin))])
-    known = np.isfinite(whole)
-    cells = np.where(known, whole, 0).astype(np.int64).astype(object)
-    cells[~known] = None
-    lengths = whole.shape[1] - np.argmax(known[:, ::-1], axis=1)
-    return [row[:length] for row, length in zip(cells.tolist(), lengths, strict=True)]

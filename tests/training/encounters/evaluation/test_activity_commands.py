@@ -1,13 +1,15 @@
 """`recognize` and `evaluate` with activity models, and their report."""
 
 import csv
+import re
 import shutil
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from selenium.webdriver.support.select import Select
 from sklearn.metrics import f1_score
-from support.browser import embedded, needs_chromium, run_in_browser, tags
+from support.browser import check_history, embedded, tags
 from support.played import write_matches
 
 from group_models.activity.model import load_activity_model
@@ -137,12 +139,11 @@ def test_a_full_report_keeps_the_worst_and_says_so(evaluate, model, tmp_path, mo
         evaluate(tmp_path / "matches", "--model", model)
         pages.append((tmp_path / "out" / "report.html").read_text())
     whole, cut = ([m["right"] for m in embedded(p)["models"][0]["matches"]] for p in pages)
-    assert cut == sorted(whole)[:2]
+    assert cut == sorted(whole, key=lambda right: min(right.values()))[:2]
     assert "shows 2 of the 3 matches" in pages[1]
 
 
-@needs_chromium
-def test_a_browser_shows_attention_and_users_text_as_text(run, tmp_path):
+def test_a_browser_shows_attention_and_users_text_as_text(run, browser, tmp_path):
     model = write_random_model(tmp_path / "dual.npz", "dual-attention-lstm")
     events = random_match()
     agents = Coded(events.agents.codes, tuple(MARKUP + name for name in events.agents.names))
@@ -152,7 +153,40 @@ def test_a_browser_shows_attention_and_users_text_as_text(run, tmp_path):
     assert read_rows(out)[0]["match"] == f"'{MARKUP}"
     found = tags(page.read_text())
     assert [a[key] for _, a in found for key in ("src", "href") if key in a] == ["data:,"]
-    shown = run_in_browser(page.read_text(), "seek(0); play(); seek(1e9);", tmp_path)
-    assert "u" not in dict(tags(shown))
-    for text in ">Temporal attention</b>", ">most attention on</th>", "&amp;,p0</td>":
-        assert text in shown
+    browser.open(page.as_uri() + "#time=0")
+    browser.one("#play").click()
+    browser.wait_until("player.position > 1")
+    assert browser.value("document.querySelector('u')") is None
+    for text in "Temporal attention", "most attention on", f"{MARKUP}p0":
+        assert text in browser.text("body")
+
+
+def test_back_reload_and_links_keep_the_model_match_and_agent(
+    evaluate, model, matches, browser, tmp_path
+):
+    def view():
+        controls = "[...document.querySelectorAll('select')].map((each) => each.value)"
+        pictures = "[...document.querySelectorAll('.lane canvas')].map((each) => each.toDataURL())"
+        return browser.value(controls), browser.value(pictures), browser.text(".browser")
+
+    other = write_random_model(tmp_path / "dual.npz", "dual-attention-lstm")
+    summary = evaluate(tmp_path / "matches", "--model", model, "--model", other)
+    browser.open((tmp_path / "out" / "report.html").as_uri())
+    titles = re.findall(r"individual (\d+)%, group (\d+)% right", browser.text("#match"))
+    for shares, scores in zip(np.array(titles, int).T, summary["levels"].values(), strict=True):
+        assert shares.min() <= 100 * scores["accuracy"] < shares.max() + 1
+    colors = "new Set([...document.querySelectorAll('.legend')].slice(0, 2)"
+    colors += ".flatMap((legend) => [...legend.children]).map((each) => {})).size"
+    assert browser.value(colors.format("each.innerText")) == browser.value(
+        colors.format("each.firstChild.style.background")
+    )
+
+    views = [view()]
+    Select(browser.one("#match")).select_by_index(1)
+    views.append(view())
+    Select(browser.one("#model")).select_by_index(1)
+    views.append(view())
+    browser.one("#timelines button").click()
+    assert browser.one("#agent").get_attribute("value") == "p0"
+    assert browser.text("#timelines [aria-pressed=true]") == "p0"
+    check_history(browser, view, [*views, view()])

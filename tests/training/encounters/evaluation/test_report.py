@@ -1,7 +1,9 @@
+import csv
 import json
 
 import pytest
-from support.browser import embedded, needs_chromium, run_in_browser, tags
+from selenium.webdriver.support.select import Select
+from support.browser import check_history, embedded, tags
 
 from group_perception.recordings import write_recording
 from group_training.reports import encounters as report
@@ -64,10 +66,58 @@ def test_a_full_report_keeps_the_worst_and_says_so(
     assert "leaves out the other 1." in page(tmp_path)
 
 
-@needs_chromium
-def test_a_browser_runs_the_replay_without_errors(marked_up, tmp_path):
-    scrub = "byId('scrub').value = 0; byId('scrub').dispatchEvent(new Event('input'));"
-    shown = run_in_browser(marked_up, scrub, tmp_path)
-    assert "Time: 102.50 s." in shown
-    assert "&lt;u&gt;é.csv</b>" in shown
-    assert "u" not in dict(tags(shown))
+def address(tmp_path):
+    return (tmp_path / "out" / "report.html").as_uri()
+
+
+def test_a_browser_shows_users_text_as_text(marked_up, browser, tmp_path):
+    browser.open(address(tmp_path) + "#time=0")
+    assert (browser.text("#recording"), browser.text("#clock")) == ("<u>é.csv", "102.500 s")
+    assert browser.text("#title").startswith(f"{MARKUP}new approaches")
+    assert browser.value("document.querySelector('u')") is None
+    browser.one("#play").click()
+    browser.wait_until("player.position > 0")
+
+
+def test_back_reload_and_links_keep_the_model_and_encounter(dataset, evaluate, browser, tmp_path):
+    def view():
+        controls = "[byId('model').value, byId('search').value, byId('timelines').innerHTML]"
+        return *browser.value(controls), browser.text("#list"), browser.text("#player")
+
+    evaluate(dataset)
+    browser.open(address(tmp_path))
+    views = [view()]
+    Select(browser.one("#model")).select_by_visible_text("geometric")
+    views.append(view())
+    first = browser.text("#recording")
+    browser.one("#next:enabled, #previous:enabled").click()
+    assert {first, browser.text("#recording")} == {"yes.csv", "no.csv"}
+    browser.one("#search").send_keys("YES m1")
+    assert (browser.text("#recording"), browser.text("#place")) == ("yes.csv", "1 of 1")
+    browser.one("#scrub").send_keys("\ue012" * 3)  # The left arrow.
+    check_history(browser, view, [*views, view()])
+
+    assert not browser.one("#absent").is_displayed()
+    browser.open(address(tmp_path) + "#model=gone&encounter=gone&time=x")
+    assert (browser.one("#absent").is_displayed(), view()[:2]) == (True, ("ag-gcn", ""))
+
+
+def test_the_replay_shows_each_decisions_own_probability(dataset, run, evaluate, browser, tmp_path):
+    write_recording(dataset / "yes.csv", approach(welcome=True, figure=pose))
+    (dataset / "labels.csv").write_text(
+        (dataset / "labels.csv").read_text().replace("104.5", "103")
+    )
+    evaluate(dataset, *RULE)
+    rows = csv.DictReader(run("recognize", dataset / "yes.csv", *RULE)[1].splitlines())
+    decided = [r for r in rows if r["behavior"].lower() != "unknown" and float(r["time"]) < 106.5]
+    assert min(float(r["p_accommodate"]) for r in decided) < 0.3
+    assert max(float(r["p_accommodate"]) for r in decided) > 0.7
+    browser.open(address(tmp_path) + "#search=yes")
+    shown = browser.execute_script(
+        "return arguments[0].map((time) => (go({ time }, false), byId('verdict').textContent))",
+        [row["time"] for row in decided],
+    )
+    for row, text in zip(decided, shown, strict=True):
+        verdict, probability = text.split(": p = ")
+        assert verdict == row["behavior"].lower()
+        assert float(probability) == pytest.approx(float(row["p_accommodate"]), abs=0.006)

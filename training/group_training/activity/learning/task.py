@@ -154,8 +154,8 @@ class ActivityTask(Task[MatchAnswers]):
                     for (level, names), own in zip(self.classes.items(), answers.T, strict=True)
                 }
                 course = Course(stamps, period, period // 2, agents, levels, position, bool(box))
-                right = np.mean(answers[:, -1] == match.truth[match.samples, -1])
-                report.add(model, match.name, course, float(right))
+                right = np.mean(answers == match.truth[match.samples], axis=0).tolist()
+                report.add(model, match.name, course, dict(zip(levels, right, strict=True)))
         method = (
             f"Cross-validated in {len(self.folds)} folds; the constant answer is the"
             " commonest label of the other folds."
