@@ -15,11 +15,11 @@ SHOULDER = COCO.joints.index("left_shoulder")
 
 def bodies_of(person_at, ticks=200):
     """(ticks, joints, 6), for someone who shares the room with a person without joints."""
-    tracker, resampler, bodies = Tracker(), Resampler(COCO, own_motion=True), []
+    tracker, resampler, found = Tracker(), Resampler(COCO, own_motion=True), []
     for index in range(ticks):
         tracker.update(index * TICK, sight([pose("a", 9j, 0.0), person_at(index)]))
-        bodies += [tick.bodies[0] for tick in resampler.update(index * TICK, tracker.tracks)]
-    return np.array(bodies)
+        found += resampler.update(index * TICK, tracker.tracks)
+    return resampler.bodies(found)[:, 0]
 
 
 def test_a_step_back_shows_and_then_fades():

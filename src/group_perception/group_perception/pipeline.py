@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from group_models.inference import Model
 from group_models.layouts import POSE
 from group_perception.bodies import joint_map
-from group_perception.encounters.classification import Batch, Classifier, Prediction, Query
+from group_perception.encounters.classification import Classifier, Prediction, Query
 from group_perception.encounters.encounter import Encounter, Phase
 from group_perception.encounters.verdict import Observation, Verdict
 from group_perception.frames import SECOND, Frame, nanoseconds
@@ -15,6 +15,7 @@ from group_perception.scene import GROUPING_PERIOD, Scene
 from group_perception.settings import PipelineSettings
 
 MIN_SHARED_JOINTS = 4
+BATCH_PERIOD = SECOND
 
 
 class Pipeline:
@@ -28,7 +29,7 @@ class Pipeline:
     ) -> None:
         """To compare models, give their pipelines one `scene`, and each of them every frame.
 
-        `batched` is faster for recordings: the same decisions come out five times a second.
+        `batched` is faster for recordings: the same decisions come out about once a second.
         """
         self.model = model
         self.settings = settings or PipelineSettings()
@@ -40,7 +41,9 @@ class Pipeline:
         self._verdicts: dict[Encounter, Verdict] = {}
         self._members: frozenset[str] = frozenset()
         self._misfits: set[str] = set()
-        self._batches: list[Batch] = []
+        self._queries: list[Query] = []
+        self._classified = 0
+        """The stamp at which the model last ran."""
         self._undecided: list[tuple[Verdict, Observation]] = []
         self._newest: dict[Verdict, Decision] = {}
 
@@ -55,9 +58,9 @@ class Pipeline:
         if scene.frame is self._frame:
             return []
         earlier = self._catch_up()
-        ticked = self._resample()
+        self._resample()
         self._follow_encounters()
-        self._observe(ticked)
+        self._observe()
         if self._batched:
             return earlier
         predictions = self._classify()
@@ -122,11 +125,16 @@ class Pipeline:
         scene, self._frame = self.scene, self.scene.frame
         if scene.gap_from is not None:
             self._interrupt(scene.gap_from, Reason.STALE_INPUT)
-        return self._decide(self._classify()) if self._undecided and scene.regrouped else []
+        if not scene.regrouped:
+            return []
+        # Reopening a verdict restarts its smoothing, so what it has seen must be decided first.
+        may_reopen = any(seen.ended for _, seen in self._undecided)
+        is_due = self._batched and abs(scene.stamp - self._classified) >= BATCH_PERIOD
+        return self._decide(self._classify()) if may_reopen or is_due else []
 
-    def _resample(self) -> bool:
-        """Run the 40 Hz ticks that the frame completes, and encode everyone's joints on each."""
-        return self._classifier.advance(self.scene.stamp, self.scene.tracks, self._members)
+    def _resample(self) -> None:
+        """Run the 40 Hz ticks that the frame completes."""
+        self._classifier.advance(self.scene.stamp, self.scene.tracks, self._members)
 
     def _follow_encounters(self) -> None:
         scene = self.scene
@@ -152,11 +160,12 @@ class Pipeline:
         self._members = frozenset(member for group in scene.groups for member in group.member_ids)
         self._find_misfits()
 
-    def _observe(self, ticked: bool) -> None:
+    def _observe(self) -> None:
         """Gather the model's input for each encounter, or note what keeps it from running."""
-        queries = []
+        if not (moment := self._classifier.moment):
+            return
         oldest = self.scene.stamp - nanoseconds(self.settings.stale_after)
-        for verdict in self._verdicts.values() if ticked else ():
+        for verdict in self._verdicts.values():
             if not verdict.is_open:
                 continue
             encounter, tracks = verdict.encounter, self.scene.tracks
@@ -169,13 +178,13 @@ class Pipeline:
             )
             self._undecided.append((verdict, seen))
             if reason is Reason.NONE:
-                queries.append(Query((encounter.newcomer.id, *ids), verdict.baselines))
-        if queries:
-            self._batches.append(self._classifier.gather(queries))
+                people = encounter.newcomer.id, *ids
+                self._queries.append(Query(moment, people, verdict.baselines.columns))
 
     def _classify(self) -> Sequence[Prediction]:
-        batches, self._batches = self._batches, []
-        return self._classifier.classify(batches) if batches else ()
+        """Encode everyone's joints, and run the model on what has been observed."""
+        queries, self._queries, self._classified = self._queries, [], self.scene.stamp
+        return self._classifier.classify(queries)
 
     def _decide(self, predictions: Sequence[Prediction]) -> list[Decision]:
         """Smooth each probability into a verdict, and find the pose that goes with it."""

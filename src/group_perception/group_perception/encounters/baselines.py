@@ -21,7 +21,10 @@ class Baselines:
 
     def __init__(self) -> None:
         self.columns: dict[str, History] = {}
-        """Each person's columns of a history from `BASELINE` on, once they have warmed up."""
+        """Each person's columns of a history from `BASELINE` on, once they have warmed up.
+
+        An update replaces it, so a query may keep it.
+        """
         self._pasts: dict[str, deque[History]] = {}
         self._since: dict[str, int] = {}
 

@@ -1,24 +1,39 @@
 """Feeds a model: everyone's body on every tick, and all encounters in one batch."""
 
 from collections.abc import Collection, Mapping, Sequence
-from itertools import accumulate, count
+from dataclasses import dataclass
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
 from group_models.inference import Model
 from group_models.relations import BASELINE, COLUMNS, Floats, History
-from group_perception.encounters.baselines import Baselines
 from group_perception.resampling import WARM_UP_TICKS, Resampler, Tick
 from group_perception.tracking import Track
 
+_NO_MEANS = np.zeros((3, BASELINE), np.complex128)
+_NO_BASELINE = np.zeros((3, COLUMNS - BASELINE), np.complex128)
+
+
+@dataclass(slots=True)
+class Moment:
+    """Everyone on one tick."""
+
+    tick: Tick
+    rows: Mapping[str, int]
+    """Each person's row in the tick's means."""
+    embeddings: Mapping[str, Floats]
+    """Of those who are encoded. They are final once `Classifier.classify` has been called."""
+
 
 class Query(NamedTuple):
-    """One encounter, as far as the model can read it."""
+    """One encounter on one tick, as far as the model can read it."""
 
+    moment: Moment
     ids: Sequence[str]
     """The newcomer, then the members who have warmed up."""
-    baselines: Baselines
+    baselines: Mapping[str, History]
 
 
 class Prediction(NamedTuple):
@@ -27,19 +42,10 @@ class Prediction(NamedTuple):
     """Of each member of the query, in order. It may be padded."""
 
 
-class Batch(NamedTuple):
-    """The arguments of `Model.classify`."""
-
-    history: History
-    present: Floats
-    embeddings: Floats
-
-
 class _Seat(NamedTuple):
     """Where a person is encoded."""
 
     stream: int
-    row: int
     name: str
     """Never used twice, so that nobody inherits what a stream holds of another."""
     first_tick: int
@@ -52,82 +58,100 @@ class Classifier:
         self._model = model
         self._streams = model.encoders()
         self._names = map(str, count())
+        self._refresh_period = min((each.refresh_period for each in self._streams), default=1)
+        self._no_embedding = np.zeros(model.embedding_size, np.float32)
+        self._waiting: list[Moment] = []
+        """Those whose bodies are yet to be encoded."""
         self._tick = 0
+        self.moment: Moment | None = None
+        """The tick that the newest frame completed, or the last of several."""
         self.reset()
 
     def reset(self) -> None:
         """Forget everyone. The streams stay, as they are costly to build on a GPU."""
+        self._encode()
         own_motion = any(stream.architecture.own_motion for stream in self._streams)
         self._resampler = Resampler(self._model.layout, own_motion=own_motion)
         self._casting: tuple[tuple[str, ...], frozenset[str]] | None = None
         self._seats: dict[str, _Seat] = {}
         self._body_rows: list[list[int]] = []
+        self._embeddings: dict[str, Floats] = {}
 
-    def advance(self, stamp: int, tracks: Mapping[str, Track], members: frozenset[str]) -> bool:
-        """Run the ticks that this frame completes, and say whether there were any."""
-        ticked = False
-        for tick in self._resampler.update(stamp, tracks):
-            self._tick, ticked = tick.index, True
-            if self._streams:
-                self._encode(tick, members if len(self._streams) > 1 else frozenset())
-        return ticked
+    def advance(self, stamp: int, tracks: Mapping[str, Track], members: frozenset[str]) -> None:
+        """Run the ticks that this frame completes. Their bodies wait for `classify`."""
+        resampler, self.moment = self._resampler, None
+        for tick in resampler.update(stamp, tracks):
+            self._tick = tick.index
+            casting = resampler.embodied, members if len(self._streams) > 1 else frozenset()
+            if self._waiting and self._waiting[0].tick.embodied_rows is not tick.embodied_rows:
+                self._encode()
+            if self._streams and casting != self._casting:
+                self._encode()
+                self._recast(tick.index, *casting)
+            self.moment = Moment(tick, resampler.rows, self._embeddings)
+            if self._seats:
+                self._waiting.append(self.moment)
 
     def settled(self, ids: Collection[str]) -> dict[str, History]:
         """What `Baselines` remembers of each of these people who has warmed up."""
         return self._resampler.settled(ids)
 
     def is_warm(self, person: str) -> bool:
-        row, seat = self._resampler.rows.get(person), self._seats.get(person)
-        if row is None or self._resampler.ages[row] < WARM_UP_TICKS:
+        if self._resampler.age(person) < WARM_UP_TICKS:
             return False
+        seat = self._seats.get(person)
         return not seat or self._tick - seat.first_tick >= WARM_UP_TICKS
 
-    def gather(self, queries: Sequence[Query]) -> Batch:
-        """What the model reads of these encounters, as of the last tick."""
-        casts = [query.ids for query in queries]
-        batch = history, present, embeddings = self._blank(len(casts), max(map(len, casts)))
-        rows, means = self._resampler.rows, self._resampler.means
-        encoded = [stream.embeddings for stream in self._streams]
-        for index, (cast, baselines) in enumerate(queries):
-            people = history[index, : len(cast)]
-            people[..., :BASELINE] = means.take([rows[p] for p in cast], axis=0)
-            people[..., BASELINE:] = [baselines.columns[p] for p in cast]
-            present[index, : len(cast) - 1] = 1.0
-            for slot, person in enumerate(cast):
-                if seat := self._seats.get(person):
-                    embeddings[index, slot] = encoded[seat.stream][seat.row]
-        return batch
-
-    def classify(self, batches: Sequence[Batch]) -> list[Prediction]:
-        """One estimate for each encounter of each batch, from one run of the model."""
-        batch = batches[0] if len(batches) == 1 else self._join(batches)
-        probabilities, pulls = self._model.classify(*batch)
+    def classify(self, queries: Sequence[Query]) -> list[Prediction]:
+        """One estimate for each query, from one run of the model. Call it even if there is none."""
+        # Until an embedding is due, bodies can wait for more to be resampled with.
+        if len(self._waiting) > (self._tick + 1) % self._refresh_period:
+            self._encode()
+        if not queries:
+            return []
+        probabilities, pulls = self._model.classify(*self._gather(queries))
         return list(map(Prediction, probabilities.tolist(), pulls.tolist()))
 
-    def _blank(self, encounters: int, people: int) -> Batch:
-        return Batch(
-            np.zeros((encounters, people, 3, COLUMNS), np.complex128),
-            np.zeros((encounters, people - 1), np.float32),
-            np.zeros((encounters, people, self._model.embedding_size), np.float32),
+    def _gather(self, queries: Sequence[Query]) -> tuple[History, Floats, Floats]:
+        """The arguments of `Model.classify`."""
+        width, blank = max([len(query.ids) for query in queries]), self._no_embedding
+        shape = len(queries), width
+        means, baselines, embeddings, present = [], [], [], []
+        for moment, ids, columns in queries:
+            padding = width - len(ids)
+            means += [moment.tick.means[moment.rows[person]] for person in ids]
+            baselines += [columns[person] for person in ids]
+            embeddings += [moment.embeddings.get(person, blank) for person in ids]
+            means += [_NO_MEANS] * padding
+            baselines += [_NO_BASELINE] * padding
+            embeddings += [blank] * padding
+            present.append([1.0] * (len(ids) - 1) + [0.0] * padding)
+        return (
+            np.concatenate([np.array(means), np.array(baselines)], 2).reshape(*shape, 3, COLUMNS),
+            np.array(present, np.float32),
+            np.array(embeddings).reshape(*shape, len(blank)),
         )
 
-    def _join(self, batches: Sequence[Batch]) -> Batch:
-        counts, widths = zip(*(batch.history.shape[:2] for batch in batches), strict=True)
-        joined = self._blank(sum(counts), max(widths))
-        for (history, present, embeddings), end in zip(batches, accumulate(counts), strict=True):
-            rows, people = slice(end - len(history), end), history.shape[1]
-            joined.history[rows, :people] = history
-            joined.present[rows, : people - 1] = present
-            joined.embeddings[rows, :people] = embeddings
-        return joined
+    def _encode(self) -> None:
+        moments, self._waiting = self._waiting, []
+        if not moments:
+            return
+        bodies = self._resampler.bodies([moment.tick for moment in moments])
+        fed = [
+            (stream, bodies.take(rows, axis=1))
+            for stream, rows in zip(self._streams, self._body_rows, strict=True)
+            if rows
+        ]
+        for number, moment in enumerate(moments):
+            for stream, own in fed:
+                stream.step(moment.tick.index, own[number])
+            if (moment.tick.index + 1) % self._refresh_period == 0:
+                self._read_embeddings()
+            moment.embeddings = self._embeddings
 
-    def _encode(self, tick: Tick, members: frozenset[str]) -> None:
-        casting = self._resampler.embodied, members
-        if casting != self._casting:
-            self._recast(tick.index, *casting)
-        for stream, rows in zip(self._streams, self._body_rows, strict=True):
-            if rows:
-                stream.step(tick.index, tick.bodies.take(rows, axis=0))
+    def _read_embeddings(self) -> None:
+        rows = [iter(stream.embeddings.copy()) for stream in self._streams]
+        self._embeddings = {person: next(rows[seat.stream]) for person, seat in self._seats.items()}
 
     def _recast(self, tick: int, embodied: tuple[str, ...], members: frozenset[str]) -> None:
         """Members go to the first encoder and others to the last, starting as a period starts."""
@@ -140,8 +164,8 @@ class Classifier:
             if seat is None or seat.stream != role:
                 if not admitting:
                     continue
-                seat = _Seat(role, 0, next(self._names), tick)
-            seats[person] = seat._replace(row=len(self._body_rows[role]))
+                seat = _Seat(role, next(self._names), tick)
+            seats[person] = seat
             self._body_rows[role].append(body_row)
         for stream, rows in zip(self._streams, self._body_rows, strict=True):
             names = tuple(seats[embodied[row]].name for row in rows)
@@ -149,4 +173,5 @@ class Classifier:
             if names and names != stream.ids:
                 stream.set_people(names)
         self._seats = seats
+        self._read_embeddings()
         self._casting = (embodied, members) if len(seats) == len(embodied) else None

@@ -45,7 +45,7 @@ def test_training_sees_what_the_live_pipeline_sees(by_id):
 
     settings = PipelineSettings(members=LABEL.members)
     scene, classifier, live = Scene(settings), Classifier(load_model()), []
-    query = Query((LABEL.newcomer, *LABEL.members), Baselines())
+    ids, baselines = (LABEL.newcomer, *LABEL.members), Baselines()
     began = example.ticks[0] - model_spec.architecture.period
     for frame in frames:
         scene.update(frame)
@@ -53,9 +53,10 @@ def test_training_sees_what_the_live_pipeline_sees(by_id):
         tick = frame.stamp // TICK
         if tick == began or (tick > began and (tick + 1) * TICK % GROUPING_PERIOD == 0):
             people = list(scene.tracks.values())
-            query.baselines.update(people, classifier.settled(query.ids), GROUPING_PERIOD / SECOND)
+            baselines.update(people, classifier.settled(ids), GROUPING_PERIOD / SECOND)
         if tick in example.ticks[moments]:
-            live.append(classifier.classify([classifier.gather([query])])[0].probability)
+            query = Query(classifier.moment, ids, baselines.columns)
+            live.append(classifier.classify([query])[0].probability)
     assert live == pytest.approx(offline.tolist(), abs=2e-3)
 
 

@@ -54,8 +54,11 @@ def extract(
             if over := [cutter for cutter in cutting if cutter.end < tick.index]:
                 cut(over)
                 cutting = [cutter for cutter in cutting if cutter.end >= tick.index]
+            if not cutting:
+                continue
+            (bodies,) = resampler.bodies([tick])
             for cutter in cutting:
-                cutter.take_bodies(tick.index, embodied, tick.bodies)
+                cutter.take_bodies(tick.index, embodied, bodies)
                 cutter.take_landmarks(tick.index, tracker.tracks)
                 if (tick.index + 1) % architecture.period == 0:
                     cutter.take_means(tick.index, resampler, tracker.tracks, frame.stamp)

@@ -14,7 +14,8 @@ class EncoderStream(ABC):
 
     def __init__(self, architecture: Architecture) -> None:
         self.architecture = architecture
-        self.period = architecture.period
+        self.period = self.refresh_period = architecture.period
+        """`embeddings` change only on a tick that ends a `refresh_period`."""
         self.ids: tuple[str, ...] = ()
         self._embeddings = np.zeros((0, architecture.embedding_size), np.float32)
 

@@ -50,6 +50,7 @@ class GpuStream(EncoderStream):
         encoder: int,
     ) -> None:
         super().__init__(architecture)
+        self.refresh_period = 1 << sizes.first_pooled
         self._cache = backend.open_cache(encoder)
         self._stages = [
             _Stage(backend, sizes, architecture.window, stage_graph(encoder, stage), stage)

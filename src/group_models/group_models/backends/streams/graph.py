@@ -41,6 +41,7 @@ class GraphStream(EncoderStream):
         encoder: int,
     ) -> None:
         super().__init__(architecture)
+        self.refresh_period = 1 << sizes.first_pooled
         self._backend = backend
         self._joints = joints
         self._stages = [
