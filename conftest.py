@@ -1,9 +1,12 @@
+import math
 import os
 import re
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from group_training.parallel import using_workers
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
@@ -31,6 +34,14 @@ def pytest_sessionfinish(session):
         if report.nodeid.startswith("tests/ros") and not LASTING_SKIPS.search(reason):
             terminal.write_line(f"\nERROR {report.nodeid} must run here. {reason}", red=True)
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_quiet_process():
+    """Commands run here, where tests can watch them, and print the same on a slow machine."""
+    with using_workers(1), pytest.MonkeyPatch.context() as patch:
+        patch.setattr("group_perception.cli.progress.SHORTEST_PAUSE", math.inf)
+        yield
 
 
 @pytest.fixture(scope="session")

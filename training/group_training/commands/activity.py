@@ -12,7 +12,7 @@ from group_models.activity.model import ActivityModel, load_activity_model
 from group_perception.activity.answers import LEVELS, reported_rows
 from group_perception.activity.events import Events
 from group_perception.activity.recognizer import Activities
-from group_perception.cli.options import progress_bar
+from group_perception.cli.progress import progress_bar
 from group_perception.cli.replay import report
 from group_perception.errors import RecordingError, SettingsError
 from group_perception.recordings.output import csv_row, refuse_overwriting, text_writer

@@ -3,10 +3,13 @@
 import argparse
 import os
 import re
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from group_models.atomic import atomic_path
-from group_perception.cli.options import add_settings, progress_bar, settings_from
+from group_perception.cli.options import add_settings, settings_from
+from group_perception.cli.progress import progress_bar
 from group_perception.cli.replay import fail_on_problems, report
 from group_perception.errors import RecordingError
 from group_perception.intake import InputSettings
@@ -16,8 +19,10 @@ from group_perception.settings import PipelineSettings
 from group_training.datasets.files import LABELS_FILE
 from group_training.datasets.intervals import interval_cells
 from group_training.datasets.labels import Label
+from group_training.datasets.options import OPTIONS_FILE, remember
 from group_training.encounters.evaluation.dataset import CLASSES, identity
 from group_training.encounters.evaluation.listing import Finder
+from group_training.parallel import add_jobs, run_jobs, using_workers
 from group_training.reports.picture import draw_encounter
 
 PICTURES = "pictures"
@@ -31,6 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out", type=Path, required=True, help=f"The folder for {LABELS_FILE} and {PICTURES}/."
     )
+    add_jobs(parser)
     add_settings(parser, InputSettings)
     add_settings(parser, PipelineSettings, only=_PAIRING_SETTINGS)
 
@@ -43,26 +49,26 @@ def run(args: argparse.Namespace) -> None:
         if not path.exists():
             raise RecordingError(f"{path} does not exist.")
 
-    rows: list[tuple[int, int, list[str]]] = []
+    rows: list[list[str]] = []
     problems, too_short = [], 0
     with (
+        using_workers(args.jobs),
         table_writer(args.out / LABELS_FILE, (*Label._fields, "picture")) as write_row,
         atomic_path(args.out / PICTURES) as pictures,
     ):
         pictures.mkdir()
-        for index, path in enumerate(paths):
-            finder = Finder(path, settings)
+        work = partial(_draft, inputs, settings, pictures)
+        drafts = list(run_jobs(work, list(enumerate(paths)), "Finding encounters"))
+        for path, draft in zip(paths, drafts, strict=True):
             recording = os.path.relpath(path.parent.resolve() / path.name, args.out.resolve())
-            with progress_bar(f"Recording {index + 1} of {len(paths)}") as progress:
-                for found in finder.find(read_recording(path, inputs, progress)):
-                    stem = re.sub(r"[^A-Za-z0-9_-]+", "_", path.stem)[:60]
-                    picture = f"{len(rows) + 1:04d}-{stem}.png"
-                    draw_encounter(pictures / picture, path.name, found)
-                    label = recording, found.start, found.end, found.newcomer, tuple(found.members)
-                    row = interval_cells([*label, "", "", f"{PICTURES}/{picture}"])
-                    rows.append((index, found.start, row))
-            problems += [f"{path}: {problem}" for problem in finder.pipeline.problems_seen]
-            too_short += finder.too_short
+            stem = re.sub(r"[^A-Za-z0-9_-]+", "_", path.stem)[:60]
+            for label, drawn in sorted(draft.encounters):
+                picture = f"{len(rows) + 1:04d}-{stem}.png"
+                drawn.rename(pictures / picture)
+                row = label._replace(recording=recording)
+                rows.append(interval_cells([*row, f"{PICTURES}/{picture}"]))
+            problems += [f"{path}: {problem}" for problem in draft.problems]
+            too_short += draft.too_short
         if not rows:
             fail_on_problems("No encounter", problems[:1])
             raise RecordingError(
@@ -70,7 +76,8 @@ def run(args: argparse.Namespace) -> None:
                 " --members and --newcomers fix roles."
             )
         _check_free(args.out)  # Reading may have taken hours.
-        for *_, row in sorted(rows):
+        remember(args.out, vars(args))
+        for row in rows:
             write_row(row)
     report(
         f"Encounters: {len(rows)}. Left out as shorter than a second: {too_short}.\n"
@@ -80,9 +87,30 @@ def run(args: argparse.Namespace) -> None:
     )
 
 
+class _Draft(NamedTuple):
+    encounters: list[tuple[Label, Path]]
+    """Each with its picture, which gets its name once all recordings are counted."""
+    problems: list[str]
+    too_short: int
+
+
+def _draft(
+    inputs: InputSettings, settings: PipelineSettings, pictures: Path, job: tuple[int, Path]
+) -> _Draft:
+    index, path = job
+    finder, encounters = Finder(path, settings), []
+    with progress_bar(path.name) as progress:
+        for number, found in enumerate(finder.find(read_recording(path, inputs, progress))):
+            picture = pictures / f".{index}-{number}.png"
+            draw_encounter(picture, path.name, found)
+            label = Label("", found.start, found.end, found.newcomer, found.members, "", "")
+            encounters.append((label, picture))
+    return _Draft(encounters, finder.pipeline.problems_seen, finder.too_short)
+
+
 def _check_free(folder: Path) -> None:
     if folder.exists() and not folder.is_dir():
         raise RecordingError(f"{folder} is a file; give --out a folder.")
-    for path in (folder / LABELS_FILE, folder / PICTURES):
+    for path in (folder / LABELS_FILE, folder / PICTURES, folder / OPTIONS_FILE):
         if path.exists():
             raise RecordingError(f"{path} already exists; move it, or give --out another folder.")

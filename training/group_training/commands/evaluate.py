@@ -6,13 +6,15 @@ from pathlib import Path
 
 from group_models.geometric import GeometricRule
 from group_models.inference import DEFAULT_MODEL, Model, load_model
-from group_perception.cli.options import add_device, add_settings, progress_bar, settings_from
+from group_perception.cli.options import add_device, add_settings
+from group_perception.cli.progress import progress_bar
 from group_perception.cli.replay import fail_on_problems, report
 from group_perception.errors import RecordingError
 from group_perception.intake import InputSettings
 from group_perception.recordings.output import text_writer
 from group_perception.settings import PipelineSettings
 from group_training.commands.tasks import chosen_task
+from group_training.datasets.options import dataset_settings
 from group_training.encounters.evaluation.dataset import find_dataset
 from group_training.encounters.evaluation.replay import RECORDED, Evaluation
 from group_training.encounters.evaluation.scores import CONSTANTS
@@ -73,8 +75,9 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _evaluate_encounters(args: argparse.Namespace) -> tuple[Summary, str, str]:
-    inputs, settings = settings_from(args, InputSettings), settings_from(args, PipelineSettings)
     dataset = find_dataset(args.data, args.labels)
+    inputs = dataset_settings(dataset.labels_file.parent, InputSettings, args)
+    settings = dataset_settings(dataset.labels_file.parent, PipelineSettings, args)
     models = _load(args.model or ([] if args.recorded else [DEFAULT_MODEL]), args.device)
     evaluation = Evaluation(models, inputs, settings, args.recorded)
     for number, (path, labels) in enumerate(dataset.recordings.items(), 1):

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
-from group_perception.cli.options import progress_bar
+from group_perception.cli.progress import progress_bar
 from group_perception.errors import RecordingError, SettingsError
 from group_perception.recordings.output import refuse_overwriting
 from group_training.activity.dataset import (

@@ -1,19 +1,20 @@
 """`group-behavior phantom`: unlabelled recordings in, a dataset of phantom scenes out."""
 
 import argparse
-import os
 from pathlib import Path
 
 from group_models.atomic import atomic_path
-from group_perception.cli.options import add_settings, progress_bar, settings_from
+from group_perception.cli.options import add_settings, settings_from
 from group_perception.cli.replay import report
 from group_perception.errors import RecordingError
 from group_perception.intake import InputSettings
-from group_perception.recordings import bag_path, read_recording
+from group_perception.recordings import bag_path
 from group_training.datasets.files import source_note
+from group_training.datasets.options import remember
 from group_training.encounters.evaluation.dataset import identity
 from group_training.encounters.phantom import PhantomSettings
 from group_training.encounters.phantom.dataset import DatasetWriter
+from group_training.parallel import add_jobs, using_workers
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default="csv",
         help="Of each scene. Default: %(default)s.",
     )
+    add_jobs(parser)
     add_settings(parser, PhantomSettings)
     add_settings(parser, InputSettings)
 
@@ -42,18 +44,16 @@ def run(args: argparse.Namespace) -> None:
         if not path.exists():
             raise RecordingError(f"{path} does not exist.")
 
-    with atomic_path(args.out) as folder:
+    with using_workers(args.jobs), atomic_path(args.out) as folder:
         folder.mkdir()
         dataset = DatasetWriter(folder, settings)
-        for number, path in enumerate(paths, 1):
-            with progress_bar(f"Recording {number} of {len(paths)}") as progress:
-                name = os.fsencode(path.absolute().name).decode(errors="replace")
-                dataset.add(name, read_recording(path, inputs, progress))
+        dataset.search(paths, inputs)
         if not dataset.scenes:
             raise RecordingError(f"No phantom scene. {' '.join(dataset.warnings[:3])}")
         note = dataset.note(source_note(paths[0].parent, paths))
-        with progress_bar("Writing") as progress:
-            labels = dataset.write(note, progress, bags=args.format == "bag")
+        labels = dataset.write(note, bags=args.format == "bag")
+        # The scenes are in metres with z up, whatever the recordings were.
+        remember(folder, {"layouts": args.layouts}, args.out)
     if (groups := len({label.split_group for label in labels})) == 1:
         dataset.warnings.append("There is one split group, and crossval needs more; record longer.")
     report(

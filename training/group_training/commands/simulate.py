@@ -5,11 +5,11 @@ import sys
 from pathlib import Path
 
 from group_models.atomic import atomic_path
-from group_perception.cli.options import progress_bar
 from group_perception.recordings import write_recording
 from group_perception.recordings.bag_writer import write_bag
 from group_training.datasets.files import LABELS_FILE, SOURCE_FILE
-from group_training.datasets.labels import write_labels
+from group_training.datasets.labels import Label, write_labels
+from group_training.parallel import add_jobs, run_jobs, using_workers
 from group_training.simulation import STYLES, MotionLibrary, SimulationError, draw_camera, simulate
 from group_training.simulation.motion import Stream
 
@@ -47,6 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "Default: a sensor that sees everyone.",
     )
     add_motion(parser)
+    add_jobs(parser)
 
 
 def add_motion(parser: argparse.ArgumentParser) -> None:
@@ -72,16 +73,17 @@ def run(args: argparse.Namespace) -> None:
     write = write_bag if args.format == "bag" else write_recording
     suffix = "" if args.format == "bag" else ".csv"
     motion = MotionLibrary(args.motion) if args.motion else None
-    labels = []
-    with atomic_path(args.out) as folder, progress_bar("Simulating") as progress:
+
+    def write_scene(seed: int) -> list[Label]:
+        camera = draw_camera(Stream.SENSOR.of(seed)) if args.camera else None
+        trial = simulate(seed, styles=styles, camera=camera, motion=motion)
+        name = trial.name + suffix
+        write(folder / name, trial.frames)
+        return [label._replace(recording=name) for label in trial.labels]
+
+    with using_workers(args.jobs), atomic_path(args.out) as folder:
         folder.mkdir()
-        for done, seed in enumerate(seeds, start=1):
-            camera = draw_camera(Stream.SENSOR.of(seed)) if args.camera else None
-            trial = simulate(seed, styles=styles, camera=camera, motion=motion)
-            name = trial.name + suffix
-            write(folder / name, trial.frames)
-            labels += [label._replace(recording=name) for label in trial.labels]
-            progress(done, len(seeds))
+        labels = [label for own in run_jobs(write_scene, seeds, "Simulating") for label in own]
         write_labels(folder / LABELS_FILE, labels)
         source = _source(seeds, styles, motion, has_camera=args.camera)
         (folder / SOURCE_FILE).write_text(source, encoding="utf-8")

@@ -3,17 +3,16 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from tqdm import tqdm
-
 from group_perception.settings import Settings
 from group_training.engine.distributed import Processes
-from group_training.engine.settings import CONSTANT, CrossvalSettings, TrainingSettings
+from group_training.engine.settings import CrossvalSettings, TrainingSettings
 from group_training.engine.splits import ClassCounts, assign_folds
 from group_training.engine.trainer import Trainer
+from group_training.parallel import run_jobs
 
 Prediction = TypeVar("Prediction")
 Summary = dict[str, Any]
@@ -72,9 +71,16 @@ class Task(ABC, Generic[Prediction]):
         return assign_folds(*self._class_counts(), self.run.protocol.folds, self.run.settings.seed)
 
     def cross_validate(self, candidate: Candidate) -> list[Prediction]:
-        hidden = not self.run.processes.leads or candidate.name == CONSTANT or None
-        folds = tqdm(range(1, len(self.folds) + 1), candidate.name, unit="fold", disable=hidden)
-        return [each for fold in folds for each in self.predict_fold(candidate, fold)]
+        """Folds that need one CPU thread each run side by side."""
+        processes, threads = self.run.processes, self.run.settings.threads
+        folds = run_jobs(
+            partial(self.predict_fold, candidate),
+            range(1, len(self.folds) + 1),
+            f"Folds of {candidate.name}",
+            forks=(processes.device.type, processes.count, threads) == ("cpu", 1, 1),
+            hidden=not processes.leads,
+        )
+        return [each for fold in folds for each in fold]
 
     def predict_fold(self, candidate: Candidate, fold: int) -> list[Prediction]:
         """Folds count from 1."""

@@ -1,18 +1,19 @@
 """Trains a network phase by phase, keeping the weights that do best on validation data."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import Any, Generic, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from tqdm import tqdm
 
 from group_models.model_file import Info, ModelFile, write_model_file
 from group_models.relations import Floats
+from group_perception.cli.progress import progress_bar
 from group_training.engine.distributed import Processes
 from group_training.engine.errors import TrainingError
 from group_training.engine.run_folder import (
@@ -77,10 +78,10 @@ class Trainer(ABC, Generic[Info]):
         left = self._phases[progress.phase :]
         done = total - sum(phase.epochs * phase.steps for phase in left)
         done += progress.epoch * left[0].steps if left else 0
-        hidden = not self._processes.leads or None
-        with tqdm(total=total, initial=done, unit="step", leave=False, disable=hidden) as bar:
+        with progress_bar("Training", hidden=not self._processes.leads) as show:
+            steps = count(done + 1)
             while progress.phase < len(self._phases):
-                self._epoch(self._phases[progress.phase], bar)
+                self._epoch(self._phases[progress.phase], lambda at: show(next(steps), total, at))
                 if self._processes.leads:
                     self._save(folder, data)
         if self._processes.leads:
@@ -144,14 +145,15 @@ class Trainer(ABC, Generic[Info]):
     @abstractmethod
     def _describe(self, data: str, temperature: Any, scores: dict[str, Any]) -> Info: ...
 
-    def _epoch(self, phase: Phase, bar: tqdm) -> None:
+    def _epoch(self, phase: Phase, on_step: Callable[[str], None]) -> None:
         progress = self._progress
         self._begin_epoch(phase, progress.epoch)
-        bar.set_description(phase.name)
+        loss_before = progress.curve[-1].get("validation_loss") if progress.curve else None
+        note = f"{phase.name} phase" + (f", validation loss {loss_before}" if loss_before else "")
         number, losses = 1 + (progress.curve[-1]["epoch"] if progress.curve else 0), []
         for loss in self.steps(phase, progress.epoch, number):
             losses.append(loss)
-            bar.update()
+            on_step(note)
         if not np.isfinite(mean := np.mean(torch.stack(losses).tolist())):
             raise TrainingError("Training diverged; lower the learning rate.")
         row = {"epoch": number, "phase": phase.name, "training_loss": round(mean, 4)}
@@ -159,7 +161,6 @@ class Trainer(ABC, Generic[Info]):
             progress.curve.append(row)
         else:
             self._validate(row, phase)
-            bar.set_postfix(validation_loss=row["validation_loss"])
 
         progress.epoch += 1
         stale = number - progress.best["epoch"] if phase.chooses and progress.best else 0

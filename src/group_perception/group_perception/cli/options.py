@@ -1,14 +1,9 @@
-"""Options and progress reporting that several commands share."""
+"""Options that several commands share."""
 
 import argparse
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, TypeVar
-
-from tqdm import tqdm
 
 from group_models.activity_spec.architecture import ACTIVITY_PRESETS
 from group_models.geometric import GeometricRule
@@ -68,24 +63,6 @@ def is_activity_model(request: str) -> bool:
     if path.is_file() and request not in (DEFAULT_MODEL, GeometricRule.name):
         return isinstance(read_model_info(path), ActivityInfo)
     return request in ACTIVITY_PRESETS
-
-
-@contextmanager
-def progress_bar(description: str, *, hidden: bool = False) -> Iterator[Callable[[int, int], None]]:
-    """Yield `progress(done, total)`, which draws a bar if standard error is a terminal."""
-    with tqdm(
-        desc=description,
-        bar_format="{l_bar}{bar}| {elapsed}<{remaining}",
-        file=sys.stderr,
-        disable=hidden or None,
-        leave=False,
-    ) as bar:
-
-        def progress(done: int, total: int) -> None:
-            bar.total = total
-            bar.update(done - bar.n)
-
-        yield progress
 
 
 def _items(text: str) -> tuple[str, ...]:

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from group_perception.cli.options import add_settings, progress_bar, settings_from
+from group_perception.cli.options import add_settings, settings_from
+from group_perception.cli.progress import progress_bar
 from group_perception.errors import RecordingError
 from group_perception.frames import Frame
 from group_perception.intake import InputSettings

@@ -74,6 +74,11 @@ class ActivityTask(Task[MatchAnswers]):
         split = hold_out_matches(examples, self.classes, settings.validation_share, settings.seed)
         return ActivityTrainer(split, self.classes, settings, self._activity, self.run.processes)
 
+    def cross_validate(self, candidate: Candidate) -> list[MatchAnswers]:
+        matches = {match.name: match for match in self.matches}  # Workers hand back copies.
+        results = super().cross_validate(candidate)
+        return [result._replace(match=matches[result.match.name]) for result in results]
+
     def report(self, results: Mapping[str, list[MatchAnswers]]) -> tuple[Summary, list[list[str]]]:
         """The constant answer is always scored too."""
         self._write_answers(results)

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from group_models.architecture import TABLE_1
-from group_perception.cli.options import progress_bar
+from group_perception.cli.progress import progress_bar
 from group_perception.errors import RecordingError, SettingsError
 from group_training.commands.learning import crossval, runs
 from group_training.congreg8 import labelled_trials, majority, read_congreg8

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 from group_models.activity_spec.architecture import DEFAULT_ACTIVITY_MODEL
 from group_perception.cli.options import add_settings, settings_from
-from group_perception.errors import SettingsError
 from group_perception.intake import InputSettings
 from group_perception.recordings.output import text_writer
 from group_perception.settings import Settings
 from group_training.activity.dataset import is_activity_dataset, read_activity_dataset
+from group_training.datasets.options import dataset_settings, read_settings, recall
 from group_training.engine.errors import TrainingError
 from group_training.engine.run_folder import SETTINGS
 from group_training.engine.settings import (
@@ -23,6 +23,7 @@ from group_training.engine.settings import (
     CrossvalSettings,
     TrainingSettings,
 )
+from group_training.parallel import add_jobs, using_workers
 
 if TYPE_CHECKING:
     from group_training.engine.crossval import Task
@@ -40,6 +41,7 @@ def add_run_options(
     earlier = parser.add_mutually_exclusive_group()
     earlier.add_argument("--resume", action="store_true", help="Carry on the run in --out.")
     earlier.add_argument("--overwrite", action="store_true", help="Replace the run in --out.")
+    add_jobs(parser)
     for section in sections:
         add_settings(parser, section, tuple(f.name for f in fields(section) if f.name not in but))
 
@@ -57,14 +59,18 @@ def open_task(args: argparse.Namespace) -> Iterator["Task[Any]"]:
     if is_activity := args.dataset and is_activity_dataset(args.dataset):
         args.model = getattr(args, "model", None) or DEFAULT_ACTIVITY_MODEL
     settings = settings_from(args, TrainingSettings)
-    with start_processes(settings) as processes:
+    with using_workers(args.jobs), start_processes(settings) as processes:
         run = Run(args.out, settings, processes, settings_from(args, CrossvalSettings))
         if is_activity:
             activity = settings_from(args, ActivitySettings)
             yield ActivityTask(run, read_activity_dataset(args.dataset), activity)
             return
         augmentation = settings_from(args, AugmentationSettings)
-        inputs = settings_from(args, InputSettings)
+        inputs = (
+            dataset_settings(args.dataset, InputSettings, args)
+            if args.dataset
+            else settings_from(args, InputSettings)
+        )
         data = (
             DatasetFolder(args.dataset, inputs)
             if args.dataset
@@ -78,23 +84,11 @@ def apply_config(args: argparse.Namespace) -> None:
     saved = args.out / SETTINGS
     if not (path := args.config or (args.resume and saved.exists() and saved)):
         return
-    try:
-        values = dict(json.loads(path.read_bytes()))
-    except (RecursionError, TypeError, ValueError) as error:
-        raise SettingsError(f"{path} is not a JSON object of settings: {error}.") from error
-    defaults = {spec.name: spec.default for section in SECTIONS for spec in fields(section)}
+    values = read_settings(path, SECTIONS)
+    folder = getattr(args, "dataset", None)
+    if args.config and folder and recall(folder):  # The dataset knows best how it is read.
+        values |= asdict(dataset_settings(folder, InputSettings, args))
     for name, value in values.items():
-        if name not in defaults:
-            raise SettingsError(f"{path} has the unknown setting {name!r:.80}; see --help.")
-        expected = list if isinstance(defaults[name], tuple) else type(defaults[name])
-        if expected is float and type(value) is int:
-            value = float(value)
-        elif expected is int and type(value) is float and value.is_integer():
-            value = int(value)
-        texts = value if type(value) is list else []
-        if type(value) is not expected or not all(isinstance(text, str) for text in texts):
-            example, given = json.dumps(defaults[name]), json.dumps(value)
-            raise SettingsError(f"{path}: {name} must be like {example}, not {given:.80}.")
         if getattr(args, name, None) is None:
             setattr(args, name, value)
 

@@ -1,16 +1,11 @@
 """Where examples come from: a dataset folder or the simulator."""
 
-import multiprocessing
-import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import TypeVar
-
-from tqdm import tqdm
 
 from group_models.layouts import Layout
 from group_perception.errors import RecordingError
@@ -29,12 +24,11 @@ from group_training.encounters.examples.skeletons import fit_layout
 from group_training.encounters.examples.store import Example, Gesture
 from group_training.encounters.model_spec import LIVE_CLASSES, ModelSpec
 from group_training.engine.errors import TrainingError
+from group_training.parallel import run_jobs
 from group_training.simulation import MotionLibrary, Trial, training_scene
 
 T = TypeVar("T")
 MAX_SCENES = 100_000
-JOBS_PER_WORKER = 50
-"""Fewer jobs than this do not repay starting a process."""
 
 
 class SimulatedScenes:
@@ -137,15 +131,4 @@ def _from_file(
 
 
 def _gather(work: Callable[[T], list[Example]], jobs: Sequence[T]) -> Iterator[Example]:
-    def flatten(results: Iterable[list[Example]]) -> Iterator[Example]:
-        bar = tqdm(results, "reading", len(jobs), leave=False, unit="scene", disable=None)
-        return chain.from_iterable(bar)
-
-    cores = multiprocessing.cpu_count() // int(os.environ.get("LOCAL_WORLD_SIZE", 1))
-    workers = min(cores, len(jobs) // JOBS_PER_WORKER)
-    if workers < 2:
-        yield from flatten(map(work, jobs))
-        return
-    # Spawned, since forking a process that has loaded torch can deadlock.
-    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool:
-        yield from flatten(pool.map(work, jobs, chunksize=10))
+    return chain.from_iterable(run_jobs(work, jobs, "Reading"))

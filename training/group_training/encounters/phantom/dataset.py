@@ -1,14 +1,18 @@
 """Writes phantom scenes and their twins as a dataset, with split groups and a note of origin."""
 
+import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from group_perception.frames import SECOND, Frame
-from group_perception.recordings import write_recording
+from group_perception.cli.progress import progress_bar
+from group_perception.frames import SECOND
+from group_perception.intake import InputSettings
+from group_perception.recordings import read_recording, write_recording
 from group_perception.recordings.bag_writer import write_bag
 from group_perception.recordings.output import table_writer
 from group_perception.recordings.tables.cells import format_time
@@ -17,10 +21,11 @@ from group_training.datasets.labels import Label, write_labels
 from group_training.encounters.evaluation.dataset import NO_WELCOME, SCENES_FILE
 from group_training.encounters.phantom.finder import SceneFinder
 from group_training.encounters.phantom.rates import FILLED_RATE
-from group_training.encounters.phantom.reservoir import Reservoir
+from group_training.encounters.phantom.reservoir import Kept, Reservoir
 from group_training.encounters.phantom.scene import PhantomScene
 from group_training.encounters.phantom.settings import PhantomSettings
 from group_training.encounters.phantom.welcomes import PLAIN
+from group_training.parallel import run_jobs
 
 WHICH_HALF_IS_REAL = (
     "Phantom scenes. The ignore half is real: recorded groups, unchanged, with a newcomer who was"
@@ -39,6 +44,14 @@ class _Drawn(NamedTuple):
     style: str
     made_from: str
     split_group: str
+
+
+class _Found(NamedTuple):
+    """In one recording."""
+
+    scenes: Reservoir
+    warnings: list[str]
+    interpolated_from: float | None
 
 
 def with_split_groups(scenes: Iterable[PhantomScene]) -> Iterator[tuple[int, PhantomScene]]:
@@ -64,37 +77,26 @@ class DatasetWriter:
 
     def __init__(self, folder: Path, settings: PhantomSettings) -> None:
         self._folder, self._settings = folder, settings
-        self._random = np.random.default_rng(settings.seed)
         self._names: list[str] = []
         self._slow_rates: list[float] = []
-        self.scenes = Reservoir[_Drawn](folder, settings.scenes, self._random)
+        self.scenes = Reservoir(folder, settings.scenes)
         self.warnings: list[str] = []
 
-    def add(self, name: str, frames: Iterable[Frame]) -> None:
-        finder, before = SceneFinder(name, self._settings), self.scenes.offered
-        self._names.append(name)
-        stem = re.sub(r"[^A-Za-z0-9_]+", "_", name.partition(".")[0])[:60]
-        for number, scene in with_split_groups(finder.find(frames)):
-            split_group = f"{len(self._names)}-{stem}-part{number}"
-            self.scenes.offer(_Drawn(scene, self._draw_style(scene), name, split_group))
-        if self.scenes.offered == before:
-            self.warnings.append(f"{name}: {finder.why_none()}")
-            return
-        self.warnings += [f"{name}: {problem}" for problem in finder.problems]
-        self._slow_rates += filter(None, [finder.interpolated_from])
+    def search(self, paths: Sequence[Path], inputs: InputSettings) -> None:
+        self._names = [os.fsencode(path.absolute().name).decode(errors="replace") for path in paths]
+        work = partial(self._search, inputs)
+        for found in run_jobs(work, list(enumerate(paths)), "Finding scenes"):
+            self.scenes.merge(found.scenes)
+            self.warnings += found.warnings
+            self._slow_rates += filter(None, [found.interpolated_from])
 
-    def write(self, note: str, progress: Callable[[int, int], None], *, bags: bool) -> list[Label]:
-        write, suffix = (write_bag, "") if bags else (write_recording, ".csv")
-        labels = []
+    def write(self, note: str, *, bags: bool) -> list[Label]:
+        labels, jobs = [], list(enumerate(self.scenes.in_order(), 1))
         with table_writer(self._folder / SCENES_FILE, SCENE_COLUMNS) as write_row:
-            for number, (scene, drawn, origin, split_group) in enumerate(self.scenes.drain(), 1):
-                times = format_time(scene.appears), format_time(scene.reaction)
-                for style, half in ((None, "real"), (drawn, f"simulated-{drawn}")):
-                    name = f"{number:05d}-{half}{suffix}"
-                    write(self._folder / name, scene.frames(style))
-                    labels.append(scene.label(name, style, split_group))
-                    write_row([name, style or NO_WELCOME, origin, *times])
-                progress(number, len(self.scenes))
+            for twins in run_jobs(partial(self._write_twins, bags=bags), jobs, "Writing"):
+                for label, row in twins:
+                    labels.append(label)
+                    write_row(row)
         write_labels(self._folder / LABELS_FILE, labels)
         (self._folder / SOURCE_FILE).write_text(f"{note}\n", encoding="utf-8")
         return labels
@@ -116,9 +118,39 @@ class DatasetWriter:
             )
         return f"{note} Of those recordings: {recordings_note}" if recordings_note else note
 
-    def _draw_style(self, scene: PhantomScene) -> str:
-        """Half of the welcomes are plain, if that style is allowed."""
-        subtle = [style for style in scene.styles if style != PLAIN]
-        if not subtle or (PLAIN in scene.styles and self._random.random() < 0.5):
-            return PLAIN
-        return subtle[self._random.integers(len(subtle))]
+    def _search(self, inputs: InputSettings, job: tuple[int, Path]) -> _Found:
+        (index, path), settings = job, self._settings
+        name, random = self._names[index], np.random.default_rng([settings.seed, index])
+        finder, scenes = SceneFinder(name, settings), Reservoir(self._folder, settings.scenes)
+        stem = re.sub(r"[^A-Za-z0-9_]+", "_", name.partition(".")[0])[:60]
+        with progress_bar(name) as progress:
+            found = finder.find(read_recording(path, inputs, progress))
+            for number, scene in with_split_groups(found):
+                split_group = f"{index + 1}-{stem}-part{number}"
+                drawn = _Drawn(scene, _draw_style(scene, random), name, split_group)
+                scenes.offer(drawn, index, random)
+        if not scenes:
+            return _Found(scenes, [f"{name}: {finder.why_none()}"], None)
+        warnings = [f"{name}: {problem}" for problem in finder.problems]
+        return _Found(scenes, warnings, finder.interpolated_from)
+
+    def _write_twins(self, job: tuple[int, Kept], *, bags: bool) -> list[tuple[Label, list[str]]]:
+        """Each one's label, and its row of the table of scenes."""
+        write, suffix = (write_bag, "") if bags else (write_recording, ".csv")
+        number, kept = job
+        scene, drawn, origin, split_group = kept.take()
+        times, twins = (format_time(scene.appears), format_time(scene.reaction)), []
+        for style, half in ((None, "real"), (drawn, f"simulated-{drawn}")):
+            name = f"{number:05d}-{half}{suffix}"
+            write(self._folder / name, scene.frames(style))
+            row = [name, style or NO_WELCOME, origin, *times]
+            twins.append((scene.label(name, style, split_group), row))
+        return twins
+
+
+def _draw_style(scene: PhantomScene, random: np.random.Generator) -> str:
+    """Half of the welcomes are plain, if that style is allowed."""
+    subtle = [style for style in scene.styles if style != PLAIN]
+    if not subtle or (PLAIN in scene.styles and random.random() < 0.5):
+        return PLAIN
+    return subtle[random.integers(len(subtle))]

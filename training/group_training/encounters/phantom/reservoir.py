@@ -1,67 +1,70 @@
-"""An even draw from a stream of any length, kept on disk."""
+"""An even draw from streams of any length, kept on disk."""
 
 import heapq
 import pickle
-from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Generic, TypeVar
+from typing import Any, NamedTuple
 
 from numpy.random import Generator
 
-from group_models.layouts import Layout
-
-T = TypeVar("T")
+from group_models.layouts import POSE
 
 
-class Reservoir(Generic[T]):
-    def __init__(self, folder: Path, size: int, random: Generator) -> None:
-        self._folder, self._size, self._random = folder, size, random
-        self._lots: list[tuple[float, int]] = []
-        self._layouts: dict[str, Layout] = {}
-        """They stay in memory, since a layout is known by its identity."""
+class Kept(NamedTuple):
+    lot: float
+    stream: int
+    number: int
+    path: Path
+
+    def take(self) -> Any:
+        """The item, whose file is then removed."""
+        with self.path.open("rb") as file:
+            item = _Unpickler(file).load()
+        self.path.unlink()
+        return item
+
+
+class Reservoir:
+    """Each stream fills its own, in any process. Merged, they are a draw from all streams."""
+
+    def __init__(self, folder: Path, size: int) -> None:
+        self._folder, self._size = folder, size
+        self._kept: list[Kept] = []
         self.offered = 0
 
     def __len__(self) -> int:
-        return len(self._lots)
+        return len(self._kept)
 
-    def offer(self, item: T) -> None:
+    def offer(self, item: object, stream: int, random: Generator) -> None:
         self.offered += 1
-        lot = self._random.random(), self.offered
-        if len(self) == self._size:
-            if lot < self._lots[0]:
-                return
-            self._path(heapq.heappop(self._lots)[1]).unlink()
-        heapq.heappush(self._lots, lot)
-        with self._path(self.offered).open("wb") as file:
-            _Pickler(file, self._layouts).dump(item)
+        path = self._folder / f".kept-{stream}-{self.offered}"
+        if self._admit(Kept(random.random(), stream, self.offered, path)):
+            with path.open("wb") as file:
+                _Pickler(file, pickle.HIGHEST_PROTOCOL).dump(item)
 
-    def drain(self) -> Iterator[T]:
-        """Yield what was kept, in the order offered, and leave the folder as it was."""
-        for number in sorted(number for _, number in self._lots):
-            with self._path(number).open("rb") as file:
-                item = _Unpickler(file, self._layouts).load()
-            self._path(number).unlink()
-            yield item
+    def merge(self, other: "Reservoir") -> None:
+        self.offered += other.offered
+        for kept in other._kept:
+            self._admit(kept)
 
-    def _path(self, number: int) -> Path:
-        return self._folder / f".kept-{number}"
+    def in_order(self) -> list[Kept]:
+        """As they were offered."""
+        return sorted(self._kept, key=lambda kept: (kept.stream, kept.number))
+
+    def _admit(self, kept: Kept) -> bool:
+        heapq.heappush(self._kept, kept)
+        if len(self) <= self._size:
+            return True
+        dropped = heapq.heappop(self._kept)
+        dropped.path.unlink(missing_ok=True)
+        return dropped is not kept
 
 
 class _Pickler(pickle.Pickler):
-    def __init__(self, file: IO[bytes], layouts: dict[str, Layout]) -> None:
-        super().__init__(file, pickle.HIGHEST_PROTOCOL)
-        self._layouts = layouts
-
     def persistent_id(self, obj: object) -> str | None:
-        if not isinstance(obj, Layout):
-            return None
-        return self._layouts.setdefault(obj.name, obj).name
+        return POSE.name if obj is POSE else None  # It is known by its identity.
 
 
 class _Unpickler(pickle.Unpickler):
-    def __init__(self, file: IO[bytes], layouts: dict[str, Layout]) -> None:
-        super().__init__(file)
-        self._layouts = layouts
-
-    def persistent_load(self, name: str) -> Layout:
-        return self._layouts[name]
+    def persistent_load(self, name: str) -> object:
+        return POSE
