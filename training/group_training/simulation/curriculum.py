@@ -1,4 +1,4 @@
-"""The scenes that train the default model, and the styles that it never sees."""
+"""The scenes that train the shipped models, and the styles that they never see."""
 
 from numpy.random import Generator
 
@@ -13,7 +13,7 @@ from group_training.simulation.sensors import Sensor
 HELD_OUT = ("redistribute", "unfold", "two_steps", "drift", "huddle", "look_elsewhere")
 _TRAINED = [style for style in STYLES if style not in HELD_OUT]
 _KINDS = {"usual": 0.55, "party": 0.27, "signs": 0.18}
-_CAMERA_SHARE = 0.33
+_CAMERA_SHARE = 0.45
 # A reaction whose start nobody saw is left out: it cannot be told from how the group stood.
 _SITUATIONS = {
     "approach": 0.7,

@@ -74,7 +74,7 @@ def open_task(args: argparse.Namespace) -> Iterator["Task[Any]"]:
         data = (
             DatasetFolder(args.dataset, inputs)
             if args.dataset
-            else SimulatedScenes(args.simulated, args.motion)
+            else SimulatedScenes(args.simulated, args.motion, args.cache)
         )
         yield SkeletonTask(run, data, augmentation, inputs)
 

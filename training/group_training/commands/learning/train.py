@@ -15,12 +15,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     data.add_argument("dataset", nargs="?", type=Path, help="A folder with labels.csv.")
     data.add_argument("--simulated", type=int, metavar="N", help="Train on N simulated scenes.")
     add_motion(parser)
+    parser.add_argument(
+        "--cache",
+        type=Path,
+        metavar="FILE",
+        help="Keep the simulated scenes' examples in this file, or read them if it exists.",
+    )
     runs.add_run_options(parser, runs.SECTIONS[1:])
 
 
 def run(args: argparse.Namespace) -> None:
     if args.dataset and args.motion:
         raise TrainingError("--motion moves simulated bodies; use it only with --simulated.")
+    if args.dataset and args.cache:
+        raise TrainingError("--cache keeps simulated scenes; use it only with --simulated.")
     runs.apply_config(args)
     replaced = runs.earlier_outputs(args, RUN_FILES)
     with runs.open_task(args) as task:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from group_models import contact
+from group_models.architecture import Architecture
 from group_models.relations import BASELINE, COLUMNS, POSITION, RATE, RESTLESS, Floats, History
 from group_perception.bodies import joint_map
 from group_perception.encounters.baselines import Baselines
@@ -26,6 +27,11 @@ _MAX_REACH = 2.5
 """Metres from the torso, along any axis, past which a joint took the background's depth."""
 
 
+def body_lead(architecture: Architecture) -> int:
+    """Ticks of joints kept from before a label. Whole seconds, so that models share examples."""
+    return -(-architecture.history_ticks // RATE) * RATE
+
+
 class ClipBuilder:
     """If `strict`, it takes only ticks at which the node could give a verdict."""
 
@@ -37,7 +43,7 @@ class ClipBuilder:
         if not strict:  # However short the label, a period ends in it.
             self.end = max(self.end, self._start) // self._period * self._period + self._period - 1
         self._leads = LEADS if model_spec.live else LEADS[-1:]
-        self._first_body = self._start - model_spec.architecture.history_ticks
+        self._first_body = self._start - body_lead(model_spec.architecture)
         self.opens = min(self._first_body, self._start - max(self._leads) - self._period)
         supplied = {*model_spec.layout.joints, *model_spec.layout.derived}
         self._contact_joints = tuple(stand_in(joint, supplied) for joint in contact.JOINTS)

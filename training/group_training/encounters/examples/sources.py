@@ -8,12 +8,15 @@ from pathlib import Path
 from typing import TypeVar
 
 from group_models.layouts import Layout
+from group_perception import __version__
 from group_perception.errors import RecordingError
 from group_perception.intake import InputSettings
 from group_perception.recordings import bag_path, read_recording
 from group_perception.resampling import TICK
 from group_training.datasets.files import LABELS_FILE, recording_path, source_note
 from group_training.datasets.labels import Label, read_labels
+from group_training.encounters.examples.cache import cached
+from group_training.encounters.examples.clip_builder import body_lead
 from group_training.encounters.examples.dataset_check import (
     check_recordings,
     human_sized,
@@ -34,10 +37,10 @@ MAX_SCENES = 100_000
 class SimulatedScenes:
     classes = LIVE_CLASSES
 
-    def __init__(self, scenes: int, motion: Sequence[Path] = ()) -> None:
+    def __init__(self, scenes: int, motion: Sequence[Path] = (), cache: Path | None = None) -> None:
         if not 2 <= scenes <= MAX_SCENES:
             raise TrainingError(f"--simulated must lie between 2 and {MAX_SCENES}.")
-        self._scenes, self._motion = scenes, tuple(motion)
+        self._scenes, self._motion, self._cache = scenes, tuple(motion), cache
         self.description = f"{scenes} simulated scenes, with no real approaches or real labels"
         if library := _library(self._motion):
             self.description += f"; body motion from {library.credit}"
@@ -46,7 +49,20 @@ class SimulatedScenes:
         return preset
 
     def examples(self, model_spec: ModelSpec) -> Iterator[Example]:
-        return _gather(partial(_from_seed, model_spec, self._motion), range(self._scenes))
+        make = partial(_gather, partial(_from_seed, model_spec, self._motion), range(self._scenes))
+        if not self._cache:
+            return make()
+        architecture = model_spec.architecture
+        origin = {
+            "release": __version__,
+            "scenes": self._scenes,
+            "motion": [str(folder.resolve()) for folder in self._motion],
+            "layouts": [architecture.layout, model_spec.layout.joints],
+            "own_motion": architecture.own_motion,
+            "period": architecture.period,
+            "body_lead": body_lead(architecture),
+        }
+        return cached(self._cache, origin, make)
 
 
 class DatasetFolder:
