@@ -73,8 +73,7 @@ class JoinedLevel(GroupLevel):
             relations = torch.cat([shares @ relations, relations], dim=1)
             people = torch.cat([embeddings, relations], dim=-1)
         scores, votes = self.vote(people, shares)
-        padding = functional.pad((present - 1.0) * 1e4, (1, 0))[..., None]
-        return (scores + padding).softmax(dim=1), votes
+        return _softmax_over_people(scores, present), votes
 
     @abstractmethod
     def vote(self, people: Tensor, shares: Tensor) -> tuple[Tensor | float, Tensor]:
@@ -127,10 +126,10 @@ class GroupGcn(JoinedLevel):
 
 
 class GroupEvidence(GroupLevel):
-    """A GCN on the star that decides how much each member's own moves and gestures count.
+    """The logits are a prior plus the members' evidence: their own moves and gestures, weighed.
 
-    The logits are a prior plus the members' evidence. Evidence is a function of changes that has
-    no bias, so the context can only scale it: where nobody has done anything, the prior stands.
+    Evidence is a function of changes that has no bias, so the context can only scale it: where
+    nobody has done anything, the prior stands.
     """
 
     is_context: Tensor
@@ -158,7 +157,8 @@ class GroupEvidence(GroupLevel):
     def forward(
         self, embeddings: Tensor, relations: Tensor, present: Tensor
     ) -> tuple[Tensor, Tensor]:
-        evidence = self._evidence(embeddings, relations, present)
+        cues, context = self._read(embeddings, relations, present)
+        evidence = self.classifier(cues * self._weigh(context, present)) * present[..., None]
         pull = (evidence - evidence.mean(dim=2, keepdim=True)).abs().sum(dim=2)
         return evidence.sum(dim=1) + self.prior, pull + LEAST_PULL * present
 
@@ -170,7 +170,10 @@ class GroupEvidence(GroupLevel):
         weights = functional.pad(pull / pull.sum(dim=1, keepdim=True), (1, 0))[..., None]
         return weights, logits[:, None].expand(-1, weights.shape[1], -1)
 
-    def _evidence(self, embeddings: Tensor, relations: Tensor, present: Tensor) -> Tensor:
+    def _read(
+        self, embeddings: Tensor, relations: Tensor, present: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """Each member's cues, and the context in which to weigh them."""
         relations = (relations - self.feature_mean * self.is_context) * self.feature_gain
         # Not a probability, in which a doubtful gesture and a sure one would look alike.
         gestures = functional.leaky_relu(self.gestures(embeddings[:, 1:])) * (GESTURE_GAIN / 2)
@@ -180,5 +183,46 @@ class GroupEvidence(GroupLevel):
         # With the greatest beside the mean, one reacting member of eight is not averaged out.
         mean = members.sum(dim=1, keepdim=True) / present.sum(dim=1, keepdim=True)
         group = torch.cat([mean, members.amax(dim=1, keepdim=True)], dim=-1)
-        gates = self.gates((self.from_self(members) + self.from_group(group)).relu()).sigmoid()
-        return self.classifier(self.cues(inputs[..., : self.changes]).relu() * gates) * present
+        cues = self.cues(inputs[..., : self.changes]).relu()
+        return cues, self.from_self(members) + self.from_group(group)
+
+    @abstractmethod
+    def _weigh(self, context: Tensor, present: Tensor) -> Tensor:
+        """From 0 to 1, for each cue of each member."""
+
+
+class EvidenceGcn(GroupEvidence):
+    """A GCN on the star gates each member's cues."""
+
+    def _weigh(self, context: Tensor, present: Tensor) -> Tensor:
+        return self.gates(context.relu()).sigmoid()
+
+
+class EvidenceAttention(GroupEvidence):
+    """Eq. 1 and 2, with a head for each cue.
+
+    The newcomer brings no evidence, so a head that attends to them finds nothing in the group.
+    """
+
+    def ballot(
+        self, embeddings: Tensor, relations: Tensor, present: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """The weights are the attention, averaged over the heads."""
+        _, context = self._read(embeddings, relations, present)
+        _, votes = super().ballot(embeddings, relations, present)
+        return self._attend(context, present).mean(dim=2, keepdim=True), votes
+
+    def _weigh(self, context: Tensor, present: Tensor) -> Tensor:
+        return self._attend(context, present)[:, 1:]
+
+    def _attend(self, context: Tensor, present: Tensor) -> Tensor:
+        """(encounters, people, cues)."""
+        return _softmax_over_people(
+            functional.pad(self.gates(context.tanh()), (0, 0, 1, 0)), present
+        )
+
+
+def _softmax_over_people(scores: Tensor | float, present: Tensor) -> Tensor:
+    """The newcomer comes first, and padding gets no weight."""
+    padding = functional.pad((present - 1.0) * 1e4, (1, 0))[..., None]
+    return (scores + padding).softmax(dim=1)

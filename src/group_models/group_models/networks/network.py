@@ -12,7 +12,13 @@ from group_models.model_file import GROUP_GRAPH, stage_graph
 from group_models.networks.agnet import LstmEncoder
 from group_models.networks.encoder import Encoder, Graph
 from group_models.networks.graph_encoder import GraphEncoder, GraphWindowEncoder
-from group_models.networks.group_level import GroupAttention, GroupEvidence, GroupGcn, GroupLevel
+from group_models.networks.group_level import (
+    EvidenceAttention,
+    EvidenceGcn,
+    GroupAttention,
+    GroupGcn,
+    GroupLevel,
+)
 from group_models.networks.hierarchy import GroupLstm, PersonLstm
 from group_models.networks.transformer import TransformerEncoder
 
@@ -100,7 +106,8 @@ def build_network(architecture: Architecture, layout: Layout, classes: int) -> N
     if isinstance(architecture.encoder, HierarchySizes):
         return Network(encoders, GroupLstm(architecture, architecture.encoder, classes))
     if architecture.sums_evidence:
-        return Network(encoders, GroupEvidence(architecture, classes))
+        evidence = EvidenceAttention if architecture.attention_readout else EvidenceGcn
+        return Network(encoders, evidence(architecture, classes))
     group_level = GroupGcn if architecture.group_channels else GroupAttention
     return Network(encoders, group_level(architecture, classes))
 
