@@ -121,6 +121,8 @@ def test_attention_weights_are_shares(preset):
     shapes = {"group": (3,)}
     if preset in ("agnet-paper", "ag-transformer-paper"):
         shapes |= {"body": (3, 17), "temporal": (3, 17, 60)}
+    if preset in ("agnet", "ag-transformer"):
+        shapes |= {"body": (3, 17), "temporal": (3, 17, 12)}
     if preset == "hierarchical-attention-lstm":
         shapes |= {"body": (3, 17)}
     assert {name: shares.shape for name, shares in weights.items()} == shapes

@@ -1,10 +1,11 @@
-"""What the default model's features and group level guarantee, whatever the weights."""
+"""What the shipped models' features and group levels guarantee, whatever the weights."""
 
 import numpy as np
 import pytest
 import torch
 from support.networks import random_network
 
+from group_models.architecture import SHIPPED_PRESETS
 from group_models.relations import (
     BASELINE,
     COLUMNS,
@@ -16,6 +17,7 @@ from group_models.relations import (
 
 REACTION = FEATURE_SETS["reaction"]
 every_seed = pytest.mark.parametrize("seed", range(5))
+every_preset = pytest.mark.parametrize("preset", SHIPPED_PRESETS)
 
 
 def encounters(seed, members=4):
@@ -26,8 +28,8 @@ def encounters(seed, members=4):
     return history, np.ones((6, members), np.float32)
 
 
-def run(history, present):
-    level = random_network("ag-gcn").group_level
+def run(preset, history, present):
+    level = random_network(preset).group_level
     level.feature_mean.fill_(0.3)
     relations = torch.from_numpy(REACTION.compute(history, present))
     embeddings = torch.zeros(*history.shape[:2], level.gestures.in_features)
@@ -40,19 +42,21 @@ def hold_still(history, people):
 
 
 @every_seed
-def test_old_room_and_the_newcomers_path_are_no_evidence(seed):
+@every_preset
+def test_old_room_and_the_newcomers_path_are_no_evidence(preset, seed):
     history, present = encounters(seed)
     hold_still(history, slice(1, None))
-    logits, pull, prior = run(history, present)
+    logits, pull, prior = run(preset, history, present)
     assert torch.allclose(logits, prior.expand_as(logits), atol=1e-6)
     assert torch.allclose(pull, pull[0, 0])
 
 
 @every_seed
-def test_only_a_member_who_moved_gains_influence(seed):
+@every_preset
+def test_only_a_member_who_moved_gains_influence(preset, seed):
     history, present = encounters(seed)
     hold_still(history, slice(2, None))
-    _, pull, _ = run(history, present)
+    _, pull, _ = run(preset, history, present)
     assert torch.allclose(pull[:, 1:], pull[0, 1])
     assert (pull[:, 0] > pull[:, 1]).all()
 

@@ -142,7 +142,7 @@ class Architecture:
     group_channels: tuple[int, ...]
     """Width of each layer of the group GCN or LSTM. With none, it is group attention."""
     attention_readout: bool = False
-    """Read the group GCN by attention, so that one reacting member of eight is not averaged out."""
+    """Weigh people by attention, so that one reacting member of eight is not averaged out."""
     contact: bool = False
     """Append `contact.contact_features` to the pair features. They are for clips, not the node."""
     stride: int = 1
@@ -257,14 +257,30 @@ CLIP_AG_GCN = Architecture(
 )
 """What `ag-gcn` is for other classes than accommodate and ignore, where any pose may matter."""
 
-PRESETS = {
-    "ag-gcn": replace(
-        CLIP_AG_GCN,
-        window=32,
-        relations="reaction",
-        group_channels=(48, 48, 32),
-        attention_readout=False,
+_AG_GCN = replace(
+    CLIP_AG_GCN,
+    window=32,
+    relations="reaction",
+    group_channels=(48, 48, 32),
+    attention_readout=False,
+)
+
+
+def _with_attention(encoder: EncoderSizes) -> Architecture:
+    return replace(_AG_GCN, encoder=encoder, window=60, stride=5, attention_readout=True)
+
+
+SHIPPED_PRESETS = {
+    "ag-gcn": _AG_GCN,
+    "agnet": _with_attention(LstmSizes(embedding_size=32, layers=1, dropout=0.0)),
+    "ag-transformer": _with_attention(
+        TransformerSizes(embedding_size=16, heads=2, head_size=16, dropout=0.0)
     ),
+}
+"""The paper's three networks, sized for a robot. Each sums its members' evidence."""
+
+PRESETS = {
+    **SHIPPED_PRESETS,
     **TABLE_1,
     "hierarchical-attention-lstm": Architecture(
         layout="coco17",

@@ -12,6 +12,7 @@ from group_training.engine.errors import TrainingError
 from group_training.engine.settings import TrainingSettings
 
 LIVE_CLASSES = (ACCOMMODATE, IGNORE)
+_PAPERS = {"agnet": "agnet-paper", "ag-transformer": "ag-transformer-paper"}
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,11 @@ class ModelSpec:
         return f"{self.initial.info.trained_on}; then fine-tuned{part} on {data}"
 
 
+def preset_for(model: str, classes: tuple[str, ...]) -> str:
+    """Evidence is summed only for a welcome. Other classes are learnt by the paper's network."""
+    return model if classes == LIVE_CLASSES else _PAPERS.get(model, model)
+
+
 def plan(
     settings: TrainingSettings, labels: Collection[str], layout_for: Callable[[Layout], Layout]
 ) -> ModelSpec:
@@ -65,7 +71,7 @@ def plan(
             f" choose one of {', '.join(PRESETS)}."
         )
     else:
-        architecture = PRESETS[settings.model].scaled(settings.width)
+        architecture = PRESETS[preset_for(settings.model, classes)].scaled(settings.width)
         layout = layout_for(builtin_layout(architecture.layout))
         model_spec = ModelSpec(settings.model, architecture, layout, classes)
     if model_spec.is_trained:
@@ -74,6 +80,11 @@ def plan(
     if model_spec.has_geometry and not model_spec.live:
         # Where other classes are learnt, the newcomer is only a name for one of the people.
         if architecture.sums_evidence:
-            architecture = replace(CLIP_AG_GCN.scaled(settings.width), encoder=architecture.encoder)
+            architecture = replace(
+                CLIP_AG_GCN.scaled(settings.width),
+                encoder=architecture.encoder,
+                window=CLIP_AG_GCN.window if architecture.streams else architecture.window,
+                stride=architecture.stride,
+            )
         architecture = replace(architecture, contact=settings.contact, relations="motion")
     return replace(model_spec, architecture=architecture)

@@ -1,4 +1,4 @@
-"""Training the default model: gestures first, then the group level on what the encoder says."""
+"""Training the shipped models: gestures first, then the group level on what the encoder says."""
 
 import csv
 
@@ -7,15 +7,19 @@ import pytest
 import torch
 from support.networks import random_network
 
-from group_models.architecture import PRESETS
+from group_models.architecture import PRESETS, SHIPPED_PRESETS
 from group_models.model_file import read_model_file
 from group_models.relations import POSITION
 from group_training.cli import main
-from group_training.encounters.examples.sources import scene_examples
+from group_training.encounters.examples import sources
+from group_training.encounters.examples.sources import SimulatedScenes, scene_examples
+from group_training.encounters.examples.store import spool
 from group_training.encounters.learning.batches import histories, make_batch
 from group_training.encounters.learning.gestures import with_embeddings
 from group_training.encounters.learning.windows import Draw
-from group_training.encounters.model_spec import ModelSpec
+from group_training.encounters.model_spec import ModelSpec, plan
+from group_training.engine.errors import TrainingError
+from group_training.engine.settings import TrainingSettings
 from group_training.simulation import Sensor, simulate
 from synthetic.scenes import COCO
 
@@ -73,3 +77,43 @@ def test_the_encoder_stays_as_the_gestures_left_it(tmp_path):
         for name in short
         if name.startswith("group_level") and "feature" not in name and "gestures" not in name
     }
+
+
+def test_the_shipped_models_read_one_cache_and_get_the_examples_of_the_scenes(
+    tmp_path, monkeypatch
+):
+    def read(preset, cache=None):
+        spec = ModelSpec(preset, PRESETS[preset], COCO)
+        examples, digest = spool(SimulatedScenes(3, cache=cache).examples(spec), tmp_path)
+        return digest, [example.gestures for example in examples]
+
+    expected = read("agnet")
+    assert any(expected[1])
+    assert read("ag-gcn", tmp_path / "cache") == expected
+    monkeypatch.delattr(sources, "training_scene")
+    assert all(read(preset, tmp_path / "cache") == expected for preset in SHIPPED_PRESETS)
+
+
+def test_a_cache_that_is_cut_short_or_of_other_scenes_is_refused_and_kept(tmp_path):
+    path = tmp_path / "cache"
+    list(SimulatedScenes(2, cache=path).examples(SPEC))
+    whole = path.read_bytes()
+    for scenes, content, message in (
+        (3, whole, "does not hold these scenes"),
+        (2, b"notes", "does not hold these scenes"),
+        (2, whole[: len(whole) // 2], "is damaged"),
+        (2, whole.removesuffix(b"null\n"), "is damaged"),
+    ):
+        path.write_bytes(content)
+        with pytest.raises(TrainingError, match=message):
+            list(SimulatedScenes(scenes, cache=path).examples(SPEC))
+        assert path.read_bytes() == content
+
+
+@pytest.mark.parametrize("model", ["agnet", "ag-transformer"])
+def test_other_classes_are_learnt_by_the_papers_network(model):
+    def planned(name, classes):
+        return plan(TrainingSettings(model=name), classes, lambda layout: layout).architecture
+
+    assert planned(model, ["accommodate", "ignore"]).sums_evidence
+    assert planned(model, ["hug", "push"]) == planned(f"{model}-paper", ["hug", "push"])
