@@ -16,13 +16,14 @@ ROSDEP_KEYS = {
     "numpy": "python3-numpy",
     "onnxruntime": "python3-onnxruntime-pip",
     "rosbags": "python3-rosbags-pip",
+    **dict.fromkeys(["apsw", "backports", "compression"], "python3-rosbags-pip"),  # With it.
     "scipy": "python3-scipy",
     "tf2_ros": "tf2_ros_py",
     "tqdm": "python3-tqdm",
     "yaml": "python3-yaml",
 }
 # Imported only for the feature that needs them; docs/install.md lists them.
-OPTIONAL = {"c3d", "nav2_msgs", "torch"}
+OPTIONAL = {"c3d", "mcap", "nav2_msgs", "torch"}
 RUN_BY_LAUNCH_FILES = {
     "ros2bag",
     "ros2launch",
