@@ -1,4 +1,4 @@
-"""Recordings on disk: CSV, motion-capture files and ROS 2 bags. Readers are imported on use."""
+"""Recordings on disk: CSV, motion-capture files and ROS bags. Readers are imported on use."""
 
 import io
 import os
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 __all__ = ["bag_path", "read_recording", "write_recording"]
 
-BAG_SUFFIXES = (".mcap", ".db3", ".bag", ".zstd")
+BAG_SUFFIXES = (".mcap", ".db3", ".bag", ".zstd", ".zst", ".active")
 _MOTIVE_HEADER = re.compile(rb"^\W*format.version", re.IGNORECASE | re.MULTILINE)
 
 

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from rosbags.interfaces import Nodetype
-from rosbags.rosbag2 import Reader, ReaderError
 
 from group_perception.errors import RecordingError
 from group_perception.frames import Frame
@@ -16,6 +15,7 @@ from group_perception.outputs.messages import DEFAULT_FRAME_ID, fill_behavior, f
 from group_perception.outputs.snapshot import Snapshot, take_snapshot
 from group_perception.pipeline import Pipeline
 from group_perception.recordings.bag_writer import BagWriter, bag_writer
+from group_perception.recordings.bags.bag import open_bag
 from group_perception.recordings.bags.definitions import typestore
 from group_perception.results import Decision
 
@@ -76,11 +76,10 @@ def decision_bag(path: Path) -> Iterator[DecisionBag]:
 
 def _is_decision_bag(path: Path) -> bool:
     try:
-        with Reader(path) as reader:
-            transforms = [each for each in reader.connections if each.topic == TF]
-            _, _, first = next(reader.messages(transforms), (0, 0, b""))
-            return reader.topics.keys() <= set(TOPICS) and ORIGIN_FRAME.encode() in bytes(first)
-    except ReaderError:
+        with open_bag(path, quiet=True) as bag:
+            _, _, first = next(bag.messages([TF]), ("", 0, b""))
+            return bag.topics.keys() <= set(TOPICS) and ORIGIN_FRAME.encode() in first
+    except RecordingError:
         return False
 
 

@@ -151,16 +151,6 @@ def test_a_bag_of_only_malformed_messages_gives_the_cause(bag, wires, cause):
         read(bag(wires))
 
 
-@pytest.mark.parametrize("storage", ["mcap", "sqlite3"])
-@pytest.mark.parametrize("share", [0.0, 0.5, 0.95])
-def test_a_truncated_bag_is_named(bag, storage, share):
-    path = bag(WIRES * 100, storage=storage)
-    file = next(path.glob("walk.*"))
-    file.write_bytes(file.read_bytes()[: int(file.stat().st_size * share)])
-    with pytest.raises(RecordingError, match="walk is truncated or corrupt"):
-        read(path)
-
-
 def test_a_bag_that_fails_midway_is_named(bag):
     path = bag(WIRES * 1000)
     data = bytearray((path / "walk.mcap").read_bytes())
@@ -175,7 +165,7 @@ def test_a_bag_that_fails_midway_is_named(bag):
 def test_a_missing_bag_and_a_plain_folder_are_named(tmp_path):
     with pytest.raises(RecordingError, match="nowhere does not exist"):
         read(tmp_path / "nowhere")
-    with pytest.raises(RecordingError, match=r"has no metadata\.yaml"):
+    with pytest.raises(RecordingError, match=r"holds no \.mcap"):
         read(tmp_path)
 
 

@@ -2,17 +2,13 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import closing
 from pathlib import Path
 from typing import Any
-
-from rosbags.rosbag2 import Reader
 
 from group_perception.errors import InputError, RecordingError
 from group_perception.outputs.messages import read_behavior
 from group_perception.recordings import bag_path
-from group_perception.recordings.bags.definitions import deserializer
-from group_perception.recordings.bags.reader import naming_faults
+from group_perception.recordings.bags.bag import open_bag
 from group_perception.recordings.bags.topics import find_topic
 from group_perception.results import Behavior, Decision, Reason
 
@@ -25,25 +21,23 @@ def read_decisions(recording: Path, topic: str) -> Iterator[tuple[str, Decision]
     path = bag_path(recording)
     if path is None:
         raise RecordingError(f"{recording} is not a bag, so it has no topic for --recorded.")
-    with naming_faults(path), Reader(path) as reader:
+    with open_bag(path) as bag:
         # A topic without messages is a node that missed every encounter, and is scored so.
-        topic = find_topic({c.topic: c.msgtype for c in reader.connections}, topic, [_TYPE])
-        connections = [c for c in reader.connections if (c.topic, c.msgtype) == (topic, _TYPE)]
-        deserialize = deserializer(connections[0])
-        total, done = sum(connection.msgcount for connection in connections), 0
-        with closing(reader.messages(connections)) as messages:
-            for done, (_, _, data) in enumerate(messages, 1):
+        topic = find_topic({name: each.type for name, each in bag.topics.items()}, topic, [_TYPE])
+        deserialize = bag.deserializer(topic)
+        for done, (_, _, data) in enumerate(bag.messages([topic]), 1):
+            try:
                 message = deserialize(data)
-                if not _is_valid(message):
-                    raise InputError(
-                        f"message {done} on {topic} has a behavior, probability or geometry"
-                        " that is out of range"
-                    )
-                if message.reason not in _REASONS:  # As a later release may give.
-                    message.reason = Reason.NONE.value
-                yield message.model, read_behavior(message)
-        if done < total:
-            raise ValueError(f"only {done} of the {total} messages on {topic} can be read")
+            except Exception as error:
+                raise InputError(f"message {done} on {topic} is malformed: {error}") from error
+            if not _is_valid(message):
+                raise InputError(
+                    f"message {done} on {topic} has a behavior, probability or geometry"
+                    " that is out of range"
+                )
+            if message.reason not in _REASONS:  # As a later release may give.
+                message.reason = Reason.NONE.value
+            yield message.model, read_behavior(message)
 
 
 def _is_valid(message: Any) -> bool:

@@ -1,1 +1,1 @@
-"""Reads ROS 2 bags."""
+"""Reads ROS 2 and ROS 1 bags."""

@@ -1,4 +1,4 @@
-"""Decides which of a bag's topics hold the people."""
+"""Decides which of a bag's topics hold the people, and what places them."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
@@ -8,6 +8,9 @@ from group_perception.errors import InputError
 from group_perception.intake import InputSettings
 from group_perception.intake.sources import SOURCES
 
+TF = "tf2_msgs/msg/TFMessage"
+ODOMETRY = "nav_msgs/msg/Odometry"
+CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
 _SOURCE_OF_TYPE = {kind: name for name, source in SOURCES.items() for kind in source.types}
 _MAX_LISTED = 40
 
@@ -26,6 +29,16 @@ def choose_topics(types: Mapping[str, str], settings: InputSettings) -> InputSet
     return replace(settings, source=source, topics=tuple(topics))
 
 
+def input_topics(types: Mapping[str, str], settings: InputSettings) -> list[str]:
+    """All that the node would subscribe to, with the settings that `choose_topics` gave."""
+    topics = list(settings.topics)
+    if settings.robot_odometry:
+        topics.append(find_topic(types, settings.robot_odometry, [ODOMETRY]))
+    if settings.camera_info:
+        topics.append(find_topic(types, settings.camera_info, [CAMERA_INFO]))
+    return topics + _tf_topics(types, settings.topics[0])
+
+
 def find_topic(types: Mapping[str, str], name: str, wanted: Collection[str]) -> str:
     """The topic called `name`. A relative name may lie in any one namespace."""
     found = _called(types, name)
@@ -36,6 +49,18 @@ def find_topic(types: Mapping[str, str], name: str, wanted: Collection[str]) -> 
     if types[found[0]] not in wanted:
         raise InputError(f"{found[0]} has the type {types[found[0]]}, not {' or '.join(wanted)}")
     return found[0]
+
+
+def _tf_topics(types: Mapping[str, str], people_topic: str) -> list[str]:
+    """The global TF topics, and those of the namespace that the people are published in."""
+    return [
+        topic
+        for topic, kind in types.items()
+        for namespace, _, name in [topic.rpartition("/")]
+        if kind == TF
+        and name in ("tf", "tf_static")
+        and (not namespace or people_topic.startswith(f"{namespace}/"))
+    ]
 
 
 def _called(topics: Collection[str], name: str) -> list[str]:

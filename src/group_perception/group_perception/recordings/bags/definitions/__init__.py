@@ -1,15 +1,13 @@
 """Message definitions for bags. `group_msgs` here links to that package's own files."""
 
 import re
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 from pathlib import Path
 
 import yaml
-from rosbags.interfaces import Connection, MessageDefinition, MessageDefinitionFormat
+from rosbags.interfaces import MessageDefinition, MessageDefinitionFormat
 from rosbags.typesys import Stores, get_types_from_idl, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
-
-from group_perception.intake.cdr import Deserializer
 
 _FOLDER = Path(__file__).parent
 _IDL_HEADING = re.compile(r"^={80}\nIDL: .*\n", re.MULTILINE)
@@ -32,13 +30,9 @@ def typestore() -> Typestore:
     return store
 
 
-def deserializer(connection: Connection) -> Deserializer:
-    """Reads a topic by the bag's own definition of its type, or else by ours."""
-    return _deserializer(connection.msgtype, connection.msgdef)
-
-
 @lru_cache(64)  # A dataset's bags share their definitions, which are slow to parse.
-def _deserializer(kind: str, definition: MessageDefinition) -> Deserializer:
+def type_store(kind: str, definition: MessageDefinition) -> Typestore:
+    """A store with the bag's own definition of a type, or else with ours."""
     if definition.format == MessageDefinitionFormat.NONE or not definition.data.strip():
         store = typestore()
     else:
@@ -49,4 +43,4 @@ def _deserializer(kind: str, definition: MessageDefinition) -> Deserializer:
             parts = filter(str.strip, _IDL_HEADING.split(definition.data))
             store.register({k: v for part in parts for k, v in get_types_from_idl(part).items()})
     store.get_msgdef(kind)  # An incomplete definition fails here, and only once.
-    return partial(store.deserialize_cdr, typename=kind)
+    return store
