@@ -141,7 +141,7 @@ def test_someone_whom_the_sensor_lost_is_a_miss_with_a_warning(dataset, evaluate
 
 
 @pytest.mark.parametrize(("storage", "suffix"), [("mcap", "mcap"), ("sqlite3", "db3")])
-def test_a_truncated_bag_is_named(dataset, refusal, write_labels, storage, suffix):
+def test_an_emptied_bag_is_named(dataset, refusal, write_labels, storage, suffix):
     write_bag(dataset / "walk", frames(), storage=storage)
     file = dataset / "walk" / f"walk.{suffix}"
     file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
