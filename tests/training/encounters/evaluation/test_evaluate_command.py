@@ -144,10 +144,10 @@ def test_someone_whom_the_sensor_lost_is_a_miss_with_a_warning(dataset, evaluate
 def test_an_emptied_bag_is_named(dataset, refusal, write_labels, storage, suffix):
     write_bag(dataset / "walk", frames(), storage=storage)
     file = dataset / "walk" / f"walk.{suffix}"
-    file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
+    file.write_bytes(b"")
     write_labels(dataset, f"walk,101,102,{PEOPLE},ignore,")
-    assert "walk is truncated" in refusal("evaluate", dataset, *RULE)
-    assert "walk is truncated" in refusal("evaluate", dataset, "--recorded")
+    assert f"{file} is truncated" in refusal("evaluate", dataset, *RULE)
+    assert f"{file} is truncated" in refusal("evaluate", dataset, "--recorded")
 
 
 def test_time_that_starts_again_is_refused(dataset, refusal, write_labels):
