@@ -38,6 +38,10 @@ def test_unlabelled_and_repeated_rows_are_skipped(read):
     assert read(HEADER + "b.csv,0,1,a,b|c,,\n") == []
 
 
+def test_unsure_rows_are_skipped_and_contradict_nothing(read):
+    assert read(HEADER + ROW.replace("ignore", "Unsure.") + "b,?,?,,,unsure,\n" + ROW) == [LABEL]
+
+
 def test_an_empty_split_group_is_the_recording(read):
     assert read(HEADER + ROW.replace("day1", ""))[0].split_group == "a.csv"
 

@@ -9,6 +9,9 @@ from group_perception.recordings.tables.cells import format_time, join_ids, spli
 from group_perception.recordings.tables.table import open_table
 from group_training.datasets.intervals import Place, conflicts, labelled_rows, write_intervals
 
+UNSURE = "unsure"
+"""Someone has looked and could not tell. Such a row is skipped, like one without a label."""
+
 
 class Label(NamedTuple):
     """From `start` to `end` (nanoseconds), `members` treat `newcomer` as `label` says."""
@@ -31,13 +34,14 @@ def read_labels(path: Path | str) -> list[Label]:
     groups: dict[str, str] = {}
     with open_table(Path(path), Label._fields) as table:
         for block in table.blocks():
-            for label, place in labelled_rows(block, Label, members=split_ids, label=_plain):
-                if cause := _defect(label):
+            rated = block.where(block.convert("label", lambda word: plain(word) != UNSURE, bool))
+            for label, place in labelled_rows(rated, Label, members=split_ids, label=plain):
+                if cause := defect(label):
                     raise place.fault(cause)
                 group = label.split_group or label.recording
-                group = groups.setdefault(_plain(group), group)
+                group = groups.setdefault(plain(group), group)
                 places.setdefault(label._replace(split_group=group), place)
-    for label, other, _ in conflicts(places, _encounter):
+    for label, other, _ in conflicts(places, people_of):
         raise places[label].fault(
             f"{label.label!r:.80} overlaps {other.label!r:.80} on {places[other].row} for the same"
             " newcomer and members; shorten or remove one"
@@ -49,17 +53,17 @@ def write_labels(path: Path | str, labels: Iterable[Label]) -> None:
     write_intervals(Path(path), Label._fields, labels)
 
 
-def _encounter(label: Label) -> list[tuple[str, str, frozenset[str]]]:
+def people_of(label: Label) -> list[tuple[str, str, frozenset[str]]]:
     return [(label.recording, label.newcomer, frozenset(label.members))]
 
 
-def _plain(word: str) -> str:
+def plain(word: str) -> str:
     """Without what a keyboard or autocorrection varies: case, width, spacing, a full stop."""
     word = " ".join(unicodedata.normalize("NFKC", word).lower().split())
     return word.rstrip(". ") or word
 
 
-def _defect(label: Label) -> str | None:
+def defect(label: Label) -> str | None:
     for column in ("recording", "newcomer", "members"):
         if not getattr(label, column):
             return f"{column} is empty; fill it in, or empty the label to skip the row"

@@ -79,6 +79,7 @@ class Table(TextFile):
     def __init__(self, path: Path, file: TextIO, formats: Sequence[tuple[str, ...]]) -> None:
         super().__init__(path, file)
         self._line, self._separator, self.header, self.columns = self._find_header(formats)
+        self.header_line, self.separator = self._line, self._separator
         self._positions: dict[str, int] = {}
         self.include(self.columns)
         self._width = len(self.header)
