@@ -11,7 +11,6 @@ from geometry_msgs.msg import Twist, TwistStamped, Vector3
 from nav_msgs.msg import Odometry
 from rclpy.clock import Clock, ClockType
 from rclpy.duration import Duration
-from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
 
 from group_bringup.planners.room import SILENCE
@@ -29,7 +28,7 @@ from group_perception.nodes.base.process import start_ros
 from group_perception.outputs.messages import read_pose
 
 
-class ExamplePlanner(Node):
+class ExamplePlanner(parameters.SettingsNode):
     def __init__(self) -> None:
         super().__init__("example_planner")
         settings = parameters.read(ExampleSettings, parameters.declare(self, [ExampleSettings]))

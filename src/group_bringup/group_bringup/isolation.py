@@ -20,6 +20,8 @@ def private_domain() -> Iterator[int]:
             domain_coordinator.domain_id(lambda: random.SystemRandom().choice(PRIVATE_DOMAINS))
         )
         os.environ.update(ROS_DOMAIN_ID=str(domain), ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST")
+        if os.environ.get("ROS_DISTRO") == "humble":  # Later releases warn of it.
+            os.environ["ROS_LOCALHOST_ONLY"] = "1"
         os.environ.pop("ROS_STATIC_PEERS", None)
         os.environ.pop("ROS_DISCOVERY_SERVER", None)
         yield domain

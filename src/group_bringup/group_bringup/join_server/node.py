@@ -7,7 +7,6 @@ from contextlib import suppress
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
-from rclpy.node import Node
 
 from group_bringup.join_server.navigator import DEADLINE
 from group_bringup.join_server.server import JoinServer, ServerSettings
@@ -21,7 +20,7 @@ LINGER = 0.3
 """Seconds for the last result to reach its client."""
 
 
-def serve_on_nav2(node: Node) -> JoinServer:
+def serve_on_nav2(node: parameters.SettingsNode) -> JoinServer:
     settings = parameters.read(ServerSettings, parameters.declare(node, [ServerSettings]))
     try:
         with optional_imports():
@@ -32,9 +31,9 @@ def serve_on_nav2(node: Node) -> JoinServer:
     return JoinServer(node, settings, navigator, nav2.Transforms(node).locate)
 
 
-def main(serve: Callable[[Node], JoinServer] = serve_on_nav2) -> int:
+def main(serve: Callable[[parameters.SettingsNode], JoinServer] = serve_on_nav2) -> int:
     interrupted = start_ros()
-    node, executor = Node("join_server"), SingleThreadedExecutor()
+    node, executor = parameters.SettingsNode("join_server"), SingleThreadedExecutor()
     executor.add_node(node)
     try:
         server = serve(node)

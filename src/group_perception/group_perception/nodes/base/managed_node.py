@@ -19,7 +19,7 @@ from group_perception.nodes.base.silence import WATCH_PERIOD
 from group_perception.settings import Settings
 
 
-class ManagedNode(LifecycleNode, ABC):
+class ManagedNode(parameters.SettingsNode, LifecycleNode, ABC):
     """Configured, it holds a model. Active, it also listens and answers."""
 
     _live: object = None

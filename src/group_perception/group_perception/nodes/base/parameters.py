@@ -14,7 +14,26 @@ from group_perception.settings import Settings
 S = TypeVar("S", bound=Settings)
 
 
-def declare(node: Node, classes: Iterable[type[Settings]]) -> dict[str, Any]:
+class SettingsNode(Node):
+    """A node that knows the names of the parameters that it was started with.
+
+    rclpy tells them only by offering to declare them, and would then fail on an empty list.
+    """
+
+    def __init__(self, name: str, **options: Any) -> None:
+        self.given: list[str] = []
+        super().__init__(name, automatically_declare_parameters_from_overrides=True, **options)
+
+    def declare_parameters(
+        self, namespace: str, parameters: list[Any], ignore_override: bool = False
+    ) -> Any:
+        if ignore_override and not self.get_parameters_by_prefix(""):
+            self.given = [name for name, *_ in parameters]
+            return []
+        return super().declare_parameters(namespace, parameters, ignore_override)
+
+
+def declare(node: SettingsNode, classes: Iterable[type[Settings]]) -> dict[str, Any]:
     """Declare a parameter for each field, and return their values."""
     values = {}
     for cls in classes:
@@ -31,7 +50,7 @@ def declare(node: Node, classes: Iterable[type[Settings]]) -> dict[str, Any]:
             )
             values[spec.name] = node.declare_parameter(spec.name, default, descriptor).value
     # A shared parameter file may hold other nodes' keys; one that nearly matches is a typo.
-    for name in node._parameter_overrides:
+    for name in node.given:
         if not node.has_parameter(name) and (
             meant := difflib.get_close_matches(name, values, 1, 0.85)
         ):
