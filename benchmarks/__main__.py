@@ -8,6 +8,7 @@ from benchmarks import HAS_ROS
 SPEED = (
     "latency",
     "overload",
+    "vicon",
     "crowd",
     "streaming",
     "sources",
@@ -23,7 +24,7 @@ SPEED = (
 failed = False
 for name in SPEED:
     print(f"\n== {name} ==", flush=True)
-    if name in ("latency", "overload") and not HAS_ROS:
+    if name in ("latency", "overload", "vicon") and not HAS_ROS:
         print("Not run: it needs ROS 2 and the built workspace.")
         continue
     failed |= (

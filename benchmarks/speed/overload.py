@@ -83,12 +83,12 @@ def measure(people: int, kind: str) -> str:
     settled = [delay for when, delay in sender.delays if began + 1 < when < ended]
     prompt = [when - ended for when, delay in sender.delays if delay < min(RECOVERED, when - ended)]
     verdicts = {stamp_in(d) for d in decisions if deserialize_message(d, GroupBehavior).behavior}
-    uncounted = len(sender.sent) - int(facts["received"]) - int(facts["lost in transport"])
+    unseen = len(sender.sent) - int(facts["received"])
     return (
         f"{people:>6}{kind:>8}{capacity:>10.0f}{rate:>8.0f}"
         f"{1e3 * statistics.median(settled):>10.0f}{1e3 * max(delays):>9.0f}"
         f"{1e3 * min(prompt, default=math.inf):>11.0f}{len(verdicts) / FLOOD:>10.0f}"
-        f"{facts['dropped']:>9}{uncounted:>11}{megabytes:>9.0f}"
+        f"{facts['dropped']:>9}{unseen:>8}{megabytes:>9.0f}"
     )
 
 
@@ -96,7 +96,7 @@ def main() -> None:
     print("Simulated party. Rates in Hz, delays and recovery in ms.")
     print(
         "people  stamps  capacity    sent     delay  longest   recovery  verdicts  dropped"
-        "  uncounted  peak MB"
+        "  unseen  peak MB"
     )
     for people in (4, 40, 100):
         for kind in ("sensor", "bag"):

@@ -7,6 +7,7 @@ import pytest
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from support.replay import assert_same_frames, ids
 
+from group_bringup.probe import open_probe
 from group_models.errors import GroupBehaviorError
 from group_perception.frames import SECOND
 from group_perception.intake import InputSettings
@@ -75,14 +76,72 @@ def assert_live_equals_bag(probe, tmp_path, wires, **settings):
 
 
 @pytest.mark.parametrize("kind", [ReliabilityPolicy.RELIABLE, ReliabilityPolicy.BEST_EFFORT])
-def test_any_publisher_works_with_one_subscription_and_no_timer(probe, kind):
+def test_any_publisher_works_and_nothing_is_left_behind(probe, kind):
     session = Session(probe)
     session.send(encode_all("skeletons", FRAMES), kind)
     assert_same_frames(session.frames, FRAMES)
     assert (session.input.topics, session.problems) == (["/skeletons"], "")
-    assert (len(list(probe.subscriptions)), list(probe.timers)) == (1, [])
     session.input.destroy()
-    assert list(probe.subscriptions) == []
+    assert (list(probe.subscriptions), list(probe.timers)) == ([], [])
+
+
+def renamed(people):
+    return tuple(person._replace(id=str(number)) for number, person in enumerate(people))
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "delay", "is_withheld"),
+    [
+        (lambda people: people[:2], lambda people: people[2:], 0, True),
+        (lambda people: people[:2], lambda people: people[2:], -SECOND // 4, True),
+        (lambda people: renamed(people[:2]), lambda people: renamed(people[2:]), 1000, True),
+        (lambda people: (), lambda people: people, 0, True),
+        (lambda people: people, lambda people: people, 0, False),
+        (lambda people: people, None, 0, False),
+    ],
+    ids=["halves", "one lags", "equal ids", "one sees nobody", "copies", "one is idle"],
+)
+def test_two_publishers_are_named_and_give_no_frames_if_their_people_differ(
+    probe, first, second, delay, is_withheld
+):
+    rival = probe.create_publisher(
+        sensors.ros_class("group_msgs/msg/SkeletonArray"), "skeletons", 9
+    )
+    session = Session(probe)
+    session.send(encode("skeletons", FRAMES[0]))
+    probe.spin_until(lambda: "/skeletons has 2 publishers (/probe, /probe)" in session.problems)
+    for frame in FRAMES[1:-1]:
+        session.send(encode("skeletons", frame._replace(people=first(frame.people))))
+        if second:
+            other = frame._replace(stamp=frame.stamp + delay, people=second(frame.people))
+            before = session.received
+            rival.publish(encode("skeletons", other)[0].data)
+            probe.spin_until(lambda n=before: session.received > n)
+    assert (session.frames[-1].stamp < FRAMES[5].stamp) == is_withheld
+    assert ("send different people" in session.problems) == is_withheld
+    probe.destroy_publisher(rival)
+    probe.spin_until(lambda: "2 publishers" not in session.problems)
+    session.send(encode("skeletons", FRAMES[-1]))
+    assert session.frames[-1].stamp == FRAMES[-1].stamp
+
+
+@needs("message_filters")
+def test_two_publishers_on_one_of_several_topics_give_no_frames(probe):
+    session = Session(probe, topics=("a", "b"))
+    probe.create_publisher(sensors.ros_class("group_msgs/msg/SkeletonArray"), "a", 1)
+    for frame in FRAMES:
+        for topic, person in zip(("/a", "/a", "/b"), frame.people, strict=False):
+            (wire,) = encode("skeletons", frame._replace(people=(person,)))
+            session.send([wire._replace(topic=topic)])
+        probe.spin_until(lambda: "/a has 2 publishers" in session.problems)
+    assert session.frames[-1].stamp < FRAMES[5].stamp
+
+
+def test_a_topic_of_another_type_is_named(probe):
+    session = Session(probe)
+    with open_probe() as driver:
+        driver.create_publisher(sensors.ros_class("nav_msgs/msg/Odometry"), "skeletons", 1)
+        probe.spin_until(lambda: "carries nav_msgs/msg/Odometry, but" in session.problems)
 
 
 def test_a_silent_topic_is_named_until_it_speaks(probe):

@@ -63,7 +63,7 @@ class ActivityNode(ManagedNode):
     def _activate(self) -> None:
         self._faults, self._late = Faults(self.get_logger().warning), 0
         self._inbox = Inbox(self)
-        self._inbox.subscribe(AgentEventArray, TOPIC, self._on_bytes)
+        self._inbox.subscribe([AgentEventArray], TOPIC, self._on_bytes)
         self.get_logger().info(f"Listening to {self._topic}.")
 
     def _change(self, values: Mapping[str, Any], *, reload: bool) -> None:

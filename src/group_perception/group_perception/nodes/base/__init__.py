@@ -1,1 +1,1 @@
-"""What both nodes share: the lifecycle, parameters, the input queue and diagnostics."""
+"""What both nodes share: the lifecycle, parameters, subscriptions and diagnostics."""

@@ -1,28 +1,29 @@
-"""Takes messages from the middleware as they come, so that waiting is seen and bounded.
+"""A node's input topics. Messages wait in the middleware, and the oldest are skipped in overload.
 
-The middleware's own queue hides how long it has grown, and overwrites messages without a count.
+A single-threaded executor works in rounds. Each takes one message from every topic that has any,
+and then runs the guard conditions. So a topic that gave nothing in a round has an empty queue.
 """
 
 import math
 import time
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from typing import Any
 
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
-from rclpy.qos import QoSProfile, ReliabilityPolicy
-from rclpy.subscription import Subscription
 
 from group_perception.intake.cdr import Deserializer
-from group_perception.nodes.base.backlog import Backlog, Item
+from group_perception.nodes.base.lag import Lag
+from group_perception.nodes.base.matched_subscription import MatchedSubscription
 
-QOS = QoSProfile(depth=250, reliability=ReliabilityPolicy.BEST_EFFORT)
-"""Best effort matches every publisher. The depth need only outlast one handler, or a stall."""
-SLICE = 0.01
-"""Seconds of work after which timers and services get a turn."""
+DEPTH = 250
+"""Messages of a topic that outlast a stall."""
+MATCH_PERIOD = 0.2
+BACK_TO_BACK = 0.005
+"""Seconds of rest below which a message may have been waiting. Others cost no extra rounds."""
 REPORTED_FOR = 1.0
-
-Info = Mapping[str, Any]
 
 
 def decoding(read: Deserializer, handler: Callable[[Any], object]) -> Callable[[bytes], None]:
@@ -38,86 +39,61 @@ def decoding(read: Deserializer, handler: Callable[[Any], object]) -> Callable[[
     return on_bytes
 
 
-class _Topic:
-    def __init__(self, subscription: Subscription) -> None:
-        self.subscription, self.name = subscription, subscription.topic_name
-        self.handler: Callable[[bytes], object] = subscription.callback
-        self._number: int | None = None
-        self._was_in_order = False
+class _Topic(ReentrantCallbackGroup):
+    subscription: MatchedSubscription
 
-    def take(self) -> tuple[bytes, Info] | None:
-        with self.subscription.handle:
-            return self.subscription.handle.take_message(self.subscription.msg_type, True)
+    def __init__(self, handler: Callable[[bytes], object], *, goes_first: bool) -> None:
+        super().__init__()
+        self.handler, self.goes_first, self.lag = handler, goes_first, Lag()
+        self.received = self.dropped = 0
+        self.was_heard = self.is_paused = False
+        """In this round."""
+        self.skipped: bytes | None = None
+        """The last message, unless it was handled. It still is if it proves to be the newest."""
 
-    def missed_before(self, info: Info) -> int:
-        """Messages carry a number but not their sender, so this counts for one publisher only."""
-        last, self._number = self._number, info.get("publication_sequence_number")
-        if last is None or self._number is None:
-            self._was_in_order = True
-            return 0
-        step, was_in_order = self._number - last, self._was_in_order
-        self._was_in_order = step == 1 or (step > 1 and self.subscription.get_publisher_count() < 2)
-        return step - 1 if was_in_order and self._was_in_order else 0
+    def can_execute(self, entity: object) -> bool:
+        return not self.is_paused
 
 
 class Inbox:
-    """Hands on a node's messages in order of arrival, and drops the oldest under overload."""
-
     def __init__(self, node: Node) -> None:
         self._node = node
-        self._topics: list[_Topic] = []
-        self._messages, self._deferred = Backlog(self._drop), Backlog(self._drop)
-        self._wake = node.create_guard_condition(self._work)
-        self._arrival: float | None = None
-        """Of the item that is being handled."""
+        self._topics: dict[str, _Topic] = {}
+        self._round = node.create_guard_condition(self._end_round)
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self._timer = node.create_timer(MATCH_PERIOD, self._match, clock=steady)
         self._last_drop = self._worked = -math.inf
-        self.received = Counter[str]()
-        self.too_old = Counter[str]()
-        """By topic, what was dropped here."""
-        self.lost = Counter[str]()
-        """By topic, what was published but never got here."""
 
     def subscribe(
-        self, kind: Any, name: str, handler: Callable[[bytes], None], qos: QoSProfile = QOS
-    ) -> None:
-        """`handler` gets the serialised message, so one that is dropped is never decoded."""
-        self.adopt(self._node.create_subscription(kind, name, handler, qos, raw=True))
+        self,
+        kinds: Sequence[Any],
+        name: str,
+        handler: Callable[[bytes], object],
+        *,
+        depth: int = DEPTH,
+        goes_first: bool = False,
+        latched: bool = False,
+    ) -> MatchedSubscription:
+        """`handler` gets the serialised message, so one that is skipped is never decoded.
 
-    def adopt(self, subscription: Subscription) -> None:
-        """Put the backlog between a raw subscription and its callback, and own it from now on."""
-        topic = _Topic(subscription)
-
-        def on_message(data: bytes, info: Info) -> None:
-            now, is_idle = time.monotonic(), not (self._messages or self._deferred)
-            self._add(topic, data, info, now)
-            if is_idle:
-                self._messages.rest(now - self._worked)
-                self._deferred.rest(now - self._worked)
-                self._work()
-
-        subscription.callback = on_message
-        self._topics.append(topic)
-
-    def defer(self, topic: str, handler: Callable[[Any], object], contents: Iterable[Any]) -> None:
-        """Queue what a message has yielded, so that a batch of it is bounded in the same way."""
-        arrival = self._arrival or time.monotonic()
-        for content in contents:
-            self._deferred.add(Item(arrival, topic, handler, content))
-        if self._deferred and self._arrival is None:
-            self._wake.trigger()
+        A topic that `goes_first` catches up before the others, whose messages depend on it.
+        """
+        topic = _Topic(handler, goes_first=goes_first)
+        on_bytes = partial(self._on_message, topic)
+        topic.subscription = MatchedSubscription(
+            self._node, kinds, name, on_bytes, topic, depth=depth, latched=latched
+        )
+        self._topics[self._node.resolve_topic_name(name)] = topic
+        return topic.subscription
 
     def facts(self, topics: Collection[str], unusable: int) -> dict[str, object]:
         """For the diagnostics. `unusable` counts the messages that were handled, and dropped."""
-        received, too_old, lost = (
-            sum(counts[topic] for topic in topics)
-            for counts in (self.received, self.too_old, self.lost)
-        )
+        too_old = sum(self._topics[name].dropped for name in topics)
         return {
             "topics": ", ".join(topics),
-            "received": received,
-            "dropped": unusable + too_old + lost,
+            "received": sum(self._topics[name].received for name in topics),
+            "dropped": unusable + too_old,
             "dropped in overload": too_old,
-            "lost in transport": lost,
         }
 
     def problems(self) -> list[str]:
@@ -130,42 +106,49 @@ class Inbox:
 
     def destroy(self) -> None:
         while self._topics:
-            self._node.destroy_subscription(self._topics.pop().subscription)
-        self._node.destroy_guard_condition(self._wake)
+            self._topics.popitem()[1].subscription.destroy()
+        self._node.destroy_timer(self._timer)
+        self._node.destroy_guard_condition(self._round)
 
-    def _work(self) -> None:
-        until = time.monotonic() + SLICE
-        while (backlog := self._deferred or self._messages) and (now := time.monotonic()) < until:
-            item = backlog.take(now)
-            self._arrival = item.arrival
-            try:
-                item.handler(item.content)
-            finally:
-                self._arrival = None
-        self._collect()
-        self._worked = time.monotonic()
-        if self._messages or self._deferred:
-            self._wake.trigger()
+    def _match(self) -> None:
+        """A change of subscription would reorder or lose the messages that wait."""
+        for topic in self._topics.values():
+            if not topic.lag.is_behind or topic.lag.is_overloaded(time.monotonic()):
+                topic.subscription.match()
 
-    def _collect(self) -> None:
-        """Empty the middleware's queues. Without times of reception, topics take turns."""
-        taken: list[tuple[_Topic, bytes, Info]] = []
-        busy = self._topics
-        for _ in range(QOS.depth):
-            batch = [(topic, *message) for topic in busy if (message := topic.take())]
-            if not (busy := [topic for topic, _, _ in batch]):
-                break
-            taken += batch
-        taken.sort(key=lambda each: each[2]["received_timestamp"])
+    def _on_message(self, topic: _Topic, data: bytes) -> None:
         now = time.monotonic()
-        for topic, data, info in taken:
-            self._add(topic, data, info, now)
+        topic.received += 1
+        if topic.skipped is not None:
+            topic.dropped += 1
+            self._last_drop = now
+        may_have_waited = now - self._worked < BACK_TO_BACK
+        if topic.lag.admits(now):
+            self._handle(topic, data)
+        else:
+            topic.skipped, self._worked = data, now
+        if may_have_waited or topic.lag.is_behind:
+            topic.lag.fall_behind(now)
+            topic.was_heard = True
+            self._round.trigger()
 
-    def _add(self, topic: _Topic, data: bytes, info: Info, arrival: float) -> None:
-        self.received[topic.name] += 1
-        self.lost[topic.name] += topic.missed_before(info)
-        self._messages.add(Item(arrival, topic.name, topic.handler, data, len(data)))
+    def _handle(self, topic: _Topic, data: bytes) -> None:
+        topic.skipped = None
+        topic.handler(data)
+        self._worked = time.monotonic()
+        topic.lag.note_handled(self._worked)
 
-    def _drop(self, item: Item) -> None:
-        self.too_old[item.topic] += 1
-        self._last_drop = time.monotonic()
+    def _end_round(self) -> None:
+        for topic in self._topics.values():
+            if not (topic.was_heard or topic.is_paused):
+                topic.lag.catch_up()
+                if topic.skipped is not None:
+                    self._handle(topic, topic.skipped)
+            topic.was_heard = False
+        now = time.monotonic()
+        behind = [topic for topic in self._topics.values() if topic.lag.is_behind]
+        must_wait = any(topic.goes_first and not topic.lag.is_overloaded(now) for topic in behind)
+        for topic in behind:
+            topic.is_paused = must_wait and not (topic.goes_first or topic.lag.is_starved(now))
+        if behind:
+            self._round.trigger()

@@ -9,7 +9,7 @@ from rclpy.clock import Clock, ClockType
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.expand_topic_name import expand_topic_name
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.serialization import deserialize_message
 
 from group_perception.errors import InputError, SettingsError
@@ -21,13 +21,14 @@ from group_perception.intake.stream import Intake
 from group_perception.intake.tf.buffer import TransformBuffer
 from group_perception.intake.tf.links import Link, read_links
 from group_perception.intake.tf.tree import Buffer
-from group_perception.nodes.base.inbox import QOS, Inbox, decoding
-from group_perception.nodes.recognition.ros_packages import message_class, optional_imports
+from group_perception.nodes.base.inbox import Inbox, decoding
+from group_perception.nodes.base.matched_subscription import MatchedSubscription
+from group_perception.nodes.recognition.interleaving import Interleaving
+from group_perception.nodes.recognition.ros_packages import message_classes, optional_imports
 
 _SILENT_AFTER = 1.5
 _FLUSH_AFTER = 0.3
-_LOOK_EVERY = 0.5
-_TF = QoSProfile(depth=1000, reliability=ReliabilityPolicy.BEST_EFFORT)
+_TF_DEPTH = 1000
 _LATCHED = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
@@ -39,22 +40,21 @@ class LiveInput:
     ) -> None:
         self._node, self._on_frame = node, on_frame
         self._static_tf: Any = None
-        self._latched_info: Any = None
         self._timer: Any = None
-        self._info_timer: Any = None
         source = SOURCES[settings.source]
         if not (settings.topics or source.default_topic):
             raise SettingsError(f"The source {settings.source} needs `topics`, one per person.")
         names = {self._resolve(name): name for name in settings.topics or [source.default_topic]}
         self.topics = list(names)
         self._heard = dict.fromkeys(self.topics, time.monotonic())
-        kind = message_class(source)
-        self._deserialize = partial(deserialize_message, message_type=kind)
+        self._source, kinds = settings.source, message_classes(source)
+        self._people: dict[str, MatchedSubscription] = {}
+        self._interleaving = Interleaving()
         self._inbox = Inbox(node)
         try:
             listen = partial(self._listen_to_tf, holds_people=source.needs_tf)
             self._intake = Intake(settings, self.topics, listen, self._warn)
-            self._subscribe(kind, names)
+            self._subscribe(kinds, names)
             if settings.robot_odometry:
                 self._subscribe_to_odometry(settings.robot_odometry)
             if settings.camera_info:
@@ -82,14 +82,25 @@ class LiveInput:
                     f"{topic} is stamped {stamp / SECOND:.0f} s, "
                     f"but this node's clock reads {clock / SECOND:.0f} s{cause}."
                 )
+        for topic, subscription in self._people.items():
+            sentences += [self._describe_type(topic, each) for each in subscription.other_types]
+            if len(nodes := subscription.publishers) > 1:
+                sentences.append(
+                    f"{topic} has {len(nodes)} publishers ({', '.join(nodes):.200}); "
+                    "give each its own topic, and list those in `topics`."
+                )
         return sentences + self._inbox.problems() + self._intake.faults.current()
 
     def destroy(self) -> None:
         self._inbox.destroy()
         self._node.destroy_subscription(self._static_tf)
-        self._node.destroy_subscription(self._latched_info)
         self._node.destroy_timer(self._timer)
-        self._node.destroy_timer(self._info_timer)
+
+    def _describe_type(self, topic: str, kind: str) -> str:
+        source = SOURCES[self._source]
+        if kind in source.types:
+            return f"{topic} carries {kind}; install its package, and let all publishers use it."
+        return f"{topic} carries {kind}, but the source {self._source} reads {source.types[0]}."
 
     def _resolve(self, topic: str) -> str:
         try:
@@ -98,24 +109,22 @@ class LiveInput:
         except (InvalidTopicNameException, ValueError, RuntimeError) as error:
             raise SettingsError(f"{topic!r} is not a valid topic name.") from error
 
-    def _subscribe(self, kind: Any, names: dict[str, str]) -> None:
+    def _subscribe(self, kinds: list[Any], names: dict[str, str]) -> None:
         """`names` gives each resolved topic as the user wrote it, so remapping applies once."""
-        if len(names) == 1:
-            ((topic, name),) = names.items()
-            self._inbox.subscribe(kind, name, lambda data: self._emit(self._take(topic, data)))
-            return
+        add = self._synchronize() if len(names) > 1 else self._on_people
+        for topic, name in names.items():
+            self._people[topic] = self._inbox.subscribe(kinds, name, partial(add, topic))
+
+    def _synchronize(self) -> Callable[[str, bytes], None]:
         try:
             with optional_imports():
                 from group_perception.nodes.recognition.synchronizer import PeopleSynchronizer
         except SettingsError as error:
             raise SettingsError(f"Several topics need synchronising, but {error}.") from error
-        synchronizer = PeopleSynchronizer(
-            self._node, kind, names, self._take, qos_profile=QOS, raw=True
-        )
+        synchronizer = PeopleSynchronizer(self._take_to_merge)
         synchronizer.registerCallback(lambda frame: self._emit([frame]))
-        for subscription in synchronizer.subscriptions:
-            self._inbox.adopt(subscription)
         self._watch_held_samples()
+        return synchronizer.add
 
     def _subscribe_to_odometry(self, name: str) -> None:
         from nav_msgs.msg import Odometry
@@ -126,29 +135,16 @@ class LiveInput:
             self._emit(self._intake.add_odometry(topic, message))
 
         read = partial(deserialize_message, message_type=Odometry)
-        self._inbox.subscribe(Odometry, name, decoding(read, on_odometry))
+        self._inbox.subscribe([Odometry], name, decoding(read, on_odometry), goes_first=True)
         self._watch_held_samples()
 
     def _subscribe_to_camera_info(self, name: str) -> None:
-        """No one QoS both matches a driver's stream and gets a message that was latched earlier."""
         from sensor_msgs.msg import CameraInfo
 
-        topic = self._resolve(name)
+        self._resolve(name)
         read = partial(deserialize_message, message_type=CameraInfo)
         on_info = decoding(read, self._intake.add_camera_info)
-        self._inbox.subscribe(CameraInfo, name, on_info)
-
-        def ask_for_latched() -> None:
-            # Asking a publisher that does not latch would log a QoS warning at both ends.
-            publishers = self._node.get_publishers_info_by_topic(topic)
-            if any(each.qos_profile.durability == _LATCHED.durability for each in publishers):
-                self._info_timer.cancel()
-                self._latched_info = self._node.create_subscription(
-                    CameraInfo, name, on_info, _LATCHED, raw=True
-                )
-
-        steady = Clock(clock_type=ClockType.STEADY_TIME)
-        self._info_timer = self._node.create_timer(_LOOK_EVERY, ask_for_latched, clock=steady)
+        self._inbox.subscribe([CameraInfo], name, on_info, latched=True)
 
     def _listen_to_tf(self, *, holds_people: bool) -> Buffer:
         """Unlike tf2_ros's listener, this hears of each message, so held samples leave at once."""
@@ -165,7 +161,7 @@ class LiveInput:
             raise InputError(str(error)) from error
         read = partial(read_links, deserialize=partial(deserialize_message, message_type=TFMessage))
         on_moving = decoding(read, partial(self._on_tf, static=False))
-        self._inbox.subscribe(TFMessage, "/tf", on_moving, _TF)
+        self._inbox.subscribe([TFMessage], "/tf", on_moving, depth=_TF_DEPTH, goes_first=True)
         # Not through the inbox: it is sent once, so it must never be dropped.
         on_static = decoding(read, partial(self._on_tf, static=True))
         self._static_tf = self._node.create_subscription(
@@ -184,17 +180,38 @@ class LiveInput:
         if time.monotonic() - max(self._heard.values()) > _FLUSH_AFTER:
             self._emit(self._intake.release(flush=True))
 
+    def _on_people(self, topic: str, data: bytes) -> None:
+        self._emit(self._take(topic, data))
+
     def _take(self, topic: str, data: bytes) -> list[Frame]:
-        frames = self._intake.add(topic, data, self._deserialize)
+        frames = self._intake.add(topic, data, self._people[topic].deserialize)
         self._heard[topic] = time.monotonic()
         return frames
+
+    def _take_to_merge(self, topic: str, data: bytes) -> list[Frame]:
+        """Merging hides a second message of one instant, so no frame would show it."""
+        before = self._intake.stamps.get(topic)
+        frames = self._take(topic, data)
+        if before and self._intake.stamps[topic] <= before and topic in self._shared_topics():
+            self._interleaving.note_sign(time.monotonic())
+        return frames
+
+    def _shared_topics(self) -> list[str]:
+        return [topic for topic, each in self._people.items() if len(each.publishers) > 1]
 
     def _on_tf(self, links: list[Link], *, static: bool) -> None:
         self._intake.tree.add(links, static=static)
         self._emit(self._intake.release())
 
     def _emit(self, frames: Iterable[Frame]) -> None:
-        self._inbox.defer(self.topics[0], self._on_frame, frames)
+        for frame in frames:
+            if shared := self._shared_topics():
+                self._interleaving.see(frame, now := time.monotonic())
+                if self._interleaving.is_evident(now):
+                    cause = "its publishers send different people, so there are no verdicts"
+                    self._intake.faults.drop(", ".join(shared), cause)
+                    continue
+            self._on_frame(frame)
 
     def _warn(self, sentence: str) -> None:
         self._node.get_logger().warning(sentence)

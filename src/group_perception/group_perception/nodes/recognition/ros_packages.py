@@ -1,7 +1,7 @@
 """Imports ROS packages that only some set-ups need, naming those that are missing."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from typing import Any
 
@@ -24,11 +24,13 @@ def optional_imports() -> Iterator[None]:
         raise SettingsError(f"the package {package} is missing; install {debian}") from error
 
 
-def message_class(source: type[Adapter]) -> Any:
+def message_classes(source: type[Adapter]) -> list[Any]:
+    """Those that are installed."""
+    found = []
     for kind in source.types:
         package, _, name = kind.split("/")
-        try:
-            return getattr(import_module(f"{package}.msg"), name)
-        except (ImportError, AttributeError):
-            continue
-    raise SettingsError(f"The message {source.types[0]} is not installed; {source.install}.")
+        with suppress(ImportError, AttributeError):
+            found.append(getattr(import_module(f"{package}.msg"), name))
+    if not found:
+        raise SettingsError(f"The message {source.types[0]} is not installed; {source.install}.")
+    return found

@@ -1,10 +1,8 @@
 """People on several topics, as a message_filters filter."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable
 
-from message_filters import SimpleFilter, Subscriber
-from rclpy.node import Node
+from message_filters import SimpleFilter
 
 from group_perception.frames import Frame
 
@@ -15,21 +13,10 @@ class PeopleSynchronizer(SimpleFilter):
     ApproximateTimeSynchronizer would stop when any topic does, and stay silent after a bag loops.
     """
 
-    def __init__(
-        self,
-        node: Node,
-        message_class: Any,
-        names: Mapping[str, str],
-        merge: Callable[[str, Any], list[Frame]],
-        **options: Any,
-    ) -> None:
+    def __init__(self, merge: Callable[[str, bytes], list[Frame]]) -> None:
         super().__init__()
         self._merge = merge
-        subscribers = [Subscriber(node, message_class, name, **options) for name in names.values()]
-        for topic, subscriber in zip(names, subscribers, strict=True):
-            subscriber.registerCallback(self._add, topic)
-        self.subscriptions = [subscriber.sub for subscriber in subscribers]
 
-    def _add(self, message: Any, topic: str) -> None:
-        for frame in self._merge(topic, message):
+    def add(self, topic: str, data: bytes) -> None:
+        for frame in self._merge(topic, data):
             self.signalMessage(frame)
