@@ -1,6 +1,7 @@
 """The model file: a NumPy archive of JSON, weights and ONNX graphs. Nothing in it is pickled."""
 
 import json
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
@@ -20,6 +21,10 @@ from group_models.relations import FEATURE_SETS, RATE, Floats
 FORMAT_VERSION, ACTIVITY_FORMAT_VERSION = 1, 2
 """Skeleton models keep the first, so that every release reads them."""
 MAX_BYTES = 1 << 30
+MAX_PACKING, SMALL_BYTES = 20, 32 << 20
+"""Weights hardly pack, so only a small file may unpack to so many times its size."""
+MAX_SIZE, MAX_LAYERS, MAX_HISTORY_VALUES = 4096, 16, 1 << 26
+"""Of an architecture. The last bounds what a stream keeps of one person."""
 GROUP_GRAPH = "group"
 """A skeleton model has this graph and a `stage_graph` for each stage of each encoder."""
 STEPS_GRAPH, DECODER_GRAPH = "steps", "decoder"
@@ -171,8 +176,9 @@ def _opened(path: Path) -> Iterator[Mapping[str, Any]]:
     try:
         with path.open("rb") as stream, np.lib.npyio.NpzFile(stream, allow_pickle=False) as archive:
             assert archive.zip is not None
-            if sum(entry.file_size for entry in archive.zip.infolist()) > MAX_BYTES:
-                raise _UnsupportedError(f"it unpacks to more than {MAX_BYTES >> 20} MB")
+            limit = min(SMALL_BYTES + MAX_PACKING * stream.seek(0, os.SEEK_END), MAX_BYTES)
+            if sum(entry.file_size for entry in archive.zip.infolist()) > limit:
+                raise _UnsupportedError(f"it unpacks to more than {limit >> 20} MB")
             yield archive
     except _UnsupportedError as error:
         raise ModelError(f"Cannot load the model {path}: {error}.") from error
@@ -188,13 +194,32 @@ def _opened(path: Path) -> Iterator[Mapping[str, Any]]:
 def _parse_info(archive: Mapping[str, Any]) -> ModelInfo | ActivityInfo:
     data = json.loads(archive["info"].tobytes())
     if data["format_version"] == FORMAT_VERSION:
-        return ModelInfo.from_mapping(data)
+        return _bounded(ModelInfo.from_mapping(data))
     if data["format_version"] == ACTIVITY_FORMAT_VERSION:
-        return ActivityInfo.from_mapping(data)
+        return _bounded(ActivityInfo.from_mapping(data))
     raise _UnsupportedError(
         f"it has format version {data['format_version']} and this release reads"
         f" versions {FORMAT_VERSION} and {ACTIVITY_FORMAT_VERSION}; upgrade the package"
     )
+
+
+def _bounded(info: Info) -> Info:
+    """Memory is set aside by these numbers before any graph has run."""
+    sizes = asdict(info.architecture)
+    sizes |= sizes.pop("encoder", {})
+    widest = 1
+    for name, size in sizes.items():
+        limit = MAX_LAYERS if name.endswith(("layers", "encoders")) else MAX_SIZE
+        numbers = size if isinstance(size, tuple) else () if isinstance(size, str) else (size,)
+        if len(numbers) > MAX_LAYERS or not all(0 <= number <= limit for number in numbers):
+            raise _UnsupportedError(f"its architecture's {name} is beyond the limits")
+        if name != "window":
+            widest = max((widest, *numbers))
+    if isinstance(info, ModelInfo):
+        ticks, joints = info.architecture.history_ticks, len(info.layout.joints)
+        if ticks > 4 * MAX_SIZE or ticks * joints * widest > MAX_HISTORY_VALUES:
+            raise _UnsupportedError(f"it would keep too much of each person ({ticks:,} ticks)")
+    return info
 
 
 def _folder(archive: Mapping[str, Any], prefix: str) -> dict[str, Any]:

@@ -4,18 +4,27 @@ from functools import cache
 import numpy as np
 import pytest
 import torch
-from support.networks import random_checkpoint, random_model_file
+from support.networks import NARROW, random_checkpoint, random_model_file
 
 from group_models.architecture import PRESETS
 from group_models.backends.onnx_runtime import OnnxBackend
 from group_models.backends.pytorch import TorchBackend, restore_network
 from group_models.backends.streams import open_stream
 from group_models.errors import ModelError
-from group_models.inference import GESTURE_WEIGHTS, NetworkModel, find_model_file, load_model
+from group_models.inference import (
+    GESTURE_WEIGHTS,
+    SHIPPED,
+    NetworkModel,
+    find_model_file,
+    load_model,
+)
+from group_models.layouts import builtin_layout
 from group_models.model_file import read_model_file, write_model_file
+from group_models.networks import build_network
 from group_perception.pipeline import Pipeline
 from group_training.engine import export as exporting
 from group_training.engine.export import streaming_error
+from synthetic.activities import random_export
 from synthetic.scenes import approach
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
@@ -35,6 +44,24 @@ def model_file(name):
     if name == "shipped":
         return read_model_file(find_model_file("ag-gcn"))
     return random_model_file(name, **EXPORTED[name])
+
+
+def parts(architecture):
+    network = build_network(architecture, builtin_layout(architecture.layout), 2)
+    return {(type(network.encoders[0]), architecture.streams), type(network.group_level)}
+
+
+def test_every_presets_export_passes_the_loaders_check():
+    """An export runs each graph through that check. Parts that presets share are exported once."""
+    files = [*map(model_file, MODELS), *map(read_model_file, SHIPPED.glob("*.npz"))]
+    checked = set().union(*(parts(file.info.architecture) for file in files))
+    for preset, architecture in PRESETS.items():
+        if new := parts(architecture.scaled(NARROW)) - checked:
+            assert random_model_file(preset, encoders=1).graphs
+            checked |= new
+    # Every other activity preset is one of these with parts left out.
+    for preset in ("hierarchical-attention", "hierarchical-concatenation", "dual-attention"):
+        assert random_export(f"{preset}-lstm").graphs
 
 
 def backend_for(file, name):
