@@ -14,6 +14,7 @@ SPEED = (
     "sources",
     "replay",
     "commands",
+    "labelling",
     "attention",
     "training",
     "event_loading",

@@ -2,6 +2,9 @@
 
 import os
 import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
 
 from selenium import webdriver
 from selenium.webdriver.support.wait import WebDriverWait
@@ -57,3 +60,16 @@ class Browser(webdriver.Chrome):
     def script_errors(self):
         """Since the last call. A refused request is no error of the script."""
         return [entry for entry in self.get_log("browser") if entry["source"] != "network"]
+
+
+@contextmanager
+def labelling_server(*words):
+    """Yield the process of `group-behavior label`, and the address that it prints."""
+    command = [sys.executable, "-m", "group_training.cli", "label", "--no-browser"]
+    with subprocess.Popen(
+        [*command, *map(str, words)], stdout=subprocess.PIPE, text=True
+    ) as server:
+        try:
+            yield server, server.stdout.readline().strip()
+        finally:
+            server.kill()

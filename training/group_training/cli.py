@@ -12,6 +12,7 @@ COMMANDS = {
         "recognize": "Say how each group in a recording treats each newcomer, or label a match.",
         "evaluate": "Score models against labelled recordings, and write a report.",
         "encounters": "List a recording's encounters as a labels.csv to fill in.",
+        "label": "Label the listed encounters in a browser, or compare two raters.",
         "simulate": "Write a dataset of simulated approaches.",
         "phantom": "Make a dataset from unlabelled recordings, with newcomers who were not there.",
         "import": "Turn game logs, replays or tracks into an activity dataset.",

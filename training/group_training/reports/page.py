@@ -12,9 +12,10 @@ from group_training.metrics import Values
 COMPACT: dict[str, Any] = {"separators": (",", ":"), "allow_nan": False}
 
 
-def render(template: str, **values: Any) -> str:
+def render(template: str, *folders: Path, **values: Any) -> str:
+    """Templates are looked for here, then in `folders`."""
     environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
+        loader=FileSystemLoader([Path(__file__).parent, *folders]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

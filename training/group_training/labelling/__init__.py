@@ -1,0 +1,1 @@
+"""The labelling page: a local server that plays encounters and keeps their labels."""
