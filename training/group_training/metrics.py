@@ -16,7 +16,10 @@ Values = NDArray[np.float64]
 BINS = 10
 RESAMPLES = 2000
 LEVEL = 0.95
+PERMUTATIONS, MAX_EXACT_GROUPS = 9999, 14
 _RESAMPLES_AT_ONCE = 100
+_PERMUTATIONS_AT_ONCE = 1111
+_TIE = 1e-12
 
 
 class Estimate(NamedTuple):
@@ -93,6 +96,46 @@ def bootstrap(
         name: Estimate(float(value[0]), *_interval(np.ravel([batch[name] for batch in batches])))
         for name, value in statistic(np.ones((1, len(groups)))).items()
     }
+
+
+def paired_test(
+    statistic: Callable[[Values], Mapping[str, Values]],
+    first: Values,
+    second: Values,
+    groups: Sequence[str],
+    seed: int = 0,
+) -> dict[str, float]:
+    """Two-sided p-values for a difference between two models, which are exchanged in whole groups.
+
+    `first` and `second` hold each item's counts. `statistic` gets their sums, with a leading axis.
+    It is exact if few groups differ, and otherwise draws `PERMUTATIONS`.
+    """
+    names, group_of = np.unique(groups, return_inverse=True)
+    gaps = np.zeros((len(names), *first.shape[1:]))
+    np.add.at(gaps, group_of, second - first)
+    gaps = gaps[gaps.reshape(len(names), -1).any(axis=1)]
+    if len(gaps) <= MAX_EXACT_GROUPS:
+        swaps = np.arange(2 ** len(gaps))[:, None] >> np.arange(len(gaps)) & 1
+        moved = np.tensordot(swaps, gaps, 1)
+    else:
+        random, shape = np.random.default_rng(seed), (_PERMUTATIONS_AT_ONCE, len(gaps))
+        batches = range(PERMUTATIONS // _PERMUTATIONS_AT_ONCE)
+        drawn = (np.tensordot(random.integers(2, size=shape, dtype=bool), gaps, 1) for _ in batches)
+        moved = np.concatenate([np.zeros_like(gaps[:1]), *drawn])
+    # The first arrangement is the one observed.
+    ones, others = statistic(first.sum(axis=0) + moved), statistic(second.sum(axis=0) - moved)
+    sizes = {name: np.abs(ones[name] - others[name]) for name in ones}
+    return {
+        name: float(np.mean(size >= size[0] - _TIE)) if np.isfinite(size[0]) else math.nan
+        for name, size in sizes.items()
+    }
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Corrected for the number of tests, by Holm's method."""
+    order = np.argsort(p_values)
+    corrected = np.maximum.accumulate(np.take(p_values, order) * np.arange(len(order), 0, -1))
+    return np.minimum(corrected, 1.0)[np.argsort(order)].tolist()
 
 
 def answer_scores(

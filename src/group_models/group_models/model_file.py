@@ -46,6 +46,8 @@ class ModelInfo:
     """Calibration: logits are divided by this."""
     trained_on: str
     scores: Mapping[str, Any]
+    fingerprints: str = ""
+    """Of the training data, by which scoring on it is noticed."""
 
     def to_mapping(self) -> dict[str, Any]:
         return {
@@ -53,6 +55,7 @@ class ModelInfo:
             "name": self.name,
             "trained_on": self.trained_on,
             "scores": self.scores,
+            "fingerprints": self.fingerprints,
             "classes": self.classes,
             "temperature": self.temperature,
             "rate": RATE,
@@ -78,6 +81,7 @@ class ModelInfo:
             temperature=float(data["temperature"]),
             trained_on=str(data["trained_on"]),
             scores=dict(data["scores"]),
+            fingerprints=str(data.get("fingerprints", "")),
         )
 
 
@@ -92,6 +96,8 @@ class ActivityInfo:
     temperatures: Mapping[str, float]
     trained_on: str
     scores: Mapping[str, Any]
+    fingerprints: str = ""
+    """Of the training data, by which scoring on it is noticed."""
 
     def to_mapping(self) -> dict[str, Any]:
         return {
@@ -99,6 +105,7 @@ class ActivityInfo:
             "name": self.name,
             "trained_on": self.trained_on,
             "scores": self.scores,
+            "fingerprints": self.fingerprints,
             "classes": self.classes,
             "temperatures": self.temperatures,
             "architecture": asdict(self.architecture),
@@ -119,6 +126,7 @@ class ActivityInfo:
             temperatures=temperatures,
             trained_on=str(data["trained_on"]),
             scores=dict(data["scores"]),
+            fingerprints=str(data.get("fingerprints", "")),
         )
 
 

@@ -1,6 +1,6 @@
 """Exported activity models on matches: their scores, if there are labels, and a report."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -15,6 +15,7 @@ from group_training.activity.dataset import ActivityDataset, scored_events
 from group_training.activity.labels import LEVELS, NOTHING, labels_at
 from group_training.activity.report import ActivityReport
 from group_training.activity.timelines import ClassNames, Course
+from group_training.datasets.fingerprints import TrainingData, marked, match_fingerprints
 from group_training.encounters.evaluation.summary import aligned
 from group_training.engine.settings import CONSTANT
 from group_training.metrics import answer_scores, with_levels
@@ -40,6 +41,8 @@ class ActivityEvaluation:
             name: at for at, name in enumerate(sorted({*dataset.split_groups.values()}))
         }
         self._answers: dict[str, dict[str, list[_Answers]]] = {n: defaultdict(list) for n in models}
+        self._training_data = {name: TrainingData(info) for name, info in models.items()}
+        self._known: Counter[str] = Counter()
 
     def add(self, model: str, match: str, activities: Activities) -> None:
         schema, events = self._models[model].schema, self._dataset.events[match]
@@ -54,6 +57,7 @@ class ActivityEvaluation:
         if not levels:
             return {}
         schema, events = self._models[model].schema, self._dataset.events[match]
+        self._known[model] += self._training_data[model].holds(match_fingerprints(events, schema))
         samples = scored_events(events)
         rows = rows_of_events(schema, events, activities.steps, activities.agents)[samples]
         group = np.full(len(rows), self._groups[self._dataset.split_groups[match]], np.int32)
@@ -82,7 +86,7 @@ class ActivityEvaluation:
                 warnings = warnings + self._unlearnt(name, level, own.truth)
             models[name] = with_levels(levels) | {"trained_on": self._models[name].trained_on}
         first = next(iter(models))
-        return {
+        summary = {
             "model": first,
             "level": next(reversed(models[first]["levels"]), None),
             **models[first],
@@ -94,6 +98,7 @@ class ActivityEvaluation:
             "warnings": warnings,
             "models": models,
         }
+        return marked(summary, self._known, len(self._dataset.events), "matches")
 
     def as_html(self, summary: Mapping[str, Any]) -> str:
         return self._report.as_html(summary, "The constant answer is these labels' commonest.")

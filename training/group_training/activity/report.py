@@ -10,6 +10,7 @@ from group_perception.activity.features import Values
 from group_training.activity.dataset import ActivityDataset
 from group_training.activity.labels import LEVELS, ActivityLabel, labels_at
 from group_training.activity.timelines import MAX_AGENTS, ClassNames, Course, TimeBins
+from group_training.datasets.fingerprints import OWN_DATA
 from group_training.encounters.evaluation.summary import first_warnings
 from group_training.engine.settings import CONSTANT
 from group_training.reports.page import render
@@ -110,6 +111,7 @@ class ActivityReport:
             source=self._dataset.description,
             about=f"Matches: {len(self._dataset.events)}.",
             method=method,
+            own_data=summary.get(OWN_DATA),
             warnings=first_warnings({"warnings": summary.get("warnings", [])}),
             matches=len(self._dataset.events),
             scored=scored,

@@ -65,8 +65,8 @@ def run(args: argparse.Namespace) -> None:
             for label, drawn in sorted(draft.encounters):
                 picture = f"{len(rows) + 1:04d}-{stem}.png"
                 drawn.rename(pictures / picture)
-                row = label._replace(recording=recording)
-                rows.append(interval_cells([*row, f"{PICTURES}/{picture}"]))
+                named = label._replace(recording=recording)
+                rows.append(interval_cells([*named, f"{PICTURES}/{picture}"]))
             problems += [f"{path}: {problem}" for problem in draft.problems]
             too_short += draft.too_short
         if not rows:

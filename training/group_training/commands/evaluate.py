@@ -5,18 +5,19 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from group_models.geometric import GeometricRule
-from group_models.inference import DEFAULT_MODEL, Model, load_model
+from group_models.inference import DEFAULT_MODEL
 from group_perception.cli.options import add_device, add_settings
-from group_perception.cli.progress import progress_bar
 from group_perception.cli.replay import fail_on_problems, report
 from group_perception.errors import RecordingError
 from group_perception.intake import InputSettings
 from group_perception.recordings.output import text_writer
 from group_perception.settings import PipelineSettings
 from group_training.commands.tasks import chosen_task
-from group_training.datasets.options import dataset_settings
+from group_training.datasets.fingerprints import mark_lines
+from group_training.datasets.options import OPTIONS_FILE, as_typed, dataset_settings, recall
+from group_training.encounters.evaluation.checks import check_labels
 from group_training.encounters.evaluation.dataset import find_dataset
-from group_training.encounters.evaluation.replay import RECORDED, Evaluation
+from group_training.encounters.evaluation.replay import RECORDED, Evaluation, Scored, load
 from group_training.encounters.evaluation.scores import CONSTANTS
 from group_training.encounters.evaluation.summary import (
     Summary,
@@ -26,6 +27,7 @@ from group_training.encounters.evaluation.summary import (
     summarize,
 )
 from group_training.engine.run_folder import METRICS, REPORT
+from group_training.parallel import add_jobs, using_workers
 from group_training.reports.encounters import as_html
 
 
@@ -52,6 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="Score the decisions that a live node left in each bag. Default topic: %(const)s.",
     )
     add_device(parser)
+    add_jobs(parser)
     add_settings(parser, InputSettings)
     add_settings(parser, PipelineSettings)
 
@@ -70,32 +73,38 @@ def run(args: argparse.Namespace) -> None:
     for name, content in outputs.items():
         with text_writer(args.out / name) as file:
             file.write(content)
-    print(text, flush=True)
+    print(*mark_lines(summary), text, sep="\n", flush=True)
     report(f"Wrote {' and '.join(outputs)} to {args.out}.", first_warnings(summary))
 
 
 def _evaluate_encounters(args: argparse.Namespace) -> tuple[Summary, str, str]:
     dataset = find_dataset(args.data, args.labels)
-    inputs = dataset_settings(dataset.labels_file.parent, InputSettings, args)
-    settings = dataset_settings(dataset.labels_file.parent, PipelineSettings, args)
-    models = _load(args.model or ([] if args.recorded else [DEFAULT_MODEL]), args.device)
+    folder = dataset.labels_file.parent
+    inputs = dataset_settings(folder, InputSettings, args)
+    settings = dataset_settings(folder, PipelineSettings, args)
+    requests = args.model or ([] if args.recorded else [DEFAULT_MODEL])
+    models = _load(requests, args.device, dataset.description)
     evaluation = Evaluation(models, inputs, settings, args.recorded)
-    for number, (path, labels) in enumerate(dataset.recordings.items(), 1):
-        with progress_bar(f"Recording {number} of {len(dataset.recordings)}") as progress:
-            evaluation.add(path, labels, progress)
+    with using_workers(args.jobs):
+        check_labels(dataset.recordings, inputs, settings)
+        evaluation.add(dataset.recordings)
 
     summary = summarize(dataset, evaluation)
     if not any(summary["models"][n]["per_moment"]["coverage"].value for n in evaluation.names):
         fail_on_problems("No verdict in any label", evaluation.problems[:1])
-    return summary, as_html(summary, evaluation.cases), as_text(summary)
+    text = as_text(summary)
+    if remembered := recall(folder, args):
+        text += f"\nOptions from {folder / OPTIONS_FILE}: {as_typed(remembered)}"
+    return summary, as_html(summary, evaluation.cases), text
 
 
-def _load(requests: Sequence[str], device: str) -> dict[str, Model]:
+def _load(requests: Sequence[str], device: str, dataset: str) -> dict[str, Scored]:
     """By their own names, and by their files too where names clash."""
-    models: dict[str, Model] = {}
+    models: dict[str, Scored] = {}
     for request in dict.fromkeys([*requests, GeometricRule.name]):
-        model = load_model(request, device)
-        taken = model.name in (*models, *CONSTANTS, RECORDED, GeometricRule.name)
+        loaded = load(request, device, dataset)
+        name = loaded.model.name
+        taken = name in (*models, *CONSTANTS, RECORDED, GeometricRule.name)
         clashes = taken and request != GeometricRule.name
-        models[f"{model.name} ({request})" if clashes else model.name] = model
+        models[f"{name} ({request})" if clashes else name] = Scored.of(loaded)
     return models

@@ -1,13 +1,16 @@
 """The files around a dataset's labels.csv, for training and evaluation alike."""
 
 import glob
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from group_perception.errors import RecordingError
 from group_perception.recordings import bag_path
+from group_training.datasets.labels import Label
 
 LABELS_FILE, SOURCE_FILE = "labels.csv", "SOURCE.txt"
+PHANTOM_ID = "phantom"
+"""How the id of a newcomer who was never there begins."""
 
 
 def recording_path(folder: Path, name: str) -> Path:
@@ -23,6 +26,13 @@ def recording_path(folder: Path, name: str) -> Path:
             f" or {found[1].name}; give its extension."
         )
     return found[0] if found else path
+
+
+def describe_labels(folder: Path, labels: Sequence[Label], source: str) -> str:
+    """A dataset, as a model says what it was trained on."""
+    groups = len({label.split_group for label in labels})
+    text = f"the dataset {folder.resolve().name} (labels: {len(labels)}; split groups: {groups})"
+    return f"{text}: {' '.join(source.split()).rstrip('.')}" if source else text
 
 
 def source_note(folder: Path, recordings: Iterable[Path]) -> str:

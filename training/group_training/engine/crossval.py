@@ -54,8 +54,8 @@ class Task(ABC, Generic[Prediction]):
     def trainer(self, candidate: Candidate, examples: Sequence[Any]) -> Trainer[Any]: ...
 
     @abstractmethod
-    def report(self, results: Mapping[str, list[Prediction]]) -> tuple[Summary, list[list[str]]]:
-        """Write each model's predictions. Returns metrics.json's content and a table to print."""
+    def report(self, results: Mapping[str, list[Prediction]]) -> tuple[Summary, str]:
+        """Write each model's predictions. Returns metrics.json's content and a text to print."""
 
     @abstractmethod
     def _class_counts(self) -> tuple[list[str], ClassCounts]:
@@ -89,11 +89,14 @@ class Task(ABC, Generic[Prediction]):
         tested = [each for each in candidate.examples if each.split_group in groups]
         return self._predict(candidate, known, tested, fold)
 
+    def _fold_folder(self, model: str, fold: int) -> Path:
+        return self.run.folder / model / f"fold{fold}"
+
     def _train_fold(self, candidate: Candidate, known: list[Any], fold: int) -> tuple[Any, Any]:
         """The trainer, which holds the chosen weights, and the model's description."""
         trainer = self.trainer(candidate, known)
         return trainer, trainer.run(
-            self.run.folder / candidate.name / f"fold{fold}",
+            self._fold_folder(candidate.name, fold),
             f"all but fold {fold} of {self.description}",
             f"{candidate.digest} {self.folds}",
         )
@@ -113,3 +116,10 @@ class Task(ABC, Generic[Prediction]):
             "folds": self.folds,
             "models": models,
         }
+
+    def _as_text(self, summary: Summary, table: Sequence[str]) -> str:
+        counts = (
+            f"{len(self.folds)} folds, {summary['predictions']} {summary['protocol']}s. Always"
+            f" answering the commonest class scores {summary['commonest_class_share']:.3f}."
+        )
+        return "\n".join([counts, "", *table])

@@ -16,6 +16,8 @@ from group_perception.recordings.output import table_writer
 from group_training.engine.errors import TrainingError
 
 CHECKPOINT, SETTINGS, STATE = "best.npz", "settings.json", "state.npz"
+MODEL = "model.npz"
+"""A fold's exported model."""
 CURVE, PLOT = "curve.csv", "curve.png"
 METRICS, PREDICTIONS, REPORT = "metrics.json", "predictions.csv", "report.html"
 RUN_FILES = STATE, CHECKPOINT, CURVE, PLOT

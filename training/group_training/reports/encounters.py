@@ -9,6 +9,7 @@ import numpy as np
 
 from group_perception.frames import SECOND
 from group_perception.resampling import TICK
+from group_training.datasets.fingerprints import OWN_DATA
 from group_training.encounters.evaluation.moments import LEAD_IN, REASONS, Trace, snapshot_ticks
 from group_training.encounters.evaluation.replay import Case
 from group_training.encounters.evaluation.scores import ANSWERS
@@ -20,6 +21,7 @@ from group_training.encounters.evaluation.summary import (
     plain,
     style_table,
 )
+from group_training.encounters.evaluation.tables import further_tables
 from group_training.reports.page import COMPACT, packed, render
 
 MAX_ENCOUNTERS = 1000
@@ -48,6 +50,8 @@ def as_html(summary: Summary, cases: Sequence[Case]) -> str:
         about=f"{summary['dataset']['labels']}. {describe_dataset(summary)}",
         warnings=first_warnings(summary),
         tables=TABLES,
+        further_tables=further_tables(summary),
+        own_data=summary[OWN_DATA],
         styles=style_table(summary),
         data={
             "models": models,

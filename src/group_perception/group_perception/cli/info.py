@@ -25,6 +25,7 @@ def run(args: argparse.Namespace) -> None:
             "weights": sum(weight.size for weight in file.weights.values()),
             "exported": bool(file.graphs),
         }
+        del facts["fingerprints"]
     print(yaml.safe_dump(facts, sort_keys=False, default_flow_style=None), end="")
 
 

@@ -207,11 +207,11 @@ def test_unlabelled_time_takes_no_memory(dataset, monkeypatch):
             ours = snapshot.filter_traces([tracemalloc.Filter(True, "*/group_training/*")])
             sizes.append(sum(trace.size for trace in ours.traces))
 
-        sizes, models = [], {"rule": load_model("geometric")}
+        sizes, models = [], {"rule": replay.Scored.of(replay.load("geometric", "cpu", ""))}
         monkeypatch.setattr(replay, "read_recording", read)
         tracemalloc.start()
         try:
-            replay.Evaluation(models, InputSettings(), PipelineSettings()).add(dataset, labels)
+            replay.Evaluation(models, InputSettings(), PipelineSettings()).add({dataset: labels})
         finally:
             tracemalloc.stop()
         return sizes[0]

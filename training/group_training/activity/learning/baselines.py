@@ -13,6 +13,7 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
+from threadpoolctl import threadpool_limits
 
 from group_perception.activity.features import Indices
 from group_training.activity.learning.matches import Classes, Match, label_seconds
@@ -38,7 +39,7 @@ def fit(
     known = np.flatnonzero(truth[:, 0] != UNKNOWN)
     rows = np.random.default_rng(settings.seed).permutation(known)[:TRAINING_ROWS]
     features = np.concatenate([grid.inputs.features for grid in grids])[rows]
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), threadpool_limits(settings.threads):  # Folds share the cores.
         warnings.simplefilter("ignore", ConvergenceWarning)  # Iterations are capped for speed.
         fitted = [_estimator(name, level, settings).fit(features, level) for level in truth[rows].T]
 

@@ -30,6 +30,7 @@ from group_training.activity.learning.schema_fitting import box_columns, positio
 from group_training.activity.learning.trainer import ActivityTrainer
 from group_training.activity.report import ActivityReport
 from group_training.activity.timelines import Course
+from group_training.encounters.evaluation.summary import aligned
 from group_training.engine.crossval import Candidate, Run, Summary, Task
 from group_training.engine.errors import TrainingError
 from group_training.engine.run_folder import PREDICTIONS, REPORT
@@ -79,7 +80,7 @@ class ActivityTask(Task[MatchAnswers]):
         results = super().cross_validate(candidate)
         return [result._replace(match=matches[result.match.name]) for result in results]
 
-    def report(self, results: Mapping[str, list[MatchAnswers]]) -> tuple[Summary, list[list[str]]]:
+    def report(self, results: Mapping[str, list[MatchAnswers]]) -> tuple[Summary, str]:
         """The constant answer is always scored too."""
         self._write_answers(results)
         summary = self._summary({name: self.score(own) for name, own in results.items()}, "sample")
@@ -87,7 +88,7 @@ class ActivityTask(Task[MatchAnswers]):
         summary |= {"level": [*self.classes][-1], CONSTANT: constant}
         with text_writer(self.run.folder / REPORT) as page:
             page.write(self._as_html(results, summary))
-        return summary, level_rows(summary)
+        return summary, self._as_text(summary, aligned(level_rows(summary)))
 
     def score(self, results: Sequence[MatchAnswers]) -> Summary:
         """The last level's scores, and under `levels` those of each."""

@@ -26,6 +26,7 @@ from group_training.activity.learning.sequences import (
     class_weights,
     stepped,
 )
+from group_training.datasets.fingerprints import match_fingerprints, packed
 from group_training.encounters.learning.prediction import calibrate
 from group_training.engine.distributed import Processes
 from group_training.engine.run_folder import Row
@@ -76,8 +77,9 @@ class ActivityTrainer(Trainer[ActivityInfo]):
         architecture = ACTIVITY_PRESETS[settings.model].scaled(settings.width)
         architecture = architecture.seated(self.data.most_agents)
         temperatures = dict.fromkeys(classes, 1.0)
+        fingerprints = packed(match_fingerprints(match.events, schema) for match in matches)
         self.untrained = ActivityInfo(
-            settings.model, architecture, schema, classes, temperatures, "", {}
+            settings.model, architecture, schema, classes, temperatures, "", {}, fingerprints
         )
         torch.manual_seed(settings.seed)
         self.sizes = [*map(len, classes.values())]

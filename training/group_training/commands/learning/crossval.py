@@ -6,14 +6,17 @@ from pathlib import Path
 from group_models.activity_spec.architecture import ACTIVITY_PRESETS, DEFAULT_ACTIVITY_MODEL
 from group_models.architecture import PRESETS
 from group_models.geometric import GeometricRule
+from group_perception.cli.replay import report
 from group_perception.recordings.output import text_writer
 from group_training.commands.learning import runs
-from group_training.encounters.evaluation.summary import aligned, as_json
-from group_training.engine.run_folder import METRICS, PREDICTIONS, REPORT, RUN_FILES
+from group_training.datasets.fingerprints import mark_lines
+from group_training.encounters.evaluation.summary import as_json, first_warnings
+from group_training.engine.run_folder import METRICS, MODEL, PREDICTIONS, REPORT, RUN_FILES
 from group_training.engine.settings import BASELINES, TrainingSettings
+from group_training.parallel import using_workers
 
 NETWORKS = tuple(PRESETS | ACTIVITY_PRESETS)
-OUTPUTS = METRICS, PREDICTIONS, REPORT, *(f"*/fold*/{name}" for name in RUN_FILES)
+OUTPUTS = METRICS, PREDICTIONS, REPORT, *(f"*/fold*/{name}" for name in (*RUN_FILES, MODEL))
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,19 +39,18 @@ def run(args: argparse.Namespace) -> None:
         args.model = networks[0]
     replaced = runs.earlier_outputs(args, OUTPUTS)
     results: dict[str, list[object]] = {}
-    with runs.open_task(args) as task:
-        protocol, settings, folds = task.run.protocol, task.run.settings, task.folds
+    with runs.open_task(args, scores=True) as task:
+        protocol, settings = task.run.protocol, task.run.settings
+        assert task.folds  # Too few split groups are refused here, before any reading.
         for candidate in task.prepare([*dict.fromkeys(protocol.models or [settings.model])]):
             if task.run.processes.leads and not results:
                 runs.begin_run(args.out, replaced, (protocol, settings, *task.sections))
             results[candidate.name] = task.cross_validate(candidate)
     if task.run.processes.leads:
-        summary, table = task.report(results)
+        with using_workers(args.jobs):
+            summary, text = task.report(results)
         with text_writer(args.out / METRICS) as file:
             file.write(as_json(summary))
-        print(
-            f"Cross-validation on {task.description.rstrip('.')}.\n"
-            f"{len(folds)} folds, {summary['predictions']} {summary['protocol']}s. Always"
-            f" answering the commonest class scores {summary['commonest_class_share']:.3f}.\n"
-        )
-        print(*aligned(table), sep="\n")
+        heading = f"Cross-validation on {task.description.rstrip('.')}."
+        print(*mark_lines(summary), heading, text, sep="\n", flush=True)
+        report(f"Wrote the results to {args.out}.", first_warnings({"warnings": []} | summary))

@@ -47,14 +47,16 @@ def add_run_options(
 
 
 @contextmanager
-def open_task(args: argparse.Namespace) -> Iterator["Task[Any]"]:
-    """The dataset's task, with the processes that train started."""
+def open_task(args: argparse.Namespace, *, scores: bool = False) -> Iterator["Task[Any]"]:
+    """The dataset's task, with the processes that train started. Only `crossval` `scores`."""
     # Imported here, so that --help needs no torch.
     from group_training.activity.learning.task import ActivityTask
     from group_training.encounters.examples.sources import DatasetFolder, SimulatedScenes
     from group_training.encounters.learning.task import SkeletonTask
+    from group_training.encounters.model_spec import LIVE_CLASSES
     from group_training.engine.crossval import Run
     from group_training.engine.distributed import start_processes
+    from group_training.live_crossval import LiveTask
 
     if is_activity := args.dataset and is_activity_dataset(args.dataset):
         args.model = getattr(args, "model", None) or DEFAULT_ACTIVITY_MODEL
@@ -76,7 +78,11 @@ def open_task(args: argparse.Namespace) -> Iterator["Task[Any]"]:
             if args.dataset
             else SimulatedScenes(args.simulated, args.motion, args.cache)
         )
-        yield SkeletonTask(run, data, augmentation, inputs)
+        if scores and data.classes == LIVE_CLASSES and run.protocol.protocol == "interval":
+            assert isinstance(data, DatasetFolder)
+            yield LiveTask(run, args.dataset, data, augmentation, inputs)
+        else:
+            yield SkeletonTask(run, data, augmentation, inputs)
 
 
 def apply_config(args: argparse.Namespace) -> None:

@@ -1,16 +1,22 @@
 """Checks labels against what a recording turns out to hold."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from group_perception.cli.progress import progress_bar
 from group_perception.errors import RecordingError
 from group_perception.frames import SECOND, Frame
+from group_perception.intake import InputSettings
+from group_perception.recordings import read_recording
 from group_perception.recordings.tables.cells import format_time
-from group_perception.tracking import Track
+from group_perception.scene import Scene
+from group_perception.settings import PipelineSettings
 from group_perception.tracking.stamps import MAX_LATENESS
 from group_training.datasets.labels import Label
 from group_training.encounters.evaluation.dataset import describe
 from group_training.encounters.evaluation.moments import tick_at
+from group_training.parallel import run_jobs
 
 MAX_OVERHANG = SECOND
 """By how much a label may stick out of its recording. That part is not scored."""
@@ -50,39 +56,77 @@ class Span:
         return ticks
 
 
-class IdCheck:
+def check_labels(
+    recordings: Mapping[Path, Sequence[Label]],
+    inputs: InputSettings,
+    settings: PipelineSettings,
+    *,
+    times: bool = False,
+) -> None:
+    """Name every wrong id at once. Reading ends when all ids have occurred, unless `times` are
+    to be checked too.
+    """
+
+    def check(job: tuple[Path, Sequence[Label]]) -> list[str]:
+        path, labels = job
+        ids, span = _IdCheck(labels, settings), Span(str(path))
+        with progress_bar(path.name) as progress:
+            for frame in read_recording(path, inputs, progress):
+                span.extend(frame.stamp)
+                if ids.untracked:
+                    ids.see(frame)
+                elif not times:
+                    return []
+        if faults := ids.faults(path):
+            return faults
+        for label in labels:
+            span.scored_ticks(label)
+        return []
+
+    logging.disable(logging.WARNING)  # The replay will give the readers' warnings.
+    try:
+        found = list(run_jobs(check, list(recordings.items()), "Checking labels"))
+    finally:
+        logging.disable(logging.NOTSET)
+    if faults := [fault for own in found for fault in own]:
+        raise RecordingError(" ".join(faults))
+
+
+class _IdCheck:
     """Finds out whether the labels' ids occur, without remembering every id that does."""
 
-    def __init__(self, path: Path, labels: Sequence[Label]) -> None:
-        self._path, self._labels = path, labels
-        self._untracked = {
-            person for label in labels for person in (label.newcomer, *label.members)
-        }
-        self._unseen = set(self._untracked)
+    def __init__(self, labels: Sequence[Label], settings: PipelineSettings) -> None:
+        self._labels, self._scene = labels, Scene(settings)
+        self.untracked = {person for label in labels for person in (label.newcomer, *label.members)}
+        self._unseen = set(self.untracked)
         self._tracked_as: dict[str, str] = {}
         self._examples: set[str] = set()
 
-    def see(self, frame: Frame, tracks: Mapping[str, Track]) -> None:
-        if not self._untracked:
-            return
-        self._untracked.difference_update(tracks)
+    def see(self, frame: Frame) -> None:
+        if self._scene.admit(frame):
+            self._scene.track_people(frame)
+        self.untracked.difference_update(self._scene.tracks)
         for person in frame.people:
             self._unseen.discard(person.id)
             if len(self._examples) < _EXAMPLE_IDS:
                 self._examples.add(person.id)
-        for track in tracks.values():
-            if track.source_id in self._untracked:
+        for track in self._scene.tracks.values():
+            if track.source_id in self.untracked:
                 self._tracked_as[track.source_id] = track.id
 
-    def check(self) -> None:
+    def faults(self, path: Path) -> list[str]:
         """Someone who is in the input but never tracked is our miss, not the label's fault."""
+        faults, left = [], set(self.untracked)
+        seen = f" (ids seen: {', '.join(map(repr, sorted(self._examples))) or 'none'})"
         for label in self._labels:
-            for person in sorted(self._untracked.intersection((label.newcomer, *label.members))):
+            for person in sorted(left.intersection((label.newcomer, *label.members))):
+                left.remove(person)
                 fault = f"The {describe(label)} names {person!r}"
                 if lasting := self._tracked_as.get(person):
-                    raise RecordingError(
+                    faults.append(
                         f"{fault}, who first had the id {lasting!r} and keeps it; write that id."
                     )
-                if person in self._unseen:
-                    ids = ", ".join(map(repr, sorted(self._examples))) or "none"
-                    raise RecordingError(f"{fault}, who is not in {self._path} (ids seen: {ids}).")
+                elif person in self._unseen:
+                    faults.append(f"{fault}, who is not in {path}{seen}.")
+                    seen = ""
+        return faults

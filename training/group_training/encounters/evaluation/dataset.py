@@ -10,7 +10,7 @@ from group_perception.frames import SECOND
 from group_perception.recordings import bag_path
 from group_perception.recordings.tables.cells import format_time
 from group_perception.recordings.tables.table import open_table
-from group_training.datasets.files import LABELS_FILE, recording_path, source_note
+from group_training.datasets.files import LABELS_FILE, describe_labels, recording_path, source_note
 from group_training.datasets.labels import Label, read_labels
 
 CLASSES = (ACCOMMODATE, IGNORE)
@@ -25,6 +25,8 @@ class Dataset(NamedTuple):
     labels_file: Path
     recordings: dict[Path, list[Label]]
     source: str
+    description: str
+    """As a model that was trained on it would give it."""
     warnings: list[str]
     styles: dict[str, str]
     """By the labels' name for a recording; empty unless these are phantom scenes."""
@@ -62,7 +64,8 @@ def find_dataset(paths: Sequence[Path], labels_file: Path | None) -> Dataset:
     skipped = len(labels) - sum(map(len, recordings.values()))
     warnings = [f"Labels of other recordings, left out: {skipped}."] if skipped else []
     source, styles = source_note(folder, recordings), _styles(folder / SCENES_FILE)
-    return Dataset(labels_file, recordings, source, warnings, styles)
+    description = describe_labels(folder, labels, source)
+    return Dataset(labels_file, recordings, source, description, warnings, styles)
 
 
 def identity(recording: Path) -> Path:

@@ -103,6 +103,11 @@ class UnlabelledWelcomes:
         self.ticks += welcome.ticks
         self.longest = heapq.nlargest(LONGEST_WELCOMES, [*self.longest, welcome])
 
+    def merge(self, other: "UnlabelledWelcomes") -> None:
+        self.count += other.count
+        self.ticks += other.ticks
+        self.longest = heapq.nlargest(LONGEST_WELCOMES, [*self.longest, *other.longest])
+
 
 class Listener:
     """Takes one recording's decisions in order. Each holds until replaced, ended or stale."""
@@ -112,7 +117,7 @@ class Listener:
     ) -> None:
         self.traces = [Trace(label) for label in labels]
         self._recording = labels[0].recording
-        self._stale_after, self._unlabelled = stale_after, unlabelled
+        self._stale_after, self.unlabelled = stale_after, unlabelled
         self._waiting = sorted(self.traces, key=lambda trace: -trace.ticks.start)
         self._open: list[Trace] = []
         self._held: dict[tuple[str, str], Decision] = {}
@@ -153,7 +158,7 @@ class Listener:
 
         for key in self._welcomes.keys() - welcomes:
             welcome = self._welcomes.pop(key)
-            self._unlabelled.add(welcome._replace(ticks=tick - welcome.first_tick))
+            self.unlabelled.add(welcome._replace(ticks=tick - welcome.first_tick))
         for key in welcomes - self._welcomes.keys():
             people = held[key].newcomer_id, held[key].group.member_ids
             self._welcomes[key] = Welcome(0, self._recording, tick, *people)

@@ -1,7 +1,9 @@
 """From what was held at each moment to the figures, with intervals by trial."""
 
 import math
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,8 +14,9 @@ from group_perception.frames import SECOND
 from group_perception.resampling import TICK
 from group_training import metrics
 from group_training.encounters.evaluation.dataset import CLASSES
-from group_training.encounters.evaluation.moments import Answer
+from group_training.encounters.evaluation.moments import REASONS, Answer
 from group_training.encounters.evaluation.replay import Case
+from group_training.encounters.evaluation.tables import COMPARED
 from group_training.metrics import Values, ratio
 
 CONSTANTS = {"always-accommodate": Answer.ACCOMMODATE, "always-ignore": Answer.IGNORE}
@@ -97,6 +100,49 @@ def score(outcomes: Sequence[Outcome], trials: Sequence[str]) -> dict[str, Any]:
         | {"confusion": _table(by_moment), "reliability": _diagram(bins.sum(axis=0))},
         "per_encounter": metrics.bootstrap(per_encounter, trials)
         | {"confusion": _table(by_encounter)},
+    }
+
+
+def compare(
+    outcomes: Mapping[str, Sequence[Outcome]], trials: Sequence[str]
+) -> list[dict[str, Any]]:
+    """Every pair of models, per moment."""
+    counts = {n: np.array([o.confusion for o in own], np.float64) for n, own in outcomes.items()}
+    pairs = [
+        {"first": first, "second": second, **_difference(counts[first], counts[second], trials)}
+        for first, second in combinations(counts, 2)
+    ]
+    for figure in COMPARED if pairs else ():
+        results: list[Any] = [pair[figure.key] for pair in pairs]
+        for result, p in zip(results, metrics.holm([r["p_value"] for r in results]), strict=True):
+            result["p_holm"] = p
+    return pairs
+
+
+def without_verdict(cases: Sequence[Case], model: str) -> dict[str, dict[str, float]]:
+    """The moments of each reason for UNKNOWN, and those missed, with the commonest first."""
+    states: Counter[tuple[int, int]] = Counter()
+    for case in cases:
+        trace = case.traces[model]
+        states.update(zip(trace.answers[case.scored], trace.reasons[case.scored], strict=True))
+    reasons: Counter[str] = Counter()
+    for (answer, reason), count in states.items():
+        if answer == Answer.UNKNOWN:
+            reasons[REASONS[reason].value or "not stated"] += count
+        elif answer == Answer.MISSED:
+            reasons[ANSWERS[answer]] += count
+    return {r: {"moments": n, "share": n / states.total()} for r, n in reasons.most_common()}
+
+
+def _difference(first: Values, second: Values, trials: Sequence[str]) -> dict[str, Any]:
+    def differences(weights: Values) -> dict[str, Values]:
+        one, other = (_classification(np.tensordot(weights, each, 1)) for each in (first, second))
+        return {figure.key: one[figure.key] - other[figure.key] for figure in COMPARED}
+
+    p_values = metrics.paired_test(_classification, first, second, trials)
+    return {
+        key: {"difference": estimate, "p_value": p_values[key]}
+        for key, estimate in metrics.bootstrap(differences, trials).items()
     }
 
 

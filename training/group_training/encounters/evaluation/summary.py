@@ -2,18 +2,29 @@
 
 import json
 import math
+import statistics
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from typing import Any, NamedTuple
+from typing import Any
 
 from group_perception.frames import SECOND
 from group_perception.resampling import TICK
 from group_training import metrics
+from group_training.datasets.fingerprints import marked
 from group_training.encounters.evaluation.dataset import CLASSES, NO_WELCOME, Dataset
 from group_training.encounters.evaluation.moments import Answer, UnlabelledWelcomes
-from group_training.encounters.evaluation.replay import Evaluation
-from group_training.encounters.evaluation.scores import ANSWERS, CONSTANTS, Outcome, judge, score
+from group_training.encounters.evaluation.replay import Case, Evaluation
+from group_training.encounters.evaluation.scores import (
+    ANSWERS,
+    CONSTANTS,
+    Outcome,
+    compare,
+    judge,
+    score,
+    without_verdict,
+)
+from group_training.encounters.evaluation.tables import Figure, further_tables
 from group_training.metrics import Estimate
 
 Summary = dict[str, Any]
@@ -21,22 +32,6 @@ Summary = dict[str, Any]
 FEW_TRIALS = 10
 MAX_WARNINGS = 10
 LASTING_WELCOME = SECOND // TICK
-
-
-class Figure(NamedTuple):
-    key: str
-    title: str
-    format: str
-
-    def text(self, value: float) -> str:
-        if math.isfinite(value):
-            return format(value, self.format)
-        return "never" if math.isinf(value) else "-"
-
-    def interval(self, estimate: Estimate) -> str:
-        if not estimate.low < estimate.high:  # Resamples that all agree do not show certainty.
-            return ""
-        return f"{self.text(estimate.low)} to {self.text(estimate.high)}"
 
 
 _SHARED = (
@@ -70,6 +65,7 @@ def summarize(dataset: Dataset, evaluation: Evaluation) -> Summary:
         name: {
             "trained_on": evaluation.trained_on(name),
             **score(outcomes[name], trials),
+            "without_verdict": without_verdict(cases, name),
             "unlabelled_welcomes": _welcomes(evaluation.unlabelled[name]),
         }
         for name in evaluation.names
@@ -82,7 +78,7 @@ def summarize(dataset: Dataset, evaluation: Evaluation) -> Summary:
     if (count := len(set(trials))) < FEW_TRIALS:
         effect = "there are no confidence intervals" if count == 1 else "intervals are unreliable"
         warnings.insert(0, f"Trials (split groups): only {count}, so {effect}.")
-    return {
+    summary = {
         "source": dataset.source or None,
         "dataset": {
             "labels": str(dataset.labels_file),
@@ -98,14 +94,19 @@ def summarize(dataset: Dataset, evaluation: Evaluation) -> Summary:
             "bootstrap": {"level": metrics.LEVEL, "resamples": metrics.RESAMPLES},
         },
         "models": models,
+        "comparisons": compare({name: outcomes[name] for name in evaluation.names}, trials),
+        "robot": _robot(cases),
         "phantom_styles": _by_style(dataset, evaluation, outcomes),
         "encounters": [
             case.label._asdict()
             | {"start": case.label.start / SECOND, "end": case.label.end / SECOND}
             | {"models": {name: _outcome(outcomes[name][index]) for name in evaluation.names}}
+            | {"robot": case.robot and case.robot._asdict(), "known_to": sorted(case.known_to)}
             for index, case in enumerate(cases)
         ],
     }
+    known = {name: sum(name in case.known_to for case in cases) for name in evaluation.names}
+    return marked(summary, known, len(cases), "labels")
 
 
 def as_json(summary: Summary) -> str:
@@ -159,11 +160,12 @@ def as_text(summary: Summary) -> str:
         rows = [[title, *(figure.title for figure in figures)]]
         for name, model in models.items():
             rows.append([name, *(f.text(model[unit][f.key].value) for f in figures)])
-            if interval := figures[0].interval(model[unit][figures[0].key]):
-                rows[-1][1] += f" ({interval})"
+            rows[-1][1] = figures[0].with_interval(model[unit][figures[0].key])
         lines += ["", *aligned(rows)]
     if rows := style_table(summary):
         lines += ["", *aligned(rows)]
+    for table in further_tables(summary):
+        lines += ["", *aligned(table.rows)]
     lines.append("")
     for name, model in models.items():
         if welcomes := model.get("unlabelled_welcomes"):
@@ -205,6 +207,22 @@ def _by_style(
         }
         for style, own in sorted(indices.items(), key=lambda pair: (pair[0] != NO_WELCOME, pair))
     }
+
+
+def _robot(cases: Sequence[Case]) -> dict[str, Any]:
+    """By the class of the labels whose newcomer is a robot."""
+    summary = {}
+    for name in CLASSES:
+        if own := [case.robot for case in cases if case.robot and case.label.label == name]:
+            times = [outcome.time_to_join for outcome in own if outcome.joined]
+            summary[name] = {
+                "encounters": len(own),
+                "joined": len(times),
+                "time_to_join": statistics.median(times) if times else math.nan,
+                "nearest_approach": min(outcome.nearest_approach for outcome in own),
+                "intrusion": max(outcome.intrusion for outcome in own),
+            }
+    return summary
 
 
 def _outcome(outcome: Outcome) -> dict[str, Any]:

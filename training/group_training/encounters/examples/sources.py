@@ -13,7 +13,8 @@ from group_perception.errors import RecordingError
 from group_perception.intake import InputSettings
 from group_perception.recordings import bag_path, read_recording
 from group_perception.resampling import TICK
-from group_training.datasets.files import LABELS_FILE, recording_path, source_note
+from group_training.datasets.files import LABELS_FILE, describe_labels, recording_path, source_note
+from group_training.datasets.fingerprints import Fingerprints
 from group_training.datasets.labels import Label, read_labels
 from group_training.encounters.examples.cache import cached
 from group_training.encounters.examples.clip_builder import body_lead
@@ -76,13 +77,9 @@ class DatasetFolder:
         for label in self.labels:
             self._recordings.setdefault(_find(folder, label.recording), []).append(label)
         self._joints = check_recordings(self._recordings, settings)
-        groups = len({label.split_group for label in self.labels})
-        self.description = (
-            f"the dataset {folder.resolve().name} (labels: {len(self.labels)};"
-            f" split groups: {groups})"
+        self.description = describe_labels(
+            folder, self.labels, source_note(folder, self._recordings)
         )
-        if text := source_note(folder, self._recordings):
-            self.description += f": {' '.join(text.split()).rstrip('.')}"
 
     def layout_for(self, preset: Layout) -> Layout:
         return fit_layout(preset, self._joints)
@@ -134,15 +131,16 @@ def _from_file(
 ) -> list[Example]:
     path, labels = recording
     examples: list[Example] = []
+    fingerprints = Fingerprints(labels)
     # A live model learns from what the tracker makes of people, under the lasting ids that
     # `encounters` writes. The recording's own ids serve where the tracker follows nobody.
     by_ids = (False, True) if model_spec.live else (True, False)
     for by_id, strict in (*((each, model_spec.live) for each in by_ids), (True, False)):
-        frames = human_sized(path, read_recording(path, settings))
+        frames = human_sized(path, fingerprints.watch(read_recording(path, settings)))
         examples += extract(frames, labels, model_spec, by_id=by_id, strict=strict)
         found = {example.label for example in examples}
         if not (labels := [label for label in labels if label not in found]):
-            return examples
+            return [replace(e, fingerprints=fingerprints.of(e.label)) for e in examples]
     raise RecordingError(why_unseen(path, labels[0], read_recording(path, settings)))
 
 

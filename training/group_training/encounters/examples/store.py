@@ -50,6 +50,8 @@ class Example:
     """Known only in simulated scenes."""
     embeddings: NDArray[np.float16] | None = None
     """(ticks, people, size), which stand in for `bodies` in a draw without them."""
+    fingerprints: frozenset[str] = frozenset()
+    """Of the recording during the label."""
 
     @property
     def split_group(self) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +13,12 @@ from group_models.geometric import GeometricRule
 from group_models.inference import ACCOMMODATE, DEFAULT_MODEL
 from group_perception.intake import InputSettings
 from group_perception.recordings.output import table_writer
-from group_perception.recordings.tables.cells import format_time, join_ids
+from group_perception.recordings.tables.cells import format_time
 from group_perception.resampling import TICK
+from group_training.datasets.fingerprints import OWN_DATA, TrainingData, marked
+from group_training.datasets.intervals import interval_cells
 from group_training.datasets.labels import Label
+from group_training.encounters.evaluation.summary import aligned
 from group_training.encounters.examples.sources import DatasetFolder, SimulatedScenes
 from group_training.encounters.examples.store import Example, spool
 from group_training.encounters.learning.batches import histories
@@ -30,13 +34,21 @@ from group_training.engine.settings import BASELINES, AugmentationSettings, Trai
 from group_training.engine.splits import ClassCounts, one_hot
 from group_training.metrics import Values, answer_scores, fold_accuracy
 
+WINDOWS_ONLY = (
+    "These figures are the network's alone, with an answer forced for every window;"
+    " leave out --protocol for what the node would deliver."
+)
+
 
 class Prediction(NamedTuple):
     label: Label
     fold: int
     stamp: int
     """Of the last tick that the answer rests on."""
-    probabilities: Values
+    answer: str
+    probability: float
+    is_own_data: bool
+    """Whether the model was trained on it all the same, as --initial may have been."""
 
 
 class SkeletonTask(Task[Prediction]):
@@ -59,24 +71,16 @@ class SkeletonTask(Task[Prediction]):
         kind = EvidenceTrainer if candidate.spec.architecture.sums_evidence else SkeletonTrainer
         return kind(examples, candidate.spec, settings, self._augmentation, processes)
 
-    def report(self, results: Mapping[str, list[Prediction]]) -> tuple[Summary, list[list[str]]]:
+    def report(self, results: Mapping[str, list[Prediction]]) -> tuple[Summary, str]:
         classes = self._data.classes
-        columns = "model,fold,recording,start,end,newcomer,members,label,time,predicted,probability"
-        with table_writer(self.run.folder / PREDICTIONS, columns.split(",")) as write_row:
-            for name, predictions in results.items():
-                for label, fold, stamp, chances in predictions:
-                    times = map(format_time, (label.start, label.end))
-                    row = (
-                        label.recording,
-                        *times,
-                        label.newcomer,
-                        join_ids(label.members),
-                        label.label,
-                    )
-                    answer = classes[chances.argmax()], round(float(chances.max()), 4)
-                    write_row([name, fold, *row, format_time(stamp), *answer])
+        write_predictions(self.run.folder, results)
         models = {name: _score(predictions, classes) for name, predictions in results.items()}
-        return self._summary(models, self.run.protocol.protocol), _table(models, classes)
+        summary = self._summary(models, self.run.protocol.protocol)
+        text = self._as_text(summary, aligned(_table(models, classes)))
+        if classes == LIVE_CLASSES:
+            text = f"{WINDOWS_ONLY}\n{text}"
+        known = {name: sum(each.is_own_data for each in own) for name, own in results.items()}
+        return marked(summary, known, summary["predictions"], f"{summary['protocol']}s"), text
 
     def _class_counts(self) -> tuple[list[str], ClassCounts]:
         assert isinstance(self._data, DatasetFolder), "only `train` takes simulated scenes"
@@ -99,20 +103,23 @@ class SkeletonTask(Task[Prediction]):
         spec, per_window = candidate.spec, self.run.protocol.protocol == "window"
         draws = [d for e in tested for d in (windows(e, spec) if per_window else cover(e))]
         if candidate.name == GeometricRule.name:
-            outputs = _predict_by_rule(draws)
+            outputs, info = _predict_by_rule(draws), None
         else:
             trainer, info = self._train_fold(candidate, known, fold)
             outputs = self._logits(trainer, spec, draws) / info.temperature
         items: dict[Label | int, list[int]] = {}
         for row, draw in enumerate(draws):
             items.setdefault(row if per_window else draw.example.label, []).append(row)
-        predictions = []
+        predictions, trained = [], TrainingData(info, self.description)
         for rows in items.values():
             lengths = [draws[row].moments[-1] + 1 - draws[row].first for row in rows]
             probabilities = softmax(np.average(outputs[rows], axis=0, weights=lengths))
             last = draws[rows[-1]]
             stamp = int(last.example.ticks[last.moments[-1]]) * TICK
-            predictions.append(Prediction(last.example.label, fold, stamp, probabilities))
+            label, best = last.example.label, probabilities.argmax()
+            answer = spec.classes[best], float(probabilities[best])
+            is_own = trained.holds(last.example.fingerprints, label.recording)
+            predictions.append(Prediction(label, fold, stamp, *answer, is_own))
         return predictions
 
     def _logits(self, trainer: SkeletonTrainer, spec: ModelSpec, draws: Sequence[Draw]) -> Values:
@@ -129,6 +136,15 @@ class SkeletonTask(Task[Prediction]):
         return np.array(outputs, np.float64).mean(axis=(0, 2))
 
 
+def write_predictions(folder: Path, results: Mapping[str, Sequence[Prediction]]) -> None:
+    columns = "model,fold,recording,start,end,newcomer,members,label,time,predicted,probability"
+    with table_writer(folder / PREDICTIONS, [*columns.split(","), OWN_DATA]) as write_row:
+        for name, predictions in results.items():
+            for label, fold, stamp, answer, probability, is_own in predictions:
+                row = *interval_cells(label[:-1]), format_time(stamp), answer
+                write_row([name, fold, *row, round(probability, 4), int(is_own)])
+
+
 def _predict_by_rule(draws: Sequence[Draw]) -> Values:
     rule, chances = GeometricRule(), []
     for draw in draws:
@@ -140,11 +156,11 @@ def _predict_by_rule(draws: Sequence[Draw]) -> Values:
 def _score(predictions: Sequence[Prediction], classes: tuple[str, ...]) -> Summary:
     """Over all folds' answers together."""
     truth = np.array([classes.index(item.label.label) for item in predictions])
-    chances = np.array([item.probabilities for item in predictions])
+    chances = np.array([item.probability for item in predictions])
     folds = np.array([item.fold for item in predictions])
     groups = np.array([item.label.split_group for item in predictions])
-    answers = chances.argmax(axis=1)
-    scores = answer_scores(truth, answers, chances.max(axis=1), groups, classes)
+    answers = np.array([classes.index(item.answer) for item in predictions])
+    scores = answer_scores(truth, answers, chances, groups, classes)
     if classes == LIVE_CLASSES:
         scores["accommodate_f1"] = scores["f1"][ACCOMMODATE]
     return scores | fold_accuracy(answers == truth, folds)

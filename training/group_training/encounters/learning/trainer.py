@@ -11,6 +11,7 @@ from torch.nn import functional
 
 from group_models.model_file import ModelInfo
 from group_models.networks import Network, build_network
+from group_training.datasets.fingerprints import packed
 from group_training.encounters.examples.store import Example
 from group_training.encounters.learning.augmentation import VISIBLE, Augmenter
 from group_training.encounters.learning.batches import make_batch
@@ -68,6 +69,8 @@ class SkeletonTrainer(Trainer[ModelInfo]):
             self._draws = [draw for example in validation for draw in cover(example)]
         self._phases = _phases(settings, model_spec, self._split, processes.count)
         self._held_out = self._split.unit
+        earlier = model_spec.initial.info.fingerprints if model_spec.initial else ""
+        self._fingerprints = packed((example.fingerprints for example in examples), earlier)
 
         torch.manual_seed(settings.seed)
         self.network = build_network(
@@ -123,6 +126,7 @@ class SkeletonTrainer(Trainer[ModelInfo]):
             temperature,
             model_spec.history(data),
             scores,
+            self._fingerprints,
         )
 
     @torch.no_grad()

@@ -7,12 +7,12 @@ import numpy as np
 
 from group_models.inference import ACCOMMODATE, IGNORE
 from group_perception.frames import SECOND, Frame, nanoseconds, pose_person
+from group_training.datasets.files import PHANTOM_ID
 from group_training.datasets.labels import Label
 from group_training.encounters.phantom.newcomer import Walk
 from group_training.encounters.phantom.welcomes import Welcomes
 from group_training.encounters.phantom.windows import DURATION, Window
 
-NEWCOMER = "phantom"
 SURROUNDINGS = 6.0
 """Metres from the newcomer's stop within which a real person is part of the scene."""
 _MILLISECOND = SECOND // 1000
@@ -26,7 +26,7 @@ class PhantomScene:
     ) -> None:
         self._window, self._walk, self._welcomes = window, walk, welcomes
         self.members = members
-        names = (NEWCOMER if n == 1 else f"{NEWCOMER}{n}" for n in count(1))
+        names = (PHANTOM_ID if n == 1 else f"{PHANTOM_ID}{n}" for n in count(1))
         self.newcomer = next(name for name in names if name not in window.ids)
         self.start = window.stamp - nanoseconds(lead)
         self.appears = window.stamp

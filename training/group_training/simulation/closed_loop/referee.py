@@ -4,9 +4,8 @@ import cmath
 import math
 from typing import Protocol
 
-import numpy as np
-
 from group_perception.grouping import ring
+from group_training.proximity import Proximity
 from group_training.simulation.closed_loop.base import Base
 from group_training.simulation.motion import Array
 
@@ -28,16 +27,22 @@ class Referee:
 
     def __init__(self, base: Base, group: Watched) -> None:
         self._base, self._group = base, group
-        self.least_margin = math.inf
-        """Metres from the robot's body to the inner space; negative inside it."""
-        self.least_clearance = math.inf
-        """Metres from the robot's body to the nearest person's; negative in a collision."""
+        self._proximity = Proximity()
 
     def watch(self) -> None:
         """Call at every step."""
-        nearest = float(np.abs(self._group.people - self._base.robot.position).min())
-        self.least_margin = min(self.least_margin, self.distance - ROBOT_RADIUS)
-        self.least_clearance = min(self.least_clearance, nearest - ROBOT_RADIUS - PERSON_RADIUS)
+        group = self._group
+        self._proximity.add(self._base.robot.position, group.people, *ring(group.members.tolist()))
+
+    @property
+    def least_margin(self) -> float:
+        """Metres from the robot's body to the inner space; negative inside it."""
+        return self._proximity.to_ring - ROBOT_RADIUS
+
+    @property
+    def least_clearance(self) -> float:
+        """Metres from the robot's body to the nearest person's; negative in a collision."""
+        return self._proximity.to_person - ROBOT_RADIUS - PERSON_RADIUS
 
     @property
     def distance(self) -> float:
@@ -52,7 +57,7 @@ class Referee:
     @property
     def depth(self) -> float:
         """The most that the robot's centre has been inside the ring, in metres."""
-        return -self.least_margin - ROBOT_RADIUS
+        return -self._proximity.to_ring
 
     @property
     def entered(self) -> bool:
