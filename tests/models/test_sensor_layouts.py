@@ -16,6 +16,11 @@ INDICES = {
 }
 # Sources that send names: how each marks the left and the right.
 SIDES = {
+    "davis": ("l ", "r "),
+    "openpose": ("L", "R"),
+    "plug_in_gait_sacrum": ("L", "R"),
+    "qualisys_cast": ("L_", "R_"),
+    "qualisys_gait": ("L_", "R_"),
     "helen_hayes": (r"L\.", r"R\."),
     "motive_bones": ("L", "R"),
     "motive_core": (r"(Waist|Head)?L", r"(Waist|Head)?R"),
@@ -44,6 +49,7 @@ def test_left_and_right_by_index(name):
 def test_left_and_right_by_name(name):
     layout = known_layouts()[name]
     for side, mark in zip(("left", "right"), SIDES[name], strict=True):
-        assert all(layout.sources(f"{side}_{part}") for part in PARTS[:6])
+        needed = ("shoulder", *PARTS[3:6]) if name == "davis" else PARTS[:6]  # It has no arms.
+        assert all(layout.sources(f"{side}_{part}") for part in needed)
         rows = [row for part in PARTS for row in layout.sources(f"{side}_{part}")]
         assert all(re.match(mark, layout.joints[row]) for row in rows)
