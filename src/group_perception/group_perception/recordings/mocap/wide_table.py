@@ -3,7 +3,7 @@
 import csv
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 from typing import TextIO, TypeVar
@@ -19,6 +19,7 @@ from group_perception.recordings.tables.text import MAX_TITLE_LINES, TextFile
 
 T = TypeVar("T")
 TIME_COLUMN = 1
+_LAST_ROW = re.compile(r"\W{0,9}frame(\W{1,20})time", re.IGNORECASE)
 
 
 class WideTable(TextFile):
@@ -27,23 +28,32 @@ class WideTable(TextFile):
         super().__init__(path, file)
         self._line = 0
         self._last_text = ""
-        self._rows = self._split(first_cell)
-        self.header: list[list[str]] = []
-        for row in islice(self._rows, MAX_TITLE_LINES):
-            self.header.append([cell.strip() for cell in row])
-            if joint_key("".join(row[: TIME_COLUMN + 1])).startswith("frametime"):
-                return
-        raise RecordingError(
-            f'{path} lacks the header that runs from "{first_cell}" to "Frame" and "Time"; '
-            "export it again with its header."
-        )
+        lines = self._lines()
+        texts = self._find_header(lines, joint_key(first_cell))
+        if not texts:
+            raise RecordingError(
+                f'{path} lacks the header that runs from "{first_cell}" to "Frame" and "Time"; '
+                "export it again with its header."
+            )
+        self.header = [[cell.strip() for cell in row] for row in self._split(texts)]
+        self._rows = self._split(lines)
+        below = list(islice(self._rows, 1))
+        has_axes = below and re.fullmatch(r"x\d*", joint_key(next(filter(str.strip, below[0]))))
+        self.axes = list(filter(str.strip, below.pop())) if has_axes else []
+        """TRC's X1, Y1, Z1 and so on, from the row below the header."""
+        self._rows = chain(below, self._rows)
 
     def blocks(
-        self, columns: Sequence[int], width: int, progress: Callable[[int, int], None]
+        self,
+        columns: Sequence[int],
+        width: int,
+        progress: Callable[[int, int], None],
+        *,
+        is_open: bool = False,
     ) -> Iterator[FrameBlock]:
-        """Yield the frames of a table `width` cells wide. Only `columns` are read."""
+        """Yield the frames of a table `width` cells wide, or wider if open. Reads `columns`."""
         size = self.path.stat().st_size
-        frames = self._frames(columns, width)
+        frames = self._frames(columns, width, is_open)
         while block := list(islice(frames, BLOCK_FRAMES)):
             stamps, numbers = zip(*block, strict=True)
             values = np.full((len(stamps), width), np.nan)
@@ -59,27 +69,34 @@ class WideTable(TextFile):
             self.characters_read += len(text)
             yield text
 
-    def _split(self, first_cell: str) -> Iterator[list[str]]:
-        lines = self._lines()
-        for text in islice(lines, MAX_TITLE_LINES + 1):
-            start = re.match(r"([^,;\t]*)([,;\t])", text)
-            if start and joint_key(start[1]) == joint_key(first_cell):
-                self._separator = start[2]
-                rows = csv.reader(chain([text], lines), delimiter=start[2], skipinitialspace=True)
-                yield from (row for row in rows if any(map(str.strip, row)))
-                return
+    def _find_header(self, lines: Iterator[str], first_key: str) -> list[str]:
+        """The last row gives the separator, as some writers put spaces in the first."""
+        texts: list[str] = []
+        for text in islice(lines, 2 * MAX_TITLE_LINES):
+            if texts or joint_key(text[:100]).startswith(first_key):
+                texts.append(text)
+                if last := _LAST_ROW.match(text):
+                    self._separator = next((mark for mark in "\t;," if mark in last[1]), " ")
+                    return texts
+        return []
 
-    def _frames(self, columns: Sequence[int], width: int) -> Iterator[tuple[int, Array]]:
+    def _split(self, lines: Iterable[str]) -> Iterator[list[str]]:
+        rows = csv.reader(lines, delimiter=self._separator, skipinitialspace=True)
+        return (row for row in rows if any(map(str.strip, row)))
+
+    def _frames(
+        self, columns: Sequence[int], width: int, is_open: bool
+    ) -> Iterator[tuple[int, Array]]:
         previous = -math.inf
         for row in self._rows:
-            if previous == -math.inf and not "".join(row[: TIME_COLUMN + 1]).strip():
-                continue  # TRC names its axes below the "Frame" row.
-            if "".join(row[width:]).strip():
+            if not is_open and "".join(row[width:]).strip():
                 cause = f"the row has a stray separator (cells: {len(row)}, columns: {width})"
                 raise self.fault(self._line, f"{cause}; mend or remove it")
             # Some writers leave out the empty cells at a row's end.
             if len(row) < width and not self._last_text.endswith(("\n", "\r")):
                 raise self.fault(self._line, "the last row is cut short; remove it")
+            if self._separator == " " and len(list(filter(None, row))) < width:
+                raise self.fault(self._line, "spaces do not show which cells are empty; use tabs")
             row += [""] * (width - len(row))
             stamp = self._cell(row, TIME_COLUMN, self.stamp)
             if stamp <= previous:
