@@ -67,12 +67,14 @@ def trc_text(markers, *, units="mm", up="y", rate=120):
     return "\n".join([*top, *rows(columns, rate, "\t"), ""])
 
 
-def write_c3d(path, markers, *, units="mm", up="z", rate=120):
+def write_c3d(path, markers, *, units="mm", up="z", rate=120, first=1, scale=-1.0, texts=None):
+    """`texts` has further POINT parameters. A positive `scale` stores integers."""
     points = in_file_axes(np.stack(list(markers.values()), axis=1), units, up)
     data = np.zeros((*points.shape[:2], 5), np.float32)
     data[..., :3] = np.nan_to_num(points, nan=123.0)
     data[..., 3] = np.where(np.isnan(points[..., 0]), -1, 0)
-    writer = c3d.Writer(point_rate=rate, point_units=units.ljust(4))
+    writer = c3d.Writer(point_rate=rate, point_scale=scale, point_units=units.ljust(4))
+    writer.set_start_frame(first)
     writer.add_frames([(frame, np.zeros((0, 0))) for frame in data])
     names = list(markers)
     writer.set_point_labels(names[:255])
@@ -80,6 +82,10 @@ def write_c3d(path, markers, *, units="mm", up="z", rate=120):
         packed, size = writer.pack_labels(more)
         writer.point_group.add_str("LABELS2", "", packed, size, len(more))
         writer.point_group.add_str("DESCRIPTIONS", "", " ", 1, 1)  # Its own would be too long.
+    for name, text in (texts or {}).items():
+        cells = [text] if isinstance(text, str) else text
+        packed, size = writer.pack_labels(cells)
+        writer.point_group.set_str(name, "", packed, size, len(cells))
     with path.open("wb") as file, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # That there is no analog data.
         writer.write(file)

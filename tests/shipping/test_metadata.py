@@ -23,7 +23,7 @@ ROSDEP_KEYS = {
     "yaml": "python3-yaml",
 }
 # Imported only for the feature that needs them; docs/install.md lists them.
-OPTIONAL = {"c3d", "mcap", "nav2_msgs", "torch"}
+OPTIONAL = {"mcap", "nav2_msgs", "torch"}
 RUN_BY_LAUNCH_FILES = {
     "ros2bag",
     "ros2launch",
