@@ -34,6 +34,10 @@ _ROWS_AT_ONCE = 50_000
 
 def recognize(args: argparse.Namespace) -> None:
     path: Path = args.recording
+    if args.parts:
+        raise RecordingError(
+            f"An activity model reads one file or folder; leave out {args.parts[0]}."
+        )
     folder = path if path.is_dir() else path.parent if path.name == EVENTS else None
     inputs = [folder / name for name in FILES] if folder else [path]
     for output in args.out, args.report:

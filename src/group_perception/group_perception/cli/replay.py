@@ -24,6 +24,9 @@ def add_recording(parser: argparse.ArgumentParser, more_help: str = "") -> None:
         type=Path,
         help="A skeleton, pose or Motive CSV, a C3D or TRC file, or a ROS 2 bag." + more_help,
     )
+    parser.add_argument(
+        "parts", nargs="*", type=Path, default=[], help="Further files of the same take."
+    )
     parser.add_argument("--out", type=Path, help="The file to write. Default: standard output.")
     add_settings(parser, InputSettings)
 
@@ -32,10 +35,10 @@ def add_recording(parser: argparse.ArgumentParser, more_help: str = "") -> None:
 def open_recording(args: argparse.Namespace) -> Iterator[Iterator[Frame]]:
     """Yield the recording's frames under a progress bar, once it is safe to write --out."""
     settings = settings_from(args, InputSettings)
-    refuse_overwriting(args.out, bag_path(args.recording) or args.recording)
+    refuse_overwriting(args.out, bag_path(args.recording) or args.recording, *args.parts)
     rows_on_screen = args.out is None and sys.stdout.isatty()
     with progress_bar(args.recording.name, hidden=rows_on_screen) as progress:
-        frames = read_recording(args.recording, settings, progress)
+        frames = read_recording([args.recording, *args.parts], settings, progress)
         first = list(islice(frames, 1))  # An unreadable file fails here, before any output.
         yield chain(first, frames)
 
