@@ -52,6 +52,8 @@ class Frame(NamedTuple):
     frame_id: str = ""
     view: View | None = None
     """That of the camera that saw them, if it is known."""
+    doubt: str = ""
+    """Why the coordinates may be wrong, as a sentence. No verdict is given while there is one."""
 
 
 def pose_person(

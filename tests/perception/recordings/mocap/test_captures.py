@@ -1,4 +1,5 @@
 import json
+import struct
 from pathlib import Path
 
 import numpy as np
@@ -105,7 +106,10 @@ def test_occluded_points_are_missing_and_people_may_enter_late(write, suffix):
 
 @pytest.mark.parametrize(
     "name",
-    ["vicon_cmu", "helen_hayes", "motive_core", "opensim_gait", "plug_in_gait", "vicon_segments"],
+    [
+        *("vicon_cmu", "helen_hayes", "motive_core", "opensim_gait", "plug_in_gait", "davis"),
+        *("vicon_segments", "plug_in_gait_sacrum", "openpose", "qualisys_cast", "qualisys_gait"),
+    ],
 )
 def test_marker_sets_are_known_in_any_spelling(write, name):
     layout = builtin_layout(name)
@@ -226,9 +230,125 @@ def test_a_spoilt_export_is_refused(read_text, spoil, message):
         read_text(spoil(motive_text({"Bone Marker": ALONE})))
 
 
-def test_a_trc_with_an_unnamed_marker_is_refused(read_text):
-    with pytest.raises(RecordingError, match="36 marker names, but NumMarkers is 37"):
-        read_text(trc_text(ALONE).replace("HeadSide", ""), "trc")
+def with_header(text, change):
+    *header, rows = text.split("\n", 5)
+    return "\n".join([*map(change, header), rows])
+
+
+@pytest.mark.parametrize(
+    "resave",
+    [
+        lambda text: text.replace("PathFileType\t4\t(X/Y/Z)\t", "PathFileType  4\t(X/Y/Z) a,b"),
+        lambda text: text.replace("PathFileType\t4\t(X/Y/Z)\t", "PathFileType 4 (X/Y/Z) "),
+        lambda text: with_header(text, lambda line: line.replace("\t", "\t\t")),
+        lambda text: with_header(text, lambda line: line.replace("\t\t\t", "\t")),
+        lambda text: text.replace("\t148\tmm", "\t\t148\t\tmm"),
+        lambda text: text.replace("\t148\tmm", "\t7\tmm"),
+        lambda text: text.replace("\t148\tmm", "\t999999999999\tmm").rstrip(),
+        lambda text: text.replace("\t148\tmm", "\t149\tmm").rstrip() + "\t1\t2\t3\n",
+        lambda text: text.replace("\t", " "),
+    ],
+)
+def test_a_trc_reads_the_same_from_any_writer(read_text, resave):
+    assert resave(trc_text(MARKERS)) != trc_text(MARKERS)
+    assert_same(read_text(resave(trc_text(MARKERS)), "trc"))
+
+
+def test_an_unnamed_trc_marker_never_shifts_the_others(read_text):
+    (person,) = read_text(trc_text(ALONE).replace("HeadSide", ""), "trc")[0].people
+    found = dict(zip(person.layout.joints, person.points, strict=True))
+    np.testing.assert_allclose(found["RToeIn"], ALONE["RToeIn"][0], atol=1e-5)
+    with pytest.raises(RecordingError, match="36 marker names for 37 markers"):
+        read_text(trc_text(ALONE).replace("HeadSide\t\t\t", ""), "trc")
+
+
+def test_a_repeated_name_is_harmless_on_the_same_joint(read_text):
+    text = trc_text(MARKERS | {"medial": MARKERS[f"{SOMEONE}:LKneeOut"] + 0.05})
+    assert_same(read_text(text.replace("medial", f"{SOMEONE}:LKneeOut"), "trc"))
+
+
+@pytest.fixture
+def take(tmp_path):
+    """A file for each person, as Pose2Sim writes them."""
+    (folder := tmp_path / "take").mkdir()
+    for person in FRAMES[0].people:
+        own = {n.split(":")[1]: at for n, at in MARKERS.items() if n.split(":")[0] == person.id}
+        (folder / f"walk_{person.id}_filtered.trc").write_text(trc_text(own))
+    return folder
+
+
+def test_several_files_are_one_take(take, capsys):
+    files = sorted(take.iterdir())
+    files[0].write_text(files[0].read_text().replace("\t0.008333\t", "\t0.0083333\t"))
+    assert_same(read(take))
+    assert_same(read(files))
+    assert main(["groups", *map(str, files)]) == 0
+    assert len({row.split(",")[0] for row in capsys.readouterr().out.splitlines()[1:]}) == 5
+
+
+def test_a_copy_or_another_take_is_not_joined(take, write):
+    (take / "walk_raw.trc").write_text(trc_text({name: at + 0.01 for name, at in ALONE.items()}))
+    with pytest.raises(RecordingError, match="hold the same person"):
+        read(take)
+    elsewhere = {name: at + 9 for name, at in MARKERS.items()}
+    with pytest.raises(RecordingError, match="hold the same person"):
+        read([write("trc"), write("c3d", elsewhere)])
+    with pytest.raises(RecordingError, match=r"take\.trc ends before .*take\.c3d starts"):
+        read([write("trc"), write("c3d", ALONE, first=100)])
+
+
+def test_c3d_frames_may_be_numbered_from_0(write):
+    path = write("c3d")
+    data = path.read_bytes()
+    path.write_bytes(data[:6] + struct.pack("<2H", 0, 4) + data[10:])
+    assert_same(read(path))
+
+
+def test_c3d_frames_past_the_headers_65535(write):
+    frames = read(write("c3d", first=65533))
+    assert [round(frame.stamp * 120e-9) for frame in frames] == list(range(65532, 65537))
+
+
+def test_c3d_points_may_be_integers(write):
+    found = named_points(read(write("c3d", scale=0.5)))
+    np.testing.assert_allclose([found[name] for name in MARKERS], [*MARKERS.values()], atol=1e-3)
+
+
+def test_a_c3d_may_repeat_a_parameter_and_contradict_its_scale(write):
+    path = write("c3d", texts={"WEIGHT1": "70", "WEIGHT2": "71"})
+    data = path.read_bytes().replace(b"WEIGHT2", b"WEIGHT1")
+    path.write_bytes(data[:12] + struct.pack("<f", -0.01) + data[16:])
+    assert_same(read(path))
+
+
+def test_c3d_labels_cut_to_four_letters_are_completed(write):
+    names = ["L.Shoulder", "R.Shoulder", "L.ASIS", "R.ASIS", "L.Wrist"]
+    markers = {name.replace(".", "")[:4].upper(): still(n, 1, 2) for n, name in enumerate(names)}
+    (person,) = read(write("c3d", markers, texts={"DESCRIPTIONS": names}))[0].people
+    assert person.layout.name == "helen_hayes"
+    assert person.points[person.layout.joints.index("L.Wrist"), 0] == pytest.approx(4)
+
+
+@pytest.mark.parametrize("up", "yz")
+def test_a_c3d_states_its_up_axis_and_bodies_outrank_that(write, up):
+    hips = {"l asis": still(1, 2, 0.9), "r asis": still(1.2, 2, 0.9)}
+    (seen,) = sight(read(write("c3d", hips, up=up, texts={"Y_SCREEN": f"+{up.upper()}"}))[0].people)
+    assert seen.position == pytest.approx(1.1 + 2j)
+    assert_same(read(write("c3d", up=up, texts={"Y_SCREEN": "+Z" if up == "y" else "+Y"})))
+
+
+def test_a_damaged_c3d_is_read_or_refused(write):
+    path, rng = write("c3d", ALONE), np.random.default_rng(0)
+    whole, refused = np.frombuffer(path.read_bytes(), np.uint8), 0
+    for _ in range(200):
+        data = whole.copy()
+        data[rng.integers([24, 1500, 1500, len(data)])] = rng.integers(256, size=4)
+        path.write_bytes(data.tobytes())
+        try:
+            read(path)
+        except RecordingError:
+            refused += 1
+    assert 0 < refused < 200
 
 
 @pytest.mark.parametrize(("size", "message"), [(100, "not a valid C3D"), (-3000, "3 of its 5")])

@@ -10,20 +10,20 @@ import numpy as np
 
 from group_models.errors import some_of
 from group_models.layouts import POSE, Layout, known_layouts
-from group_perception.bodies import joint_map
 from group_perception.errors import RecordingError
 from group_perception.frames import MAX_PEOPLE, Frame, Person
 from group_perception.intake import InputSettings, to_metres_z_up
+from group_perception.intake.checks.up_axis import IN_DOUBT, up_axis_of
 from group_perception.intake.names import body_layout, joint_keys, split_subject
 from group_perception.quaternions import Array
 
 BLOCK_FRAMES = 256
 UNNAMED = "person"
 MAX_LISTED = 8
+SAME_JOINT = 0.15
+"""The share of a body's extent within which two markers of one name mark the same joint."""
 
 _UNITS = {"meters": "m", "centimeters": "cm", "millimeters": "mm", "m": "m", "cm": "cm", "mm": "mm"}
-_UPPER = ("left_shoulder", "right_shoulder", "left_hip", "right_hip", "left_hip", "right_hip")
-_LOWER = ("left_hip", "right_hip", "left_knee", "right_knee", "left_ankle", "right_ankle")
 
 
 class FrameBlock(NamedTuple):
@@ -56,12 +56,23 @@ class Skeleton(NamedTuple):
     layout: Layout
     x_columns: list[int]
     """For each of the layout's joints; -1 if the file lacks it."""
+    repeats: list[tuple[int, int, str]]
+    """Further points with a joint's name: its row, their x column, and what to say if far off."""
 
     def columns(self) -> list[int]:
-        return [first + axis for first in self.x_columns if first >= 0 for axis in range(3)]
+        firsts = [*self.x_columns, *(column for _, column, _ in self.repeats)]
+        return [first + axis for first in firsts if first >= 0 for axis in range(3)]
 
     def track(self, samples: FrameBlock) -> Trajectory:
-        return Trajectory(self.id, self.layout, samples.points(self.x_columns))
+        """A repeated name is harmless on a medial marker, but not on another person."""
+        points = samples.points(self.x_columns)
+        for row, column, complaint in self.repeats:
+            extent = np.fmax.reduce(points, axis=1) - np.fmin.reduce(points, axis=1)
+            apart = samples.points([column])[:, 0] - points[:, row]
+            shares = np.linalg.norm(apart, axis=1) - SAME_JOINT * np.linalg.norm(extent, axis=1)
+            if (shares > 0).sum() > (shares <= 0).sum():
+                raise RecordingError(complaint)
+        return Trajectory(self.id, self.layout, points)
 
 
 def find_skeletons(
@@ -79,13 +90,17 @@ def find_skeletons(
         if not (layout := body_layout(joints, layouts)):
             continue
         found = [joints.get(key, [-1]) for key in joint_keys(layout)]
-        for joint, columns in zip(layout.joints, found, strict=True):
-            if len(columns) > 1:
-                raise RecordingError(
-                    f"{path} has {joint} {len(columns)} times for {subject!r}; "
-                    f"give each person a prefix of their own, as in Ann:{joint}."
-                )
-        skeletons.append(Skeleton(subject, layout, [columns[0] for columns in found]))
+        repeats = [
+            (
+                row,
+                column,
+                f"{path} has {joint} {len(found[row])} times for {subject!r}; "
+                f"give each person a prefix of their own, as in Ann:{joint}.",
+            )
+            for row, joint in enumerate(layout.joints)
+            for column in found[row][1:]
+        ]
+        skeletons.append(Skeleton(subject, layout, [columns[0] for columns in found], repeats))
     return skeletons
 
 
@@ -115,19 +130,23 @@ def upright_frames(
     usual_up: str,
 ) -> Iterator[Frame]:
     """Frames in metres with z up. Unless it is set, the first bodies seen show which axis is up."""
-    anyone = False
+    anyone, doubt = False, ""
     for block in blocks:
         tracks = [read(block) for read in readers]
         if len(tracks) > MAX_PEOPLE:
             raise RecordingError(f"{path} has {len(tracks)} people, but the limit is {MAX_PEOPLE}.")
         if settings.up_axis == "auto":
-            settings = replace(settings, up_axis=_up_axis(tracks))
+            people = [(layout, at) for name, layout, at in tracks if name != settings.robot_id]
+            settings = replace(settings, up_axis=up_axis_of(people, settings.metres_per_unit))
+            # A skeleton on the wrong axis is seen to lie down. Rigid bodies only seem elsewhere.
+            has_poses = sum(layout is POSE for layout, _ in people) > 1
+            doubt = IN_DOUBT if settings.up_axis == "auto" and has_poses else ""
         axes = replace(settings, up_axis=usual_up) if settings.up_axis == "auto" else settings
         seen = [_upright_people(track, axes) for track in tracks]
         for row, stamp in enumerate(block.stamps):
-            people = tuple(filter(None, [own[row] for own in seen]))
-            anyone |= bool(people)
-            yield Frame(stamp, people)
+            present = tuple(filter(None, [own[row] for own in seen]))
+            anyone |= bool(present)
+            yield Frame(stamp, present, doubt=doubt)
     if not anyone:
         raise RecordingError(f"{path} names people, but has no frame with a position for them.")
 
@@ -144,13 +163,3 @@ def _upright_people(track: Trajectory, settings: InputSettings) -> list[Person |
         upright = tuple(Person(name, layout, own) for own in moved)
     visible = np.isfinite(points[..., 0]).sum(axis=1).tolist()
     return [person if is_seen else None for person, is_seen in zip(upright, visible, strict=True)]
-
-
-def _up_axis(tracks: Sequence[Trajectory]) -> str:
-    """The axis along which torsos and legs lie; auto if none is seen, or they lie along neither."""
-    rise = np.zeros(3)
-    for _, layout, points in tracks:
-        spans = joint_map(layout, _UPPER)(points) - joint_map(layout, _LOWER)(points)
-        rise += np.nansum(spans, axis=(0, 1))
-    x, y, z = rise.tolist()
-    return "z" if z > abs(x) + abs(y) else "y" if y > abs(x) + abs(z) else "auto"

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
 from functools import partial
 from itertools import chain, dropwhile, islice, pairwise, zip_longest
 from pathlib import Path
@@ -13,6 +12,7 @@ from group_models.layouts import POSE, builtin_layout
 from group_perception.errors import RecordingError
 from group_perception.frames import Frame
 from group_perception.intake import InputSettings
+from group_perception.intake.checks.up_axis import WORN_HEIGHTS
 from group_perception.intake.names import joint_key, joint_keys, supplied_joints
 from group_perception.quaternions import rotate
 from group_perception.recordings.mocap import capture
@@ -20,8 +20,6 @@ from group_perception.recordings.mocap.capture import FrameBlock, Skeleton, Traj
 from group_perception.recordings.mocap.wide_table import WideTable
 from group_perception.recordings.tables.text import open_text
 
-WORN_HEIGHTS = (0.7, 2.3)
-"""Metres above the floor between which a standing person wears a rigid body."""
 NOSE_PER_SHOULDER_SPAN = 0.3
 
 _TYPES = {"bone", "bonemarker", "marker", "rigidbody", "rigidbodymarker"}
@@ -86,11 +84,11 @@ def read_motive(
         wanted += [first + axis for first in bodies.values() for axis in range(3)]
         wanted += [part for column in wanted for part in columns.quaternion(column)]
         blocks = table.blocks(wanted, columns.width, progress)
-        if not skeletons:
+        if not skeletons and not settings.rigid_bodies:
             opening = list(islice(blocks, 1))
             blocks = chain(opening, blocks)
             for samples in opening:
-                settings = _judge_bodies(path, columns, samples, bodies, settings)
+                _check_worn(path, columns, samples, bodies, settings)
         readers = [partial(_skeleton_track, skeleton, columns) for skeleton in skeletons]
         for name, column in bodies.items():
             # A body's axes are arbitrary unless the user has set it up as a person.
@@ -147,23 +145,21 @@ def _rigid_bodies(
     }
 
 
-def _judge_bodies(
+def _check_worn(
     path: Path,
     columns: _Columns,
     opening: FrameBlock,
     bodies: Mapping[str, int],
     settings: InputSettings,
-) -> InputSettings:
-    """Without skeletons, heights must show the up axis and that unmapped bodies are people."""
+) -> None:
+    """Without skeletons or --rigid-bodies, heights must show that the bodies are people."""
     worn = [column for name, column in bodies.items() if name != settings.robot_id]
     tracks = opening.points(worn).swapaxes(0, 1) * settings.metres_per_unit
     places = [np.nanmedian(track, axis=0) for track in tracks if not np.isnan(track).all()]
     for axis, index in (("y", 1), ("z", 2)):
         fits = [WORN_HEIGHTS[0] < place[index] < WORN_HEIGHTS[1] for place in places]
         if settings.up_axis in ("auto", axis) and len(fits) > 1 and all(fits):
-            return replace(settings, up_axis=axis)
-    if settings.rigid_bodies:
-        return settings
+            return
     remedy = "name the rigid bodies that are people with --rigid-bodies NAME=PERSON"
     raise capture.nobody(path, columns.contents(), remedy)
 

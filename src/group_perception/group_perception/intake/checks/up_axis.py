@@ -1,0 +1,91 @@
+"""Tells from the people whether y or z is up. Motive streams y up, in a frame called `map`."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from group_models.layouts import POSE, Layout
+from group_perception.bodies import joint_map
+from group_perception.frames import SECOND, Frame, Person
+from group_perception.intake.settings import InputSettings
+from group_perception.quaternions import Array
+
+IN_DOUBT = "The people do not show whether y or z points up; set the up axis."
+REVIEW_PERIOD = SECOND // 2
+WORN_HEIGHTS = (0.7, 2.3)
+"""Metres above the floor between which a standing person wears a rigid body."""
+ROOM_HEIGHTS = (-0.3, 2.6)
+USUAL_SPREAD, GREATEST_SPREAD = 0.35, 1.0
+"""How far heights in metres, and the rise of unit headings, stray from their median."""
+MARGIN = 0.1
+
+_UPPER = ("left_shoulder", "right_shoulder", "left_hip", "right_hip", "left_hip", "right_hip")
+_LOWER = ("left_hip", "right_hip", "left_knee", "right_knee", "left_ankle", "right_ankle")
+_UPPER, _LOWER = (*_UPPER, "nose", "nose"), (*_LOWER, "left_shoulder", "right_shoulder")
+
+
+def up_axis_of(people: Iterable[tuple[Layout, Array]], metres_per_unit: float) -> str:
+    """y, z, or auto if in doubt. Each person is a layout and (frames, joints, 3), but no robot."""
+    rise, poses = np.zeros(3), []
+    for layout, points in people:
+        if layout is not POSE:
+            spans = joint_map(layout, _UPPER)(points) - joint_map(layout, _LOWER)(points)
+            rise += np.nansum(spans, axis=(0, 1))
+        elif len(seen := points[np.isfinite(points[:, 0]).all(axis=1)]):
+            poses.append(seen[-1])
+    if not rise.any() and len(poses) > 1:
+        return _across_poses(np.array(poses), metres_per_unit)
+    x, y, z = rise.tolist()
+    return "z" if z > abs(x) + abs(y) else "y" if y > abs(x) + abs(z) else "auto"
+
+
+def _across_poses(poses: Array, metres_per_unit: float) -> str:
+    """People stand apart and face different ways along the floor, but not along the up axis."""
+    places, headings = poses[:, 0] * metres_per_unit, np.nan_to_num(poses[:, 1] - poses[:, 0])
+    if not np.ptp(places[:, 2]) and not headings[:, 2].any():
+        return "z"
+    fits_room = ((ROOM_HEIGHTS[0] < places) & (places < ROOM_HEIGHTS[1])).all(axis=0)
+    _, y, z = _spread(places) * ~fits_room + _spread(headings)
+    is_worn = WORN_HEIGHTS[0] < np.median(places[:, 1]) < WORN_HEIGHTS[1]
+    if z > y + MARGIN:
+        return "y" if is_worn else "auto"
+    return "z" if y > z + MARGIN or not is_worn else "auto"
+
+
+def _spread(vectors: Array) -> Array:
+    """Along each axis, and bounded, so that one prop cannot decide."""
+    strays = np.abs(vectors - np.median(vectors, axis=0))
+    return strays.clip(USUAL_SPREAD, GREATEST_SPREAD).mean(axis=0) - USUAL_SPREAD
+
+
+class UpAxisCheck:
+    """Follows a stream, whose people may come on one topic each. The last clear answer holds."""
+
+    def __init__(self, settings: InputSettings) -> None:
+        self._settings = {"auto": settings, "z": settings, "y": replace(settings, up_axis="y")}
+        self._axis = "auto"
+        self._people: dict[str, Person] = {}
+        self._slot = self._judged = 0
+        self.doubt = ""
+
+    def settings_for(self, frame: Frame) -> InputSettings:
+        for number, person in enumerate(frame.people):
+            self._people[person.id or str(number)] = person
+        slot = frame.stamp // REVIEW_PERIOD
+        if slot != self._slot or len(self._people) > self._judged:
+            self._review([person for person in self._people.values() if not person.is_robot])
+            self._judged = len(self._people)
+            if slot != self._slot:
+                self._slot, self._people = slot, {}
+        return self._settings[self._axis]
+
+    def _review(self, people: Sequence[Person]) -> None:
+        before = self._settings[self._axis]
+        with np.errstate(all="ignore"):
+            axis = up_axis_of(
+                ((person.layout, person.points[None]) for person in people), before.metres_per_unit
+            )
+        has_turned = self._axis != "auto" and axis not in ("auto", self._axis)
+        self._axis = self._axis if axis == "auto" else axis
+        self.doubt = IN_DOUBT if has_turned or (self._axis == "auto" and len(people) > 1) else ""
