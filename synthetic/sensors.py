@@ -153,7 +153,7 @@ def _facing(left, right):
     return placement(x, y, z, math.atan2(right[0] - left[0], left[1] - right[1]))
 
 
-def _torso(person):
+def torso(person):
     return _facing(*person.points[11:13])
 
 
@@ -232,7 +232,7 @@ def body_links(frame, faces=True):
     """The TF links of ROS4HRI bodies, and of faces whose ids are unrelated to theirs."""
     links = []
     for person in frame.people:
-        root, body = _torso(person), f"body_{person.id}"
+        root, body = torso(person), f"body_{person.id}"
         links.append((frame.frame_id, body, root))
         limbs = as_layout(person, "ros4hri")
         for name, position in zip(limbs.layout.joints[1:-3], limbs.points[1:], strict=False):
@@ -265,7 +265,7 @@ def mocap_bodies(frame, head, segments=True, with_markers=True, package="mocap4r
     kind, bodies, markers = f"{package}/RigidBody", [], []
     for person in frame.people:
         if not segments:
-            bodies.append(message(kind, rigid_body_name=person.id, pose=pose(_torso(person))))
+            bodies.append(message(kind, rigid_body_name=person.id, pose=pose(torso(person))))
             continue
         markers = markers + _markers(person, "", package) if with_markers else []
         bones = as_layout(person, "vicon_segments")
@@ -284,7 +284,7 @@ def rigid_bodies(head, bodies, package="mocap4r2_msgs"):
 
 def people(frame, head):
     found = [
-        message("people_msgs/Person", name=person.id, position=point(_torso(person)[:3, 3]))
+        message("people_msgs/Person", name=person.id, position=point(torso(person)[:3, 3]))
         for person in frame.people
     ]
     return message("people_msgs/People", header=head, people=found)
@@ -296,7 +296,7 @@ def encode(source, frame, **options):
     if source == "poses":
         kind = "geometry_msgs/PoseStamped"
         return [
-            wire(f"/people/{person.id}/pose", message(kind, header=head, pose=pose(_torso(person))))
+            wire(f"/people/{person.id}/pose", message(kind, header=head, pose=pose(torso(person))))
             for person in frame.people
         ]
     encoders = (skeletons, kinect, zed, yolo, ros4hri, mocap_markers, mocap_bodies, people)

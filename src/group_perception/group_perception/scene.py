@@ -39,7 +39,7 @@ class Scene:
         """Whether the rate is too low for verdicts, yet high enough to follow encounters."""
         self.regrouped = False
         """Whether the newest frame renewed `groups` and encounters, as one does every 0.2 s."""
-        self._arrival = Arrival.LATE
+        self._arrival, self._doubt = Arrival.LATE, ""
         self._interval = self._slow_frames = 0
         self._restart()
 
@@ -68,7 +68,7 @@ class Scene:
     @property
     def obstacle(self) -> Reason:
         """What rules out every verdict, if anything does."""
-        if self.tracker.postures.is_left_handed:
+        if self.tracker.postures.is_left_handed or self._doubt:
             return Reason.IMPLAUSIBLE_BODY
         return Reason.STALE_INPUT if self.is_slow else Reason.NONE
 
@@ -103,6 +103,13 @@ class Scene:
         if arrival is Arrival.LATE:
             self.regrouped = False
             return False
+        if frame.doubt != self._doubt:
+            self._doubt = frame.doubt
+            if frame.doubt:
+                self.log.report("coordinates", frame.doubt)
+            else:  # Nothing seen meanwhile can be compared with what follows.
+                self.log.clear("coordinates")
+                self._arrival = arrival = Arrival.RESTART
         self.frame, self.stamp = frame, frame.stamp
         self._interval = 0 if previous is None else frame.stamp - previous
         is_gap = self._check_rate()

@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from group_models.layouts import POSE
-from group_perception.frames import Frame, Person, pose_person
+from group_perception.frames import Frame, Person, View, pose_person
 from group_perception.intake.settings import InputSettings
 from group_perception.quaternions import Array
 
@@ -27,6 +27,15 @@ def is_world(frame_id: str) -> bool:
     return bool(_WORLD.search(frame_id))
 
 
+def is_optical(frame_id: str) -> bool:
+    return _up_axis(frame_id, "auto") == "optical"
+
+
+def keeps_z_up(transform: Array) -> bool:
+    """Whether TF takes the input's z for up, and so knows of no other axis."""
+    return bool(transform[2, 2] > math.sqrt(0.5))
+
+
 def to_metres_z_up(frame: Frame, settings: InputSettings) -> Frame:
     """Apply the declared units and up axis, staying in the frame's own place."""
     axis = _up_axis(frame.frame_id, settings.up_axis)
@@ -37,14 +46,24 @@ def to_metres_z_up(frame: Frame, settings: InputSettings) -> Frame:
 
 def to_fixed_frame(frame: Frame, settings: InputSettings, transform: Array, target: str) -> Frame:
     """As `to_metres_z_up`, and on through a 4x4 `transform` into the TF frame `target`."""
-    if _up_axis(target, "auto") == "optical":
+    if is_optical(target):
         matrix, target = _TO_Z_UP["optical"] @ transform, _upright_name(target, "optical")
-    elif settings.up_axis != "auto" and transform[2, 2] > math.sqrt(0.5):
-        # TF takes the input's z for up, so it does not know of the declared axis.
+    elif settings.up_axis != "auto" and keeps_z_up(transform):
         matrix = transform @ _TO_Z_UP[settings.up_axis]
     else:
         matrix = transform
     return _moved(frame, matrix, settings, target)
+
+
+def levelled(frame: Frame, rotation: Array) -> Frame:
+    """A placed frame, turned about its origin by a 3x3 `rotation` that TF does not know of."""
+    matrix, view = np.eye(4), frame.view
+    matrix[:3, :3] = rotation
+    if view:
+        view = View._make([*map(tuple, (np.array(view[:4]) @ rotation.T).tolist()), *view[4:]])
+    people = tuple(_moved_person(person, matrix, 1.0) for person in frame.people)
+    name = frame.frame_id and frame.frame_id.removesuffix(_UPRIGHT) + _UPRIGHT
+    return frame._replace(people=people, frame_id=name, view=view)
 
 
 def tf_frame_under(frame_id: str) -> tuple[str, Array]:

@@ -5,7 +5,14 @@ from collections.abc import Callable, Iterator
 
 from group_perception.errors import InputError
 from group_perception.frames import SECOND, Frame
-from group_perception.intake.axes import is_world, to_fixed_frame, to_metres_z_up
+from group_perception.intake.axes import (
+    is_optical,
+    is_world,
+    keeps_z_up,
+    to_fixed_frame,
+    to_metres_z_up,
+)
+from group_perception.intake.checks.up_axis import UpAxisCheck
 from group_perception.intake.faults import Faults
 from group_perception.intake.settings import InputSettings
 from group_perception.intake.sources.adapter import Adapter
@@ -17,6 +24,7 @@ HOLD = SECOND
 PATIENCE = SECOND * 3 // 10
 """How long a sample waits for one more person in it."""
 _MAX_HELD = 1000
+_MAY_BE_Y_UP = ("mocap_markers", "mocap_bodies", "poses")
 
 
 def waited(queue: deque[Frame]) -> float:
@@ -39,6 +47,12 @@ class FixedFrame:
         self._name: str | None = settings.fixed_frame.lstrip("/") or None
         self._is_final = self._name is not None
         self._last_placed: int | None = None
+        is_open = settings.up_axis == "auto" and settings.source in _MAY_BE_Y_UP
+        self._up_axis = UpAxisCheck(settings, faults.log) if is_open else None
+
+    @property
+    def doubt(self) -> str:
+        return self._up_axis.doubt if self._up_axis else ""
 
     def release(self, adapter: Adapter, queue: deque[Frame], *, flush: bool) -> Iterator[Frame]:
         """Take from the queue what can be placed, or has waited long enough to be dropped."""
@@ -67,7 +81,7 @@ class FixedFrame:
             return None
         target = self._name or ""
         if source == target:
-            placed = to_metres_z_up(Frame(frame.stamp, frame.people, source), self._settings)
+            placed = to_metres_z_up(Frame(frame.stamp, frame.people, source), self._axes(frame))
         else:
             has_tf = self._tree.open()
             try:
@@ -76,9 +90,15 @@ class FixedFrame:
                 if has_tf and may_wait and not self._has_passed(target, source, frame.stamp):
                     return None
                 raise
-            placed = to_fixed_frame(frame, self._settings, transform, target)
+            settings = self._axes(frame) if keeps_z_up(transform) else self._settings
+            placed = to_fixed_frame(frame, settings, transform, target)
         self._last_placed = frame.stamp
         return placed
+
+    def _axes(self, frame: Frame) -> InputSettings:
+        if self._up_axis is None or is_optical(frame.frame_id):
+            return self._settings
+        return self._up_axis.settings_for(frame)
 
     def _has_passed(self, target: str, source: str, stamp: int) -> bool:
         """Whether TF began just after `stamp`. Far after it, TF may be about to loop."""

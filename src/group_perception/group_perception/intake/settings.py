@@ -21,7 +21,7 @@ class InputSettings(Settings):
     units: str = setting("m", "Unit of the input's positions.", choices=tuple(_METRES_PER_UNIT))
     up_axis: str = setting(
         "auto",
-        "The input's up axis; auto is z, or optical in a camera's optical frame.",
+        "The input's up axis; auto is z, optical in an optical frame, or what mocap data shows.",
         choices=("auto", "z", "y", "optical"),
     )
     layouts: tuple[str, ...] = setting((), "YAML files with further skeleton layouts.")

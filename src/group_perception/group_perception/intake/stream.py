@@ -12,6 +12,7 @@ from group_perception.errors import InputError, SettingsError
 from group_perception.frames import MAX_ID_LENGTH, MAX_STAMP, Frame
 from group_perception.intake.camera import Camera
 from group_perception.intake.cdr import Deserializer
+from group_perception.intake.checks.camera_pose import CameraPoseCheck
 from group_perception.intake.faults import Faults, is_wall_time, mixed_clocks
 from group_perception.intake.fixed_frame import FixedFrame
 from group_perception.intake.merge import Merger
@@ -53,6 +54,8 @@ class Intake:
         self._robot = Robot(settings, self.tree, self.faults) if has_robot else None
         info = settings.camera_info
         self._camera = Camera(info, self.tree, self.faults) if info else None
+        self._camera_pose = None if settings.source.startswith("mocap") else CameraPoseCheck()
+        self._doubts: dict[str, str] = {}
         needs_tf = f"The source {settings.source}" if source.needs_tf else ""
         if (needs_tf or settings.robot_frame) and not self.tree.open():
             raise SettingsError(f"{needs_tf or 'robot_frame'} needs TF: {self.tree.unavailable}.")
@@ -68,6 +71,7 @@ class Intake:
         except Exception as error:  # Whatever a publisher sends, the node lives on.
             self.faults.drop(topic, error)
             return []
+        self._doubts[topic] = frame.doubt
         queue.append(frame)
         return self.release()
 
@@ -96,7 +100,12 @@ class Intake:
             frames = list(self._camera.add_views(frames, flush=flush))
         if self._robot:
             frames = list(self._robot.join(frames, flush=flush))
-        return [_with_distinct_ids(frame) for frame in frames if self._fits(frame)]
+        return [self._checked(_with_distinct_ids(frame)) for frame in frames if self._fits(frame)]
+
+    def _checked(self, frame: Frame) -> Frame:
+        if doubt := self._fixed_frame.doubt or max(self._doubts.values()):
+            frame = frame._replace(doubt=doubt)
+        return self._camera_pose.check(frame) if self._camera_pose else frame
 
     def _merge(self, topic: str, frame: Frame) -> list[Frame]:
         try:

@@ -67,7 +67,12 @@ def read_recording(
         from group_perception.recordings.mocap.motive_reader import read_motive as read
     else:
         from group_perception.recordings.tables.csv_reader import read_csv as read
-    return read(path, settings, progress or (lambda done, total: None))
+    frames = read(path, settings, progress or (lambda done, total: None))
+    if settings.up_axis == "optical":
+        from group_perception.intake.checks.camera_pose import CameraPoseCheck
+
+        return map(CameraPoseCheck().check, frames)
+    return frames
 
 
 def _is_motive_export(path: Path) -> bool:

@@ -1,11 +1,11 @@
-"""Notices input in the wrong units, with the wrong axis up, or mirrored."""
+"""Notices input in the wrong units, with the wrong axis up, mirrored, or without places."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from group_models.layouts import POSE
-from group_perception.bodies import Sighting, body_height
+from group_perception.bodies import Sighting, body_height, joint_map
 from group_perception.frames import SECOND
 from group_perception.problems import Problems
 from group_perception.results import Reason
@@ -19,6 +19,10 @@ MIN_FRAMES = 5
 LEFT_HANDED = (
     "The coordinates are left-handed, or left and right are exchanged: noses and knees point"
     " behind the shoulders. Negate one axis at the source, or turn off its mirror image."
+)
+HIP_CENTRED = (
+    "Every skeleton is centred on its own hips, as MediaPipe's world landmarks are, so nobody has"
+    " a place; add each person's hip position to their joints."
 )
 
 
@@ -59,6 +63,8 @@ def _complaint(people: Sequence[Sighting]) -> str:
     skeletons = [sighting for sighting in people if sighting.person.layout is not POSE]
     if not skeletons:
         return _spacing_complaint([sighting.position for sighting in people])
+    if _is_hip_centred(skeletons):
+        return HIP_CENTRED
     if any(sighting.fault is Reason.NONE for sighting in skeletons):
         return ""
     height = float(np.median([body_height(sighting.person.points) for sighting in skeletons]))
@@ -68,6 +74,20 @@ def _complaint(people: Sequence[Sighting]) -> str:
             " set the up axis, or a fixed frame whose z points up."
         )
     return f"The measured body height is {height:.4g} m, which is not human; set the units."
+
+
+def _is_hip_centred(skeletons: Sequence[Sighting]) -> bool:
+    """Whether all hips meet in one point, which for a single person must be the origin."""
+    centre = skeletons[0].position if len(skeletons) > 1 else 0j
+    if any(abs(sighting.position - centre) > 1.0 for sighting in skeletons):
+        return False
+    pairs = [
+        joint_map(s.person.layout, ("left_hip", "right_hip"))(s.person.points) for s in skeletons
+    ]
+    left, right = np.array(pairs).swapaxes(0, 1)
+    hips = (left + right) / 2
+    apart = np.linalg.norm(hips - hips[0] * (len(hips) > 1), axis=1)
+    return bool((apart < np.linalg.norm(left - right, axis=1) / 8).all())
 
 
 def _spacing_complaint(positions: Sequence[complex]) -> str:

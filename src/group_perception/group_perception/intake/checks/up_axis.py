@@ -1,6 +1,6 @@
 """Tells from the people whether y or z is up. Motive streams y up, in a frame called `map`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +11,8 @@ from group_perception.frames import SECOND, Frame, Person
 from group_perception.intake.settings import InputSettings
 from group_perception.quaternions import Array
 
-IN_DOUBT = "The people do not show whether y or z points up; set the up axis."
+IN_DOUBT = "The people have not shown whether y or z points up; set the up axis."
+Y_UP = "The people show that y points up, so the input is turned upright."
 REVIEW_PERIOD = SECOND // 2
 WORN_HEIGHTS = (0.7, 2.3)
 """Metres above the floor between which a standing person wears a rigid body."""
@@ -62,7 +63,8 @@ def _spread(vectors: Array) -> Array:
 class UpAxisCheck:
     """Follows a stream, whose people may come on one topic each. The last clear answer holds."""
 
-    def __init__(self, settings: InputSettings) -> None:
+    def __init__(self, settings: InputSettings, log: Callable[[str], object]) -> None:
+        self._log = log
         self._settings = {"auto": settings, "z": settings, "y": replace(settings, up_axis="y")}
         self._axis = "auto"
         self._people: dict[str, Person] = {}
@@ -74,7 +76,8 @@ class UpAxisCheck:
             self._people[person.id or str(number)] = person
         slot = frame.stamp // REVIEW_PERIOD
         if slot != self._slot or len(self._people) > self._judged:
-            self._review([person for person in self._people.values() if not person.is_robot])
+            people = [person for person in self._people.values() if not person.is_robot]
+            self._review(people)
             self._judged = len(self._people)
             if slot != self._slot:
                 self._slot, self._people = slot, {}
@@ -86,6 +89,9 @@ class UpAxisCheck:
             axis = up_axis_of(
                 ((person.layout, person.points[None]) for person in people), before.metres_per_unit
             )
-        has_turned = self._axis != "auto" and axis not in ("auto", self._axis)
+        if axis == "y" != self._axis:
+            self._log(Y_UP)
         self._axis = self._axis if axis == "auto" else axis
+        # What went out on the other axis must be forgotten, as it is once a doubt passes.
+        has_turned = self._settings[self._axis] is not before and self._judged > 0
         self.doubt = IN_DOUBT if has_turned or (self._axis == "auto" and len(people) > 1) else ""

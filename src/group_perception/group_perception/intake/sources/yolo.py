@@ -1,8 +1,10 @@
 """yolo_ros's 3D detections: COCO keypoints, each lifted by a single depth pixel."""
 
+import math
 import struct
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +22,8 @@ _SPAN = _REACH[:, None] + _REACH
 _SELF = np.diag(np.full(len(_REACH), np.nan))
 _APART = np.ones(_SPAN.shape, bool)
 _APART[:5, :5] = False  # A distant face can fit in one pixel.
+_SHRUNK, _SWOLLEN = 0.004, 20.0
+"""Metres between a body's keypoints, past which its depth was in other units."""
 _KEYPOINT = struct.Struct("<i4x3d8x")
 
 Keypoint = tuple[Any, ...]
@@ -72,6 +76,15 @@ class Yolo(Adapter):
         frame_id, *others = sorted({body.frame_id for body in bodies})
         if others:
             raise InputError(f"its keypoints lie in both {frame_id!r} and {others[0]!r}")
+        # Depth scales the scene about the camera, so `units` can undo it only in that frame.
+        scale = self.context.metres_per_unit if frame_id == image_frame else 1.0
+        if divisor := _right_divisor(bodies, scale):
+            size = "small, as from depth in metres" if divisor == 1 else "large"
+            doubt = (
+                f"People on {self.topic} are 1000 times too {size}; set yolo_ros's"
+                f" depth_image_units_divisor to {divisor}, and leave the units at m."
+            )
+            return Frame(stamp, (), doubt=doubt)
         camera = np.zeros(3)
         with suppress(InputError):
             camera = self.context.tree.lookup(frame_id, image_frame, stamp)[:3, 3]
@@ -105,6 +118,19 @@ def _read_detection(cursor: Cursor) -> _Detection:
         start = cursor.skip(_KEYPOINT.size * (spatial - 1))
         keypoints += _KEYPOINT.iter_unpack(cursor.data[start : cursor.at])
     return _Detection(class_name, name, keypoints, cursor.text())
+
+
+def _right_divisor(bodies: Sequence[_Detection], scale: float) -> int:
+    """What yolo_ros should divide depth by; 0 unless the bodies show that it does not."""
+    divisor = 0
+    for body in bodies:
+        steps = sorted(filter(None, (math.dist(a[1:], b[1:]) for a, b in pairwise(body.keypoints))))
+        if len(steps) >= 4:
+            typical = steps[len(steps) // 2] * scale
+            divisor = 1 if typical < _SHRUNK else 1000 if typical > _SWOLLEN else 0
+            if not divisor:
+                break
+    return divisor
 
 
 def _in_order(keypoints: Sequence[Keypoint]) -> list[tuple[float, float, float]]:
