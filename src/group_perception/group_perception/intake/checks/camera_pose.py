@@ -3,7 +3,6 @@
 import math
 from collections import deque
 from collections.abc import Sequence
-from itertools import combinations
 
 import numpy as np
 
@@ -13,16 +12,21 @@ from group_perception.frames import SECOND, Frame
 from group_perception.intake.axes import is_world, levelled
 from group_perception.quaternions import Array
 from group_perception.results import Reason
-from group_perception.tracking.shift import fit_shift
 
 REVIEW_PERIOD = SECOND // 5
-LAGS = (2, 5, 10, 20)
+LAGS = (3, 5, 10, 20)
 """How many reviews back places are compared, to catch both a sway and a slow drift."""
-STILL, MOVED, PAIR_MOVED, SLACK = 0.1, 0.15, 0.3, 0.08
-"""Metres. Two people step alike by chance more often than three."""
-TILTED, ALIKE, STRAIGHT, SAME_TURN, LYING = (math.cos(math.radians(a)) for a in (10, 7, 20, 25, 60))
+STILL_FOR = 10
+"""Reviews for which two people must stand still, to show that the camera has stopped."""
+STILL, MOVED = 0.1, 0.2
+"""Metres."""
+RIGID_PAIR, RIGID_MORE = 12.0, 6.0
+"""How many times as far as it deforms a formation must go. Two step alike more often than three."""
+LEVER = 0.05
+"""Metres of deformation that a turn of the shoulders counts for, per radian of twice the turn."""
+TILTED, ALIKE, STRAIGHT, LYING = (math.cos(math.radians(angle)) for angle in (12, 7, 20, 60))
 TILT_REVIEWS = 3
-MAX_COMPARED = 6
+MAX_COMPARED = 12
 MOVING = (
     "Everyone slides or turns as one, so the camera moves, but TF has no odom, map or world above"
     " it; publish its odometry to TF."
@@ -43,7 +47,7 @@ class CameraPoseCheck:
         self._slot, self._doubt = -1, ""
         self._up, self._mean_up, self._tilt_reviews = _UP, _UP, 0
         self._rotation: Array | None = None
-        self._history: deque[dict[str, Sighting]] = deque(maxlen=LAGS[-1])
+        self._history: deque[dict[str, Sighting]] = deque(maxlen=LAGS[-1] + 1)
 
     def check(self, frame: Frame) -> Frame:
         if frame.frame_id != self._frame_id:
@@ -83,10 +87,15 @@ class CameraPoseCheck:
             for seen in sight(frame.people)
             if seen.fault is Reason.NONE and seen.offset is None and not seen.person.is_robot
         }
-        earlier = (self._history[-lag] for lag in LAGS if lag <= len(self._history))
-        moves = any(_move_as_one([(old[p], now[p]) for p in now if p in old]) for old in earlier)
         self._history.append(now)
-        return MOVING if moves else ""
+        history = list(self._history)
+        if self._doubt != MOVING:
+            moves = any(_move_as_one(history[-1 - lag :]) for lag in LAGS if lag < len(history))
+            return MOVING if moves else ""
+        if len(history) <= STILL_FOR or not _two_stand(_ways(history[-1 - STILL_FOR], now)):
+            return MOVING
+        self._history.clear()
+        return ""
 
 
 def _common_up(frame: Frame) -> Array | None:
@@ -108,25 +117,35 @@ def _common_up(frame: Frame) -> Array | None:
     return _unit(alike.sum(axis=0)) if 2 * len(alike) > len(ups) else None
 
 
-def _move_as_one(people: Sequence[tuple[Sighting, Sighting]]) -> bool:
-    """Whether no two stand still, and some keep their formation without all walking forward."""
-    ways = [abs(new.position - old.position) for old, new in people]
-    if sum(way < STILL for way in ways) > 1:
+def _ways(old: dict[str, Sighting], new: dict[str, Sighting]) -> dict[str, float]:
+    return {name: abs(new[name].position - old[name].position) for name in new if name in old}
+
+
+def _two_stand(ways: dict[str, float]) -> bool:
+    return sum(way < STILL for way in ways.values()) > 1
+
+
+def _move_as_one(views: Sequence[dict[str, Sighting]]) -> bool:
+    """Whether no two stand still, and most keep their formation without all walking forward."""
+    ways = _ways(views[0], views[-1])
+    moved = [name for name, way in ways.items() if way > MOVED][:MAX_COMPARED]
+    if len(moved) < 2 or _two_stand(ways):
         return False
-    moved = [pair for pair, way in zip(people, ways, strict=True) if way > MOVED]
-    for seeds in combinations(moved[:MAX_COMPARED], 2):
-        shift = fit_shift([(old.position, new.position) for old, new in seeds])
-        steps = [
-            (new.position - old.position, new.facing)
-            for old, new in people
-            if abs(shift.apply(old.position) - new.position) < SLACK
-            and (new.facing * (old.facing * shift.turn).conjugate() or 1).real > SAME_TURN
-        ]
-        enough = len(steps) > 2 or sum(abs(step) > PAIR_MOVED for step, _ in steps) > 1
-        walk = all((step * facing.conjugate()).real > abs(step) / 2 for step, facing in steps)
-        if enough and not walk and shift.turn.real > 0:  # Swapped ids look like half a turn.
-            return True
-    return False
+    unseen = (np.nan, np.nan)
+    tracks = [[(v[n].position, v[n].facing) if n in v else unseen for v in views] for n in moved]
+    places, facings = np.array(tracks, np.complex128).transpose(2, 0, 1)
+    steps = places[:, -1] - places[:, 0]
+    between = places[:, None] - places
+    # Squared, so that a tracker's half turns do not count.
+    bearings = np.square(facings[:, None] * np.exp(-1j * np.angle(between)))
+    turns = np.nanstd(bearings, axis=2)
+    deformation = np.nanstd(np.abs(between), axis=2) + LEVER * (turns + turns.T)
+    np.fill_diagonal(deformation, np.inf)
+    way = np.minimum.outer(np.abs(steps), np.abs(steps))
+    carried = (way > RIGID_PAIR * deformation).any(axis=1)
+    carried |= (way > RIGID_MORE * deformation).sum(axis=1) > 1
+    walks = (steps * facings[:, -1].conj()).real > np.abs(steps) / 2
+    return bool(2 * carried.sum() > min(len(ways), MAX_COMPARED) and (carried & ~walks).any())
 
 
 def _unit(vectors: Array) -> Array:
