@@ -103,7 +103,7 @@ class Intake:
         return [self._checked(_with_distinct_ids(frame)) for frame in frames if self._fits(frame)]
 
     def _checked(self, frame: Frame) -> Frame:
-        if doubt := self._fixed_frame.doubt or max(self._doubts.values()):
+        if doubt := self._fixed_frame.doubt or max(self._doubts.values(), default=""):
             frame = frame._replace(doubt=doubt)
         return self._camera_pose.check(frame) if self._camera_pose else frame
 

@@ -37,10 +37,12 @@ class Posture:
         self._thigh = abs(hips - knees)
         self.has_face = any(point == point for point in (nose, left_eye, right_eye))
         self.lacks_face = has_ear and not self.has_face
+        # Hips derived from markers on the front of the pelvis lie ahead of the knees.
+        knee_weight = 0.0 if "left_hip" in person.layout.derived else 0.3
         self.front = (
             _sign([nose - ears, nose - head, nose - shoulders], 0.08)
             + _sign([foot - ankles for foot in feet], 0.1)
-            + 0.3 * _sign([knees - (hips + ankles) / 2], 0.05)
+            + knee_weight * _sign([knees - (hips + ankles) / 2], 0.05)
         )
         """Where nose, feet and knees point, whatever the tracker calls left and right."""
 

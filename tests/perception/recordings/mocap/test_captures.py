@@ -13,6 +13,7 @@ from group_perception.recordings import read_recording
 from group_perception.recordings.mocap import capture
 from group_training.cli import main
 from group_training.simulation import Sensor, simulate
+from synthetic import scenes, sensors
 from synthetic.captures import motive_text, named_points, trc_text, write_c3d
 
 TRIAL = simulate(2_000_001, layout="motive37", sensor=Sensor(rate=120), robot=False, group_size=3)
@@ -377,6 +378,20 @@ def test_recognize_finds_the_encounter_in_an_export(write, capsys):
     roles = ["--members", ",".join(label.members), "--newcomers", label.newcomer]
     assert main(["recognize", str(path), "--model", "geometric", *roles]) == 0
     assert f",{'|'.join(label.members)},{label.newcomer}," in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("name", ["davis", "helen_hayes", "plug_in_gait_sacrum"])
+def test_markers_on_the_front_of_the_pelvis_do_not_pass_for_a_mirror_image(write, capsys, name):
+    def marked(person):
+        points = person.points.copy()
+        points[11:13] += 0.5 * np.cross(points[11] - points[12], (0, 0, 1))
+        points[:5] = np.nan
+        return sensors.as_layout(person._replace(points=points), name)
+
+    frames = scenes.approach(welcome=True, rate=10)
+    frames = [frame._replace(people=tuple(map(marked, frame.people))) for frame in frames]
+    assert main(["recognize", str(write("c3d", named_points(frames), rate=10))]) == 0
+    assert "1 accommodate" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
