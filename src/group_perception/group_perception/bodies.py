@@ -1,7 +1,7 @@
 """Reads where a person stands and looks from whichever joints are visible."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -73,11 +73,18 @@ def joint_map(layout: Layout, joints: tuple[str, ...]) -> JointMap:
 
 def sight(people: Sequence[Person]) -> list[Sighting]:
     """Sightings in order of id. Someone without a single visible point is left out."""
-    sightings: list[Sighting | None] = []
+    return sight_frames([people])[0]
+
+
+def sight_frames(frames: Sequence[Sequence[Person]]) -> list[list[Sighting]]:
+    """`sight` for the people of each frame. Several frames share the cost of NumPy's calls."""
+    people = [person for frame in frames for person in frame]
+    found: dict[Layout, Iterator[Sighting | None]] = {}
     for layout, rows in _rows_by_layout(people).items():
         alike = [people[row] for row in rows]
-        sightings += map(_sight_pose, alike) if layout is POSE else _sight_skeletons(alike, layout)
-    return sorted(filter(None, sightings), key=_identity)
+        found[layout] = map(_sight_pose, alike) if layout is POSE else _sight_skeletons(alike)
+    sightings = ([next(found[person.layout]) for person in frame] for frame in frames)
+    return [sorted(filter(None, each), key=_identity) for each in sightings]
 
 
 def body_frame(sightings: Sequence[Sighting], target: Layout) -> Floats:
@@ -92,8 +99,8 @@ def body_frame(sightings: Sequence[Sighting], target: Layout) -> Floats:
     pairs = bodies.view(np.complex128)  # (x + yj, z + j)
     pairs -= origins[:, None, :2]
     pairs[..., 0] *= origins[:, 2:]
-    reach = np.square(bodies).dot(_XYZ)
-    bodies[~(reach < MAX_REACH**2)] = 0.0
+    joints = bodies.reshape(-1, 4)
+    joints[~(np.square(joints).dot(_XYZ) < MAX_REACH**2)] = 0.0
     return bodies.astype(np.float32)
 
 
@@ -149,19 +156,20 @@ def _key_sources(layout: Layout) -> tuple[NDArray[np.intp], NDArray[np.intp], ND
     return np.concatenate(runs), starts, np.array([[len(each) or np.nan] for each in sources])
 
 
-def _sight_skeletons(people: Sequence[Person], layout: Layout) -> list[Sighting | None]:
+def _sight_skeletons(people: Sequence[Person]) -> Iterator[Sighting | None]:
+    """Of people who have one layout."""
     points = np.array([person.points for person in people], np.float64)
     joints = points.reshape(-1, 3)
     reach = np.abs(joints).dot(_QUARTERS)
     # Trackers put a hidden joint at exactly (0, 0, 0).
     joints[~((reach > 0) & (reach < MAX_COORDINATE / 4))] = np.nan
-    sources, starts, counts = _key_sources(layout)
+    sources, starts, counts = _key_sources(people[0].layout)
     keys = np.add.reduceat(points.take(sources, axis=1), starts, axis=1) / counts
     floors, heights = keys[..., :2].view(np.complex128)[..., 0].tolist(), keys[:, :4, 2].tolist()
-    return [
-        _sight_skeleton(Person(person.id, layout, cleaned, person.is_robot), floor, height)
-        for person, cleaned, floor, height in zip(people, points, floors, heights, strict=True)
-    ]
+    for (name, layout, _, is_robot), cleaned, floor, height in zip(
+        people, points, floors, heights, strict=True
+    ):
+        yield _sight_skeleton(Person(name, layout, cleaned, is_robot), floor, height)
 
 
 def _sight_skeleton(person: Person, floor: list[complex], heights: list[float]) -> Sighting | None:

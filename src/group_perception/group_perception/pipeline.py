@@ -72,7 +72,7 @@ class Pipeline:
         return self._decide(self._classify())
 
     def run(self, frames: Iterable[Frame]) -> Iterator[Decision]:
-        for frame in frames:
+        for frame in self.scene.read_ahead(frames) if self._batched else frames:
             yield from self.step(frame)
         yield from self.flush()
 

@@ -1,10 +1,11 @@
 """Who is where, who stands with whom, and who approaches them. Needs no model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 
-from group_perception.bodies import sight
+from group_perception.bodies import Sighting, sight_frames
 from group_perception.encounters.encounter import RESUME_WITHIN
 from group_perception.encounters.register import EncounterRegister
 from group_perception.frames import MAX_JOINTS, MAX_PEOPLE, SECOND, Frame, Person, nanoseconds
@@ -23,6 +24,7 @@ GROUPING_PERIOD = REVIEW_PERIOD
 FIXED_GROUP = "fixed"
 SLOW_FRAMES = 3
 """Stale gaps in a row that mean a low rate and not a dropout."""
+READ_AHEAD = 32
 
 
 class Scene:
@@ -41,6 +43,7 @@ class Scene:
         """Whether the newest frame renewed `groups` and encounters, as one does every 0.2 s."""
         self._arrival, self._doubt = Arrival.LATE, ""
         self._interval = self._slow_frames = 0
+        self._sighted: tuple[Frame | None, list[Sighting]] = None, []
         self._restart()
 
     def _restart(self) -> None:
@@ -89,6 +92,14 @@ class Scene:
             self.advance_encounters()
         return self._arrival
 
+    def read_ahead(self, frames: Iterable[Frame]) -> Iterator[Frame]:
+        """The same frames, for a recording: its bodies are read faster many at a time."""
+        frames = iter(frames)
+        while batch := list(islice(frames, READ_AHEAD)):
+            for frame, sightings in zip(batch, _sight(batch), strict=True):
+                self._sighted = frame, sightings
+                yield frame
+
     def reconfigure(self, settings: PipelineSettings) -> None:
         old, self.settings = self.settings, settings
         if (old.members, old.newcomers) != (settings.members, settings.newcomers):
@@ -121,7 +132,14 @@ class Scene:
         return True
 
     def track_people(self, frame: Frame) -> None:
-        sightings, shift = sight(self._within_limits(frame.people)), self.tracker.shift
+        sighted, sightings = self._sighted
+        if sighted is not frame:
+            (sightings,) = _sight([frame])
+        if not sightings and (excess := _excess(frame.people)):
+            self.log.report("size", excess)
+        else:
+            self.log.clear("size")
+        shift = self.tracker.shift
         self.tracker.update(frame.stamp, sightings, frame.view)
         slot = frame.stamp // GROUPING_PERIOD
         self.regrouped = slot != self._grouping_slot or self.tracker.shift is not shift
@@ -208,14 +226,16 @@ class Scene:
         self.is_slow = self._slow_frames >= SLOW_FRAMES and self._interval <= MEMORY
         return not self.is_slow
 
-    def _within_limits(self, people: Sequence[Person]) -> Sequence[Person]:
-        joints = max([len(person.points) for person in people], default=0)
-        if len(people) > MAX_PEOPLE:
-            excess = f"A frame holds {len(people)} people; the limit is {MAX_PEOPLE}."
-        elif joints > MAX_JOINTS:
-            excess = f"A skeleton has {joints} joints; the limit is {MAX_JOINTS}."
-        else:
-            self.log.clear("size")
-            return people
-        self.log.report("size", excess)
-        return ()
+
+def _sight(frames: Sequence[Frame]) -> list[list[Sighting]]:
+    return sight_frames([() if _excess(frame.people) else frame.people for frame in frames])
+
+
+def _excess(people: Sequence[Person]) -> str:
+    """Which limit they pass, if any."""
+    if len(people) > MAX_PEOPLE:
+        return f"A frame holds {len(people)} people; the limit is {MAX_PEOPLE}."
+    for person in people:
+        if len(person.points) > MAX_JOINTS:
+            return f"A skeleton has {len(person.points)} joints; the limit is {MAX_JOINTS}."
+    return ""

@@ -150,7 +150,7 @@ class Classifier:
             moment.embeddings = self._embeddings
 
     def _read_embeddings(self) -> None:
-        rows = [iter(stream.embeddings.copy()) for stream in self._streams]
+        rows = [iter(stream.embeddings) for stream in self._streams]
         self._embeddings = {person: next(rows[seat.stream]) for person, seat in self._seats.items()}
 
     def _recast(self, tick: int, embodied: tuple[str, ...], members: frozenset[str]) -> None:

@@ -15,8 +15,8 @@ from group_perception.recordings.tables.compression import opener
 
 Cell = str | float
 
-_ECHO = SimpleNamespace(write=str)
-"""A file that makes `writerow` return its text."""
+_ROWS = csv.writer(SimpleNamespace(write=str))
+"""With this for a file, `writerow` returns its text."""
 
 
 def refuse_overwriting(output: Path | None, *inputs: Path) -> None:
@@ -62,4 +62,4 @@ def csv_row(cells: Iterable[Cell]) -> str:
     """Text that a spreadsheet would run as a formula is protected; `Block.texts` undoes that."""
     safe = [protect(cell) if isinstance(cell, str) else cell for cell in cells]
     # csv quotes only the line breaks that end its own rows, so let it use CRLF and trim that.
-    return csv.writer(_ECHO).writerow(safe)[:-2]
+    return _ROWS.writerow(safe)[:-2]

@@ -3,8 +3,6 @@
 import math
 from collections.abc import Sequence
 
-import numpy as np
-
 from group_models.layouts import POSE
 from group_perception.bodies import joint_map, unit
 from group_perception.tracking.track import Track
@@ -26,16 +24,18 @@ class Posture:
 
     def __init__(self, track: Track) -> None:
         person = track.sighting.person
-        points = joint_map(person.layout, _JOINTS)(person.points)
-        sides = len(_SIDED)
-        has_ear = not np.isnan(points[[0, sides], 0]).all()
-        points = np.concatenate([(points[:sides] + points[sides : 2 * sides]) / 2, points[-4:]])
-        ears, shoulders, hips, knees, ankles, *feet, nose, head, left_eye, right_eye = (
-            complex(x, y) for x, y, _ in points.tolist()
-        )
-        _, self._shoulder_z, self._hip_z, self._knee_z, self.ankle_z = points[:5, 2].tolist()
+        rows = joint_map(person.layout, _JOINTS)(person.points).tolist()
+        places, sides = [complex(x, y) for x, y, _ in rows], len(_SIDED)
+        nose, head, left_eye, right_eye = places[2 * sides :]
+        has_ear = places[0] == places[0] or places[sides] == places[sides]
+        ears, shoulders, hips, knees, ankles, *feet = [
+            (places[row] + places[row + sides]) / 2 for row in range(sides)
+        ]
+        self._shoulder_z, self._hip_z, self._knee_z, self.ankle_z = [
+            (rows[row][2] + rows[row + sides][2]) / 2 for row in range(1, 5)
+        ]
         self._thigh = abs(hips - knees)
-        self.has_face = any(point == point for point in (nose, left_eye, right_eye))
+        self.has_face = nose == nose or left_eye == left_eye or right_eye == right_eye
         self.lacks_face = has_ear and not self.has_face
         # Hips derived from markers on the front of the pelvis lie ahead of the knees.
         knee_weight = 0.0 if "left_hip" in person.layout.derived else 0.3
@@ -117,7 +117,10 @@ class PostureCheck:
 
 def _sign(offsets: Sequence[complex], usual: float) -> complex:
     """The first offset that is known and of a body's size, as a share of its usual length."""
-    return next((each / max(abs(each), usual) for each in offsets if abs(each) < 0.4), 0j)
+    for offset in offsets:
+        if abs(offset) < 0.4:
+            return offset / max(abs(offset), usual)
+    return 0j
 
 
 def _toward_company(track: Track, seen: Sequence[Track]) -> complex:

@@ -21,7 +21,7 @@ class EncoderStream(ABC):
 
     @property
     def embeddings(self) -> Floats:
-        """One row for each of `ids`."""
+        """One row for each of `ids`. A later step leaves the array as it is."""
         return self._embeddings
 
     def set_people(self, ids: Sequence[str]) -> None:

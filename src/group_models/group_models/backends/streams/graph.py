@@ -26,7 +26,6 @@ class _Stage:
         self.outputs: deque[Floats] = deque(maxlen=2)
         self.is_pooled = stage >= sizes.first_pooled
         self.pool = np.zeros((window // self.stride, 0, self.channels), np.float32)
-        self.columns = sizes.columns(stage)
 
 
 class GraphStream(EncoderStream):
@@ -49,6 +48,12 @@ class GraphStream(EncoderStream):
             for stage in range(len(sizes.channels))
         ]
 
+    @property
+    def embeddings(self) -> Floats:
+        # Summed afresh, since a running sum drifts.
+        pools = (stage.pool for stage in self._stages if stage.is_pooled)
+        return np.concatenate([np.add.reduce(pool) / len(pool) for pool in pools], axis=1)
+
     def step(self, tick: int, bodies: Floats) -> None:
         inputs = [bodies]
         for stage in self._stages:
@@ -60,11 +65,7 @@ class GraphStream(EncoderStream):
             for queue, tap in zip(stage.taps, taps, strict=True):
                 queue.append(tap)
             stage.outputs.append(output)
-            if stage.is_pooled:
-                window = len(stage.pool)
-                stage.pool[tick // stage.stride % window] = joint_mean
-                # Summed afresh, since a running sum drifts.
-                np.divide(np.add.reduce(stage.pool), window, self._embeddings[:, stage.columns])
+            stage.pool[tick // stage.stride % len(stage.pool)] = joint_mean
             inputs = list(stage.outputs)
 
     def _regather(self, rows: list[int]) -> None:

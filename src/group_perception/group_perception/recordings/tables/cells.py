@@ -9,6 +9,7 @@ from group_perception.frames import SECOND
 MAX_SECONDS = 2**32
 
 _FORMULA = re.compile(r"'*[=+\-@\s\uff1d\uff0b\uff0d\uff20]")  # The last four are full-width.
+_ESCAPED = re.compile("%(?=7C|25)")
 _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
 
 
@@ -42,7 +43,7 @@ def unprotect(cell: str) -> str:
 
 def join_ids(ids: Iterable[str]) -> str:
     """Join ids by "|". One inside an id is written %7C, so that it cannot add a member."""
-    return "|".join(re.sub("%(?=7C|25)", "%25", name).replace("|", "%7C") for name in ids)
+    return "|".join(_ESCAPED.sub("%25", name).replace("|", "%7C") for name in ids)
 
 
 def split_ids(text: str) -> tuple[str, ...]:

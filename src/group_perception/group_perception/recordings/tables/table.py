@@ -2,11 +2,11 @@
 
 import csv
 import io
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
-from itertools import chain, compress, islice
+from itertools import chain, compress, count, islice
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -39,31 +39,22 @@ class Block:
 
     def convert(self, name: str, parse: Callable[[str], Any], dtype: Any) -> NDArray[Any]:
         """Apply `parse` once to each distinct cell. Its ValueError says what is wrong with it."""
-        cells = self.cells[name]
-
-        @cache
-        def converted(cell: str) -> Any:
-            try:
-                return parse(cell.strip())
-            except ValueError as error:
-                line = self.lines[cells.index(cell)]
-                raise self.table.fault(line, f"{name} {cell.strip()[:40]!r} {error}") from None
-
-        return np.fromiter(map(converted, cells), dtype, len(cells))
+        cells, codes = self._distinct(name)
+        return self._parsed(name, cells, parse, dtype)[codes]
 
     def texts(self, name: str) -> list[str]:
         return list(self.convert(name, unprotect, object))
 
     def stamps(self, name: str) -> NDArray[np.int64]:
         """A column of seconds, as nanoseconds."""
-        cells = self.cells[name]
+        cells, codes = self._distinct(name)
         seconds = self.table.plain_numbers(cells)
         if seconds is None or not (np.abs(seconds) < _EXACT_SECONDS).all():
-            return self.convert(name, self.table.stamp, np.int64)
+            return self._parsed(name, cells, self.table.stamp, np.int64)[codes]
         stamps = np.rint(seconds * SECOND).astype(np.int64)
         for row in np.flatnonzero(np.abs(seconds * SECOND - stamps) > 0.3):  # Near a tie.
             stamps[row] = self.table.stamp(cells[row].strip())
-        return stamps
+        return stamps[codes]
 
     def numbers(
         self, name: str, parse: Callable[[str], float] | None = None
@@ -71,6 +62,24 @@ class Block:
         """A column of finite numbers, NaN where missing. `parse` judges cells that may be none."""
         numbers = self.table.plain_numbers(self.cells[name])
         return self.convert(name, parse or self.table.number, float) if numbers is None else numbers
+
+    def _distinct(self, name: str) -> tuple[list[str], NDArray[np.intp]]:
+        """A column's distinct cells, in order, and which of them each row holds."""
+        known, cells = defaultdict[str, int](count().__next__), self.cells[name]
+        codes = np.fromiter(map(known.__getitem__, cells), np.intp, len(cells))
+        return list(known), codes
+
+    def _parsed(
+        self, name: str, cells: list[str], parse: Callable[[str], Any], dtype: Any
+    ) -> NDArray[Any]:
+        def parsed(cell: str) -> Any:
+            try:
+                return parse(cell.strip())
+            except ValueError as error:
+                line = self.lines[self.cells[name].index(cell)]
+                raise self.table.fault(line, f"{name} {cell.strip()[:40]!r} {error}") from None
+
+        return np.fromiter(map(parsed, cells), dtype, len(cells))
 
 
 class Table(TextFile):
@@ -125,18 +134,18 @@ class Table(TextFile):
 
     def _split_evenly(self, text: str) -> tuple[NDArray[np.int64], list[str]] | None:
         """As `_split_rows` but in one step, if every line is a full row without quotes."""
-        separator, width, count = self._separator, self._width, text.count("\n")
+        separator, width, rows = self._separator, self._width, text.count("\n")
         text = text.replace("\r\n", "\n") if "\r" in text else text
         if '"' in text or "\r" in text:
             return None
         cells = text.replace("\n", f"{separator}\n{separator}").split(separator)
-        is_even = not cells.pop() and len(cells) == count * (width + 1)
-        if not is_even or cells[width :: width + 1] != ["\n"] * count:
+        is_even = not cells.pop() and len(cells) == rows * (width + 1)
+        if not is_even or cells[width :: width + 1] != ["\n"] * rows:
             return None
         if not all(map(str.strip, cells[self._positions[self.columns[0]] :: width + 1])):
             return None
-        self._line += count
-        return self._line - np.arange(count)[::-1], cells
+        self._line += rows
+        return self._line - np.arange(rows)[::-1], cells
 
     def _split_rows(self, text: str) -> tuple[NDArray[np.int64], list[str]]:
         """The line of each row that is not empty, and the cells of one row after another."""

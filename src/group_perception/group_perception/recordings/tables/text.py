@@ -53,7 +53,7 @@ class TextFile:
         with suppress(ValueError):
             if (spelled := self._with_decimal_point(joined)) != joined:
                 cells = spelled.split("|", len(cells) - 1)
-            numbers = np.array([cell or "nan" for cell in cells], float)
+            numbers = np.array(cells if all(cells) else [cell or "nan" for cell in cells], float)
             if not np.isinf(numbers).any():
                 return numbers
         self._decimal_mark = mark
