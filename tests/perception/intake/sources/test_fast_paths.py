@@ -13,6 +13,7 @@ from group_perception.intake.faults import Faults
 from group_perception.intake.sources import SOURCES
 from group_perception.intake.sources.adapter import Context
 from group_perception.intake.tf.buffer import TransformBuffer
+from group_perception.intake.tf.links import read_links
 from group_perception.intake.tf.tree import TransformTree
 from group_perception.recordings.bags.definitions import typestore
 from synthetic import scenes, sensors
@@ -80,7 +81,7 @@ def test_kinect(content, little_endian):
 @pytest.mark.parametrize("frame_id", ["k" * length + "/depth_camera_link" for length in range(8)])
 @pytest.mark.parametrize("source", [name for name, each in SOURCES.items() if each.reads_bytes])
 def test_a_drivers_message_takes_the_fast_path(source, frame_id):
-    (sent,) = sensors.encode(source, FRAME._replace(frame_id=frame_id))
+    *_, sent = sensors.encode(source, FRAME._replace(frame_id=frame_id))
     assert assert_agrees(source, sent)
 
 
@@ -136,6 +137,33 @@ def test_markers_whose_names_and_package_change_between_messages(changes):
         frame = FRAME._replace(people=scenes.people_at(time, welcome=True)[:1])
         content = sensors.mocap_markers(frame, header(1, frame_id), prefix, package)
         assert assert_agrees("mocap_markers", wire("/people", content), adapter)
+
+
+@pytest.mark.parametrize("package", ["mocap4r2_msgs", "mocap_interfaces"])
+def test_bodies_of_one_length_whose_names_or_markers_change(package):
+    adapter = SOURCES["mocap_bodies"](CONTEXT, "/people")
+    for x, owners in enumerate(["aa", "aa", "ab", "bb", "ca", "ab"], 1):
+        bodies = [
+            message(
+                f"{package}/RigidBody",
+                rigid_body_name=name,
+                markers=[sensors.marker("m", (1, 2, 3), package)] * owners.count(own),
+                pose=sensors.pose(sensors.placement(x, y)),
+            )
+            for y, (name, own) in enumerate([(owners, "a"), ("b", "b"), ("c", "c")])
+        ]
+        content = sensors.rigid_bodies(header(x, "map"), bodies, package)
+        assert assert_agrees("mocap_bodies", wire("/people", content), adapter)
+
+
+@given(st.lists(st.tuples(stamps, st.text("ab", max_size=5), st.text("ab", max_size=5))))
+def test_links_whose_names_repeat_or_change_between_messages(changes):
+    for x, (stamp, parent, child) in enumerate(changes * 2):
+        links = (parent, child, sensors.placement(x)), (child, parent, sensors.placement(-x))
+        assert read_links(sensors.tf(stamp, *links).data, None) == [
+            (stamp, parent, child, (x, 0, 0, 0, 0, 0, 1)),
+            (stamp, child, parent, (-x, 0, 0, 0, 0, 0, 1)),
+        ]
 
 
 @given(st.data())

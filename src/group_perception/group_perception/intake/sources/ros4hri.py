@@ -11,6 +11,7 @@ import numpy as np
 from group_models.layouts import Layout
 from group_perception.errors import InputError
 from group_perception.frames import MAX_PEOPLE, SECOND, Frame, Person
+from group_perception.intake.cdr import Cursor
 from group_perception.intake.fields import stamp_of
 from group_perception.intake.sources.adapter import Adapter, Context
 from group_perception.quaternions import IDENTITY, Array, Placement, rigid_matrix
@@ -27,7 +28,7 @@ class Ros4Hri(Adapter):
     default_topic = "humans/bodies/tracked"
     install = "build hri_msgs from github.com/ros4hri/hri_msgs"
     general_type = True
-    needs_tf = True
+    reads_bytes = needs_tf = True
 
     def __init__(self, context: Context, topic: str) -> None:
         super().__init__(context, topic)
@@ -38,8 +39,17 @@ class Ros4Hri(Adapter):
         """In the sensor's frame, the links that TF has given so far for the oldest sample."""
 
     def decode(self, message: Any) -> Frame:
-        people = (Person(body, self._layout, self._unknown) for body in dict.fromkeys(message.ids))
-        return Frame(stamp_of(message.header), tuple(people))
+        return self._listed(stamp_of(message.header), message.ids)
+
+    def read_bytes(self, cursor: Cursor) -> Frame:
+        stamp, _ = cursor.header()
+        ids = [cursor.text() for _ in range(cursor.count())]
+        cursor.finish()
+        return self._listed(stamp, ids)
+
+    def _listed(self, stamp: int, ids: Sequence[str]) -> Frame:
+        people = [Person(body, self._layout, self._unknown) for body in dict.fromkeys(ids)]
+        return Frame(stamp, tuple(people))
 
     def awaits_tf(self, frame: Frame) -> bool:
         tree = self.context.tree
