@@ -69,6 +69,12 @@ def compose(outer: Placement, inner: Placement) -> Placement:
     )
 
 
+def invert(pose: Placement) -> Placement:
+    """The parent's pose in what has this one."""
+    x, y, z, i, j, k, w = pose
+    return compose((0.0, 0.0, 0.0, -i, -j, -k, w), (-x, -y, -z, *IDENTITY[3:]))
+
+
 def rotate(quaternions: Array, vectors: Array) -> Array:
     """Each row by its own quaternion. Unlike scipy's rotations, this lets NaN through."""
     with np.errstate(all="ignore"):

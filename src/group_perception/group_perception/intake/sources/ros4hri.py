@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -18,7 +17,7 @@ from group_perception.quaternions import IDENTITY, Array, Placement, rigid_matri
 
 # The layout lists the joints that are TF links, then these, as offsets along the face's axes.
 _FACE_POINTS = np.array([(0.1, 0.0, 0.0), (0.0, 0.075, 0.0), (0.0, -0.075, 0.0)])
-_NOWHERE: Sequence[float] = (math.nan,) * 3
+_NOWHERE = [math.nan] * 3
 _FACE_AGE = SECOND * 3 // 10
 _FACE_RANGE = 0.4
 
@@ -70,42 +69,46 @@ class Ros4Hri(Adapter):
         sensor = min(filter(None, parents), default="")
         if sensor != self._sensor or not self._placed:
             self._sensor, self._placed = sensor, {sensor: IDENTITY}
-        placed = self._placed
+        placed, place = self._placed, tree.poses.place
         for person in frame.people:
             for link in _links(person.id, self._layout):
-                if link not in placed and not tree.place(link, frame.stamp, placed):
+                if link not in placed and not place(link, frame.stamp, placed):
                     yield link
 
     def _body(self, person: Person, stamp: int) -> tuple[Person, Array] | None:
         """The person's joints and the pose of their root, unless TF lacks them."""
         tree, links = self.context.tree, _links(person.id, self._layout)
-        rows, missing = [_NOWHERE] * len(person.points), {}
+        numbers: list[float] = []
+        missing = {}
         for row, link in enumerate(links):
             if pose := self._placed.get(link):
-                rows[row] = pose[:3]
+                numbers += pose[:3]
                 continue
             try:  # It may hang on another camera.
-                rows[row] = tree.lookup(self._sensor, link, stamp)[:3, 3].tolist()
+                numbers += tree.lookup(self._sensor, link, stamp)[:3, 3].tolist()
             except InputError as error:
+                numbers += _NOWHERE
                 missing[row] = error
         if missing:
             cause = missing[min(missing)]
             self.context.faults.note("body", f"Body {person.id!r:.40} is incomplete: {cause}.")
         # A body that the detector could not locate is published at the camera's origin.
-        if 0 in missing or not any(rows[0]) or len(missing) == len(links) - 1:
+        if 0 in missing or not any(numbers[:3]) or len(missing) == len(links) - 1:
             return None
         root = self._placed.get(links[0])
         matrix = rigid_matrix(root) if root else tree.lookup(self._sensor, links[0], stamp)
-        return person._replace(points=np.array(rows)), matrix
+        points = np.array(numbers + _NOWHERE * len(_FACE_POINTS)).reshape(-1, 3)
+        return Person(person.id, person.layout, points), matrix
 
     def _faces(self, stamp: int) -> list[Array]:
         """Faces come and go all the time, so nothing waits for one: its newest pose serves."""
-        tree, faces = self.context.tree, []
-        for name, newest in tree.newest.items():
-            if name.startswith("face_") and newest >= stamp - _FACE_AGE:
-                with suppress(InputError):
-                    faces.append(tree.lookup(self._sensor, name, int(min(stamp, newest))))
-        return faces
+        tree, oldest = self.context.tree, stamp - _FACE_AGE
+        poses = [
+            tree.poses.locate(self._sensor, name, int(min(stamp, newest)))
+            for name, newest in tree.newest.items()
+            if name.startswith("face_") and newest >= oldest
+        ]
+        return [rigid_matrix(pose) for pose in poses if pose]
 
 
 @lru_cache(2 * MAX_PEOPLE)
@@ -120,10 +123,11 @@ def _turn_heads(bodies: list[tuple[Person, Array]], faces: Array) -> None:
     # Along the floor only: the detector does not keep a body's height.
     offsets = (faces[:, :3, 3] - heads[:, None]) @ np.array([root[:3, :2] for _, root in bodies])
     distances = np.hypot(offsets[..., 0], offsets[..., 1])
-    pairs = np.argwhere(distances < _FACE_RANGE).tolist()
+    rows, columns = (distances < _FACE_RANGE).nonzero()
+    pairs = zip(distances[rows, columns].tolist(), rows.tolist(), columns.tolist(), strict=True)
     turned = _FACE_POINTS @ faces[:, :3, :3].transpose(0, 2, 1)
     face_of: dict[int, int] = {}
-    for body, face in sorted(pairs, key=lambda pair: distances[pair[0], pair[1]]):
+    for _, body, face in sorted(pairs):
         if body not in face_of and face not in face_of.values():
             face_of[body] = face
             bodies[body][0].points[-len(_FACE_POINTS) :] = heads[body] + turned[face]

@@ -5,8 +5,6 @@ from array import array
 from bisect import bisect_left
 from collections.abc import Collection
 
-import numpy as np
-
 from group_perception.frames import SECOND
 from group_perception.intake.tf.links import KEPT, Link, lineage
 from group_perception.quaternions import (
@@ -15,6 +13,7 @@ from group_perception.quaternions import (
     Placement,
     compose,
     interpolate,
+    invert,
     rigid_matrix,
 )
 
@@ -40,7 +39,7 @@ class PoseSeries:
             self._poses[_SIZE * at : _SIZE * end] = array("d", pose)
             return
         stamps.append(stamp)
-        self._poses.extend(pose)
+        self._poses.fromlist([*pose])
         if stamp - stamps[0] > KEPT + SECOND:
             expired = bisect_left(stamps, stamp - KEPT)
             del stamps[:expired], self._poses[: _SIZE * expired]
@@ -50,7 +49,9 @@ class PoseSeries:
         stamps = self._stamps
         if not (stamps and stamps[0] <= stamp <= stamps[-1]):
             return None
-        after = len(stamps) - 1 if stamp == stamps[-1] else bisect_left(stamps, stamp)
+        if stamp == stamps[-1]:
+            return self._poses[-_SIZE:]
+        after = bisect_left(stamps, stamp)
         pose = self._poses[_SIZE * after : _SIZE * (after + 1)]
         if stamps[after] == stamp:
             return pose
@@ -89,14 +90,18 @@ class TransformBuffer:
             self._parents.pop(frame, None)
 
     def lookup(self, target: str, source: str, stamp: int) -> Array | None:
+        pose = self.locate(target, source, stamp)
+        return None if pose is None else rigid_matrix(pose)
+
+    def locate(self, target: str, source: str, stamp: int) -> Placement | None:
+        """The pose of `source` in `target`."""
+        if pose := self.place(source, stamp, {target: IDENTITY}):
+            return pose
         above = lineage(self._parents, target)
         fork = next((frame for frame in lineage(self._parents, source) if frame in above), "")
         placed = {fork: IDENTITY}
         up, down = self.place(source, stamp, placed), self.place(target, stamp, placed)
-        if up is None or down is None:
-            return None
-        matrix = rigid_matrix(up)
-        return matrix if target == fork else np.linalg.inv(rigid_matrix(down)) @ matrix
+        return None if up is None or down is None else compose(invert(down), up)
 
     def place(self, frame: str, stamp: int, placed: dict[str, Placement]) -> Placement | None:
         """The frame's pose, if it hangs below one in `placed`. It and those between are added."""

@@ -11,7 +11,7 @@ from group_perception.frames import MAX_STAMP, SECOND
 from group_perception.intake.faults import mixed_clocks
 from group_perception.intake.tf.buffer import TransformBuffer
 from group_perception.intake.tf.links import KEPT, Link, lineage
-from group_perception.quaternions import Array, Placement, is_valid_pose
+from group_perception.quaternions import Array, is_valid_pose
 
 JUMP = SECOND
 """A stamp that goes back by more than this starts time afresh, as when a bag loops."""
@@ -134,7 +134,8 @@ class TransformTree:
             raise InputError(describe_gap(what, newest, stamp))
         return matrix
 
-    def place(self, frame: str, stamp: int, placed: dict[str, Placement]) -> Placement | None:
-        """As `TransformBuffer.place`. Only for a source whose people are TF frames."""
+    @property
+    def poses(self) -> TransformBuffer:
+        """Only for a source whose people are TF frames."""
         assert isinstance(self._buffer, TransformBuffer)
-        return self._buffer.place(frame, stamp, placed)
+        return self._buffer
