@@ -24,7 +24,7 @@ def run(args: argparse.Namespace) -> None:
     group_ids: set[str] = set()
     times = 0
     with open_recording(args) as frames, table_writer(args.out, COLUMNS) as write_row:
-        for frame in frames:
+        for frame in scene.read_ahead(frames):
             if scene.admit(frame):  # No encounters are followed, so nobody waits to be counted in.
                 scene.track_people(frame)
                 scene.find_groups()
