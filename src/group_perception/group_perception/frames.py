@@ -1,6 +1,7 @@
 """What the pipeline takes in: metres, z up, a fixed frame, integer nanoseconds, NaN for missing."""
 
 import math
+import unicodedata
 from typing import NamedTuple
 
 import numpy as np
@@ -62,6 +63,11 @@ def pose_person(
     """A person known by position and, unless `yaw` is NaN, heading."""
     ahead = (x + math.cos(yaw), y + math.sin(yaw), z) if math.isfinite(yaw) else (math.nan,) * 3
     return Person(person_id, POSE, np.array([(x, y, z), ahead], dtype=np.float64))
+
+
+def plain_name(text: str) -> str:
+    """Names that look the same are the same, however their accents and spaces are encoded."""
+    return unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def nanoseconds(seconds: float) -> int:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
 
 from group_perception.errors import SettingsError
+from group_perception.frames import plain_name
 
 T = TypeVar("T")
 
@@ -15,9 +16,13 @@ def setting(
     *,
     between: tuple[float, float] | None = None,
     choices: tuple[str, ...] = (),
+    ids: bool = False,
 ) -> T:
-    """A field of type bool, int, float, str or tuple[str, ...], described for users."""
-    metadata = {"description": description, "between": between, "choices": choices}
+    """A field of type bool, int, float, str or tuple[str, ...], described for users.
+
+    Text that holds people's `ids` is spelt as `plain_name` spells it.
+    """
+    metadata = {"description": description, "between": between, "choices": choices, "ids": ids}
     return field(default=default, metadata=metadata)
 
 
@@ -28,6 +33,9 @@ class Settings:
     def __post_init__(self) -> None:
         for spec in fields(self):
             value: Any = getattr(self, spec.name)
+            if spec.metadata["ids"]:
+                value = plain_name(value) if isinstance(value, str) else (*map(plain_name, value),)
+                object.__setattr__(self, spec.name, value)
             low, high = spec.metadata["between"] or (-math.inf, math.inf)
             if spec.metadata["between"] and not low <= value <= high:
                 raise SettingsError(f"{spec.name} must lie between {low} and {high}, not {value}.")
@@ -39,8 +47,12 @@ class Settings:
 
 @dataclass(frozen=True)
 class PipelineSettings(Settings):
-    members: tuple[str, ...] = setting((), "Ids of the one group to watch; empty to detect groups.")
-    newcomers: tuple[str, ...] = setting((), "Ids of the only newcomers; empty for anyone.")
+    members: tuple[str, ...] = setting(
+        (), "Ids of the one group to watch; empty to detect groups.", ids=True
+    )
+    newcomers: tuple[str, ...] = setting(
+        (), "Ids of the only newcomers; empty for anyone.", ids=True
+    )
     min_members: int = setting(
         2, "Fewest people who make a group; 1 lets the robot ask a person alone.", between=(1, 8)
     )

@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 
 from group_models.errors import some_of
 from group_perception.activity.events import Coded, Events
-from group_perception.frames import SECOND
-from group_perception.recordings.events import plain_name
+from group_perception.frames import SECOND, plain_name
 from group_perception.recordings.tables.cells import format_time, split_ids
 from group_perception.recordings.tables.table import Block, open_table
 from group_training.datasets.intervals import Place, conflicts, labelled_rows, write_intervals
@@ -82,7 +81,7 @@ def read_activity_labels(
                 block,
                 ActivityLabel,
                 match=plain_name,
-                agents=_agents,
+                agents=split_ids,
                 level=str.lower,
                 label=plain_name,
             )
@@ -126,10 +125,6 @@ def check_labels(
     _check_clock(places, matches)
     _check_conflicts(places)
     return list(places)
-
-
-def _agents(cell: str) -> tuple[str, ...]:
-    return split_ids(plain_name(cell))
 
 
 def _names(block: Block, column: str) -> Iterator[str]:

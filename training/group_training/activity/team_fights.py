@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from group_perception.activity.events import Events
+from group_perception.activity.events import Events, plain_word
 from group_perception.frames import SECOND
 from group_training.activity.importers.dota import DEATH, DIRE, RADIANT, team_of
 from group_training.activity.labels import GROUP, ActivityLabel
@@ -77,7 +77,8 @@ def find_deaths(events: Events) -> list[Death]:
             for stamp in _stops_before_respawns(track, FOUNTAINS[team_of(int(agent))])
         ]
     codes, names = events.categories["event"]
-    rows = np.flatnonzero(codes == names.index(DEATH)) if DEATH in names else ()
+    deaths = [code for code, name in enumerate(names) if plain_word(name) == DEATH]
+    rows = np.flatnonzero(np.isin(codes, deaths))
     agents = events.agents
     return [Death(int(events.stamps[row]), agents.names[agents.codes[row]]) for row in rows]
 

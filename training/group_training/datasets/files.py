@@ -1,6 +1,7 @@
 """The files around a dataset's labels.csv, for training and evaluation alike."""
 
 import glob
+import unicodedata
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -15,7 +16,9 @@ PHANTOM_ID = "phantom"
 
 def recording_path(folder: Path, name: str) -> Path:
     """Where a label's recording is, or should be. Its extension may be left out."""
-    for path in (folder / name, folder / name.replace("\\", "/")):  # The second as on Windows.
+    # A Mac may store an accent in another way than it was typed, and Windows writes \\.
+    accents = (unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name), name)
+    for path in (folder / name, *(folder / each.replace("\\", "/") for each in accents)):
         if path.exists():
             return path
     extended = path.parent.glob(f"{glob.escape(path.name)}.*")

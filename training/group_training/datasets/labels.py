@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from group_perception.frames import plain_name
 from group_perception.recordings.tables.cells import format_time, join_ids, split_ids
 from group_perception.recordings.tables.table import open_table
 from group_training.datasets.intervals import Place, conflicts, labelled_rows, write_intervals
@@ -35,7 +36,9 @@ def read_labels(path: Path | str) -> list[Label]:
     with open_table(Path(path), Label._fields) as table:
         for block in table.blocks():
             rated = block.where(block.convert("label", lambda word: plain(word) != UNSURE, bool))
-            for label, place in labelled_rows(rated, Label, members=split_ids, label=plain):
+            for label, place in labelled_rows(
+                rated, Label, newcomer=plain_name, members=split_ids, label=plain
+            ):
                 if cause := defect(label):
                     raise place.fault(cause)
                 group = label.split_group or label.recording

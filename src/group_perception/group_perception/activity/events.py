@@ -1,11 +1,13 @@
 """What agents did in one match, as columns."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from group_perception.frames import plain_name
 
 
 class Coded(NamedTuple):
@@ -19,6 +21,25 @@ class Coded(NamedTuple):
 
     def texts(self) -> list[str]:
         return [self.names[code] if code >= 0 else "" for code in self.codes.tolist()]
+
+
+def plain_word(text: str) -> str:
+    """Words that differ only in letter case, or as names do, are one word."""
+    return plain_name(plain_name(text).casefold())
+
+
+class Vocabulary:
+    """A model's words for one column. An early model may know Run beside run, and keeps both."""
+
+    def __init__(self, words: Sequence[str], first_code: int = 0) -> None:
+        codes = {word: code for code, word in enumerate(words, first_code)}
+        self._codes = {plain_word(word): code for word, code in codes.items()} | codes
+
+    def code(self, word: str) -> int:
+        """-1 if the word is unknown."""
+        if word not in self._codes and (word := plain_name(word)) not in self._codes:
+            word = plain_word(word)
+        return self._codes.get(word, -1)
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from group_models.activity_spec.schema import Schema
-from group_perception.activity.events import Coded, Events
+from group_perception.activity.events import Coded, Events, Vocabulary
 from group_perception.activity.stepping import MAX_STEP_EVENTS
 from group_perception.errors import InputError
-from group_perception.frames import MAX_ID_LENGTH, MAX_STAMP, nanoseconds
+from group_perception.frames import MAX_ID_LENGTH, MAX_STAMP, nanoseconds, plain_name
 from group_perception.intake.fields import stamp_of
 from group_perception.intake.names import column_name
 
@@ -42,9 +42,7 @@ class EventIntake:
         self._schema = schema
         self._numeric = {name: at for at, name in enumerate(schema.numeric)}
         self._categorical = {name: at for at, name in enumerate(schema.categorical)}
-        self._vocabularies = [
-            {word: code for code, word in enumerate(words)} for words in schema.categories.values()
-        ]
+        self._vocabularies = [Vocabulary(words) for words in schema.categories.values()]
 
     def read(self, message: Any) -> Instant:
         """Raises InputError."""
@@ -55,14 +53,15 @@ class EventIntake:
             raise InputError(f"next_in is {message.next_in}; give seconds, or 0 if it is unknown")
         if len(message.events) > MAX_STEP_EVENTS:
             raise InputError(f"it holds more than {MAX_STEP_EVENTS:,} events")
-        agents = [event.agent for event in message.events]
+        agents = [plain_name(event.agent) for event in message.events]
         if not all(agents):
             raise InputError("an event names no agent")
         if max(map(len, (message.match, frame_id, *agents))) > MAX_ID_LENGTH:
             raise InputError(f"a name is longer than {MAX_ID_LENGTH} characters")
         gap = nanoseconds(min(message.next_in, _FOR_EVER))
+        match = plain_name(message.match)
         instant = Instant(
-            stamp, message.match, frame_id, stamp + gap if gap else None, agents, [], [], set()
+            stamp, match, frame_id, stamp + gap if gap else None, agents, [], [], set()
         )
         for event in message.events:
             numbers, words = [math.nan] * len(self._numeric), [-1] * len(self._categorical)
@@ -71,7 +70,7 @@ class EventIntake:
                 instant.columns.add(name)
             for name, word in self._features(event, "categorical"):
                 at = self._categorical[name]
-                words[at] = self._vocabularies[at].get(word.strip(), -1)
+                words[at] = self._vocabularies[at].code(word.strip())
                 instant.columns.add(name)
             instant.numbers.append(numbers)
             instant.words.append(words)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from group_models.activity_spec.schema import Schema
-from group_perception.activity.events import Coded, Events
+from group_perception.activity.events import Coded, Events, Vocabulary
 from group_perception.activity.features import REACH, Indices, Rows, Values
 from group_perception.errors import InputError
 from group_perception.frames import SECOND
@@ -77,10 +77,10 @@ class Stepper:
 
     def __init__(self, schema: Schema) -> None:
         self._schema = schema
-        self._vocabularies: dict[str, dict[str, int]] = {}
+        self._vocabularies: dict[str, Vocabulary] = {}
         self._words = 0
         for name, words in schema.categories.items():
-            self._vocabularies[name] = {word: self._words + at for at, word in enumerate(words)}
+            self._vocabularies[name] = Vocabulary(words, self._words)
             self._words += len(words)
         self._origin: int | None = None
         self._open = 0
@@ -128,7 +128,7 @@ class Stepper:
             if name in events.categories:
                 codes, names = events.categories[name]
                 used, inverse = np.unique(codes[piece], return_inverse=True)
-                known = [vocabulary.get(names[code], -1) if code >= 0 else -1 for code in used]
+                known = [vocabulary.code(names[code]) if code >= 0 else -1 for code in used]
                 words[:, index] = np.array(known)[inverse]
         return _Waiting(events.stamps[piece], agents, values, words)
 

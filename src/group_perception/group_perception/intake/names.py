@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from functools import lru_cache
 
 from group_models.layouts import Layout, builtin_layout
+from group_perception.frames import plain_name
 
 MAX_PREFIX = 200
 TORSO = (("left_shoulder", "right_shoulder"), ("left_hip", "right_hip"))
@@ -24,6 +25,7 @@ def joint_key(name: str) -> str:
 
 def split_subject(name: str, keys: Collection[str]) -> tuple[str, str] | None:
     """Subject and joint key of a name such as `Ann:L.ASIS` or `L.ASIS`; None for a stray."""
+    name = plain_name(name)
     cuts = [(0, 0), *(found.span() for found in _PUNCTUATION.finditer(name, 0, MAX_PREFIX))]
     parts = ((name[:end], joint_key(name[start:])) for end, start in cuts)
     return next((part for part in parts if part[1] in keys), None)

@@ -26,11 +26,11 @@ class InputSettings(Settings):
     )
     layouts: tuple[str, ...] = setting((), "YAML files with further skeleton layouts.")
     rigid_bodies: tuple[str, ...] = setting(
-        (), "The mocap bodies that are people, each as NAME=PERSON; empty for all."
+        (), "The mocap bodies that are people, each as NAME=PERSON; empty for all.", ids=True
     )
     robot_frame: str = setting("", "TF frame of the robot, to make it a newcomer.")
     robot_odometry: str = setting("", "Odometry topic of the robot, to make it a newcomer.")
-    robot_id: str = setting("robot", "The robot's id as a newcomer.")
+    robot_id: str = setting("robot", "The robot's id as a newcomer.", ids=True)
     camera_info: str = setting(
         "", "CameraInfo topic of the camera, to tell an empty place from one out of view."
     )

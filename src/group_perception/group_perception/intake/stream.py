@@ -9,7 +9,7 @@ import numpy as np
 
 from group_models.layouts import known_layouts
 from group_perception.errors import InputError, SettingsError
-from group_perception.frames import MAX_ID_LENGTH, MAX_STAMP, Frame
+from group_perception.frames import MAX_ID_LENGTH, MAX_STAMP, Frame, plain_name
 from group_perception.intake.camera import Camera
 from group_perception.intake.cdr import Deserializer
 from group_perception.intake.checks.camera_pose import CameraPoseCheck
@@ -144,6 +144,10 @@ class Intake:
 def _with_distinct_ids(frame: Frame) -> Frame:
     """Number those whose id is empty or shared. The tracker then follows them by position."""
     ids = {person.id for person in frame.people}
+    if not "".join(ids).isascii():  # Not before, since TF knows a body by its id as it was sent.
+        plain = (person._replace(id=plain_name(person.id)) for person in frame.people)
+        frame = frame._replace(people=tuple(plain))
+        ids = {person.id for person in frame.people}
     if len(ids) == len(frame.people) and "" not in ids:
         return frame
     uses = Counter(person.id for person in frame.people)

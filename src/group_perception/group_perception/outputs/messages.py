@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from group_perception.frames import SECOND
+from group_perception.frames import SECOND, plain_name
 from group_perception.quaternions import from_yaw, yaw_of
 from group_perception.results import Behavior, Decision, Group, Opening, Pose, Reason
 
@@ -75,7 +75,7 @@ def read_behavior(message: Any) -> Decision:
     return Decision(
         stamp.sec * SECOND + stamp.nanosec,
         _read_ring(message, message.group_id),
-        message.newcomer_id,
+        plain_name(message.newcomer_id),
         Behavior(message.behavior),
         message.p_accommodate,
         Reason(message.reason),
@@ -87,4 +87,4 @@ def read_behavior(message: Any) -> Decision:
 
 def _read_ring(message: Any, group_id: str) -> Group:
     center = complex(message.center.x, message.center.y)
-    return Group(group_id, tuple(message.member_ids), center, message.radius)
+    return Group(group_id, tuple(map(plain_name, message.member_ids)), center, message.radius)

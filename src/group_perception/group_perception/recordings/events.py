@@ -1,7 +1,6 @@
 """`events.csv`: `match,time,agent`, then any numeric or categorical columns."""
 
 import re
-import unicodedata
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 
 from group_perception.activity.events import Coded, Events
 from group_perception.errors import RecordingError
+from group_perception.frames import plain_name
 from group_perception.intake.names import column_name
 from group_perception.recordings.output import table_writer
 from group_perception.recordings.tables.cells import format_time, unprotect
@@ -30,11 +30,6 @@ _ROWS_AT_ONCE = 10_000
 
 def looks_numeric(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
-
-
-def plain_name(text: str) -> str:
-    """Names that look the same are the same, however their accents and spaces are encoded."""
-    return unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def read_events(

@@ -9,7 +9,8 @@ import numpy as np
 
 from group_perception.activity.events import Events
 from group_perception.errors import RecordingError
-from group_perception.recordings.events import MAX_CELLS, MAX_COLUMNS, plain_name, sorted_names
+from group_perception.frames import plain_name
+from group_perception.recordings.events import MAX_CELLS, MAX_COLUMNS, sorted_names
 from group_perception.recordings.tables.compression import unpacked_name
 from group_training.activity.labels import ActivityLabel
 from group_training.datasets.intervals import Place

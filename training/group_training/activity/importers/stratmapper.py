@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from group_perception.activity.events import Events
-from group_perception.recordings.events import KEYS, looks_numeric, plain_name
+from group_perception.frames import plain_name
+from group_perception.recordings.events import KEYS, looks_numeric
 from group_perception.recordings.tables.text import MISSING
 from group_training.activity.importers.json_records import (
     Record,

@@ -19,7 +19,7 @@ from group_models.activity_spec.schema import (
     Schema,
     Units,
 )
-from group_perception.activity.events import Events
+from group_perception.activity.events import Events, plain_word
 from group_perception.activity.features import (
     VELOCITY_LAG,
     Indices,
@@ -148,9 +148,10 @@ def _vocabulary(matches: Sequence[Events], column: str) -> tuple[str, ...]:
     seen_in: Counter[str] = Counter()
     for codes, names in (match.categories[column] for match in matches):
         used, counts = np.unique(codes[codes >= 0], return_counts=True)
-        words = [names[code] for code in used.tolist()]
-        events.update(dict(zip(words, counts.tolist(), strict=True)))
-        seen_in.update(words)
+        words = [plain_word(names[code]) for code in used.tolist()]
+        for word, count in zip(words, counts.tolist(), strict=True):
+            events[word] += count
+        seen_in.update(set(words))
     least = 2 if len(matches) >= MANY_MATCHES else 1
     shared = [word for word in sorted(events) if seen_in[word] >= least]
     return tuple(sorted(sorted(shared, key=lambda word: -events[word])[:MAX_WORDS]))

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from group_models.layouts import Layout
-from group_perception.frames import Frame, Person
+from group_perception.frames import Frame, Person, plain_name
 from group_perception.intake.cdr import Cursor, NamedNumbers, Tracer
 from group_perception.intake.fields import placement_of, rigid_person, stamp_of, xyz
 from group_perception.intake.names import (
@@ -152,7 +152,7 @@ class MocapBodies(_Mocap):
     def _find_subjects(self, names: Names) -> list[_Subject]:
         segments: dict[str, list[tuple[str, int]]] = {}
         chosen = self.context.people_by_rigid_body
-        for row, name in enumerate(names):
+        for row, name in enumerate(map(plain_name, names)):
             subject, _, segment = (name, "", "") if name in chosen else name.partition(".")
             segments.setdefault(subject, []).append((joint_key(segment), row))
         wanted = (subject for subject in chosen or segments if subject in segments)

@@ -8,7 +8,7 @@ import numpy as np
 
 from group_models.layouts import POSE
 from group_perception.errors import InputError
-from group_perception.frames import Frame, Person, pose_person
+from group_perception.frames import Frame, Person, plain_name, pose_person
 from group_perception.intake.cdr import Cursor
 from group_perception.intake.fields import stamp_of
 from group_perception.intake.sources.adapter import Adapter, Context, check_head_count
@@ -58,5 +58,5 @@ class Skeletons(Adapter):
         if layout is POSE:
             x, y, z = map(float, positions)
             person = pose_person(name, x, y, float(yaw[0]) if len(yaw) else math.nan, z=z)
-            return person._replace(is_robot=name == self.context.robot_id)
+            return person._replace(is_robot=plain_name(name) == self.context.robot_id)
         return Person(name, layout, np.array(positions, np.float64).reshape(-1, 3))

@@ -10,7 +10,7 @@ import numpy as np
 
 from group_models.layouts import POSE, builtin_layout
 from group_perception.errors import RecordingError
-from group_perception.frames import Frame
+from group_perception.frames import Frame, plain_name
 from group_perception.intake import InputSettings
 from group_perception.intake.checks.up_axis import WORN_HEIGHTS
 from group_perception.intake.names import joint_key, joint_keys, supplied_joints
@@ -46,7 +46,7 @@ class _Columns:
         for column, (kind, name, quantity, axis) in enumerate(header):
             axes = "".join(cells[3] for cells in header[column : column + 4]).lower()
             if quantity.lower() == "position" and axis and axes.startswith("xyz"):
-                self.positions[joint_key(kind)].append((name, column))
+                self.positions[joint_key(kind)].append((plain_name(name), column))
             elif quantity.lower() == "rotation" and axes == "xyzw":
                 self.rotations[column + 4] = column
 

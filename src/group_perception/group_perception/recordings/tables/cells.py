@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from decimal import Decimal
 
-from group_perception.frames import SECOND
+from group_perception.frames import SECOND, plain_name
 
 MAX_SECONDS = 2**32
 
@@ -47,5 +47,5 @@ def join_ids(ids: Iterable[str]) -> str:
 
 
 def split_ids(text: str) -> tuple[str, ...]:
-    names = filter(None, map(str.strip, text.split("|")))
+    names = filter(None, map(str.strip, plain_name(text).split("|")))
     return tuple(name.replace("%7C", "|").replace("%25", "%") for name in names)

@@ -2,7 +2,6 @@
 
 import math
 import tempfile
-import unicodedata
 from collections.abc import Iterator
 from typing import IO, Any
 
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 
 from group_models.layouts import POSE
 from group_perception.errors import RecordingError
-from group_perception.frames import MAX_ID_LENGTH, MAX_JOINTS, MAX_PEOPLE
+from group_perception.frames import MAX_ID_LENGTH, MAX_JOINTS, MAX_PEOPLE, plain_name
 from group_perception.intake.names import joint_key
 from group_perception.recordings.tables.cells import format_time, unprotect
 from group_perception.recordings.tables.table import Block, Table
@@ -43,7 +42,6 @@ class Samples:
         """Where each (person, joint) first has a position."""
         self.listed: set[tuple[int, int]] = set()
         """Each (person, joint) that has a row, even an empty one."""
-        self._first_spellings: dict[str, str] = {}
         self._scratch = scratch
         self._start = 0
         self._in_order = True
@@ -113,9 +111,7 @@ class Samples:
     def _person_code(self, cell: str) -> int:
         if len(name := unprotect(cell)) > MAX_ID_LENGTH:
             raise ValueError(f"is over {MAX_ID_LENGTH} characters; check quotes, or shorten it")
-        # An accent may be stored with its letter or after it. Both look the same.
-        name = self._first_spellings.setdefault(unicodedata.normalize("NFC", name), name)
-        return self.people.setdefault(name, len(self.people))
+        return self.people.setdefault(plain_name(name), len(self.people))
 
     def _joint_code(self, cell: str) -> int:
         key = joint_key(cell)
