@@ -207,3 +207,18 @@ def test_options_follow_a_settings_class():
     words = ["--up-axis", "y", "--share", "1", "--no-loud", "--ids", "a,b", "--ids", "c|d"]
     found = settings_from(parser.parse_args(words), ExampleSettings)
     assert found == ExampleSettings("y", 1.0, False, ("a", "b", "c", "d"))
+
+
+@pytest.mark.parametrize("command", ["recognize", "groups"])
+@pytest.mark.parametrize(
+    ("people", "cause"),
+    [
+        ((), "it holds no people"),
+        ((pose_person("robot", 0, 0, 0),), "it holds no people"),
+        ((pose_person("ann", math.nan, math.nan),), "coordinates are missing"),
+    ],
+)
+def test_a_recording_with_nobody_usable_is_an_error(run, tmp_path, command, people, cause):
+    write_bag(tmp_path / "bag", [frame._replace(people=people) for frame in approach()[:5]])
+    status, _, err = run(command, tmp_path / "bag", "--out", tmp_path / "out.csv")
+    assert (status, cause in err, (tmp_path / "out.csv").exists()) == (1, True, False)

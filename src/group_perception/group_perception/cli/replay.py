@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from group_perception.bodies import sight
 from group_perception.cli.options import add_settings, settings_from
 from group_perception.cli.progress import progress_bar
 from group_perception.errors import RecordingError
@@ -40,7 +41,20 @@ def open_recording(args: argparse.Namespace) -> Iterator[Iterator[Frame]]:
     with progress_bar(args.recording.name, hidden=rows_on_screen) as progress:
         frames = read_recording([args.recording, *args.parts], settings, progress)
         first = list(islice(frames, 1))  # An unreadable file fails here, before any output.
-        yield chain(first, frames)
+        yield _requiring_people(chain(first, frames), args.recording)
+
+
+def _requiring_people(frames: Iterator[Frame], recording: Path) -> Iterator[Frame]:
+    """All frames, and then an error if nobody in them could be placed."""
+    cause = "it holds no people"
+    for frame in frames:
+        yield frame
+        if people := [person for person in frame.people if not person.is_robot]:
+            cause = "every person's coordinates are missing or out of range"
+            if sight(people):
+                yield from frames
+                return
+    raise RecordingError(f"Nobody in {recording} is usable: {cause}.")
 
 
 def suggest_robot(args: argparse.Namespace) -> None:
