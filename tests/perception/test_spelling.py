@@ -39,8 +39,11 @@ def test_messages(source):
 @pytest.mark.parametrize(("sent", "given"), [(JOINED, APART), (APART, JOINED)])
 @pytest.mark.parametrize("source", ["skeletons", "mocap_bodies"])
 def test_the_robots_id(source, sent, given):
-    options = {"segments": False} if source == "mocap_bodies" else {}
-    wires = encode_all(source, [Frame(1, (pose_person(sent, 1.0, 2.0, 0.0),))], **options)
+    if source == "skeletons":
+        wires = encode_all(source, [Frame(1, (pose_person(sent, 1.0, 2.0, 0.0),))])
+    else:
+        body = FRAMES[0].people[0]._replace(id=sent)
+        wires = encode_all(source, [Frame(1, (body,))], segments=False)
     (frame,) = Replay(wires, source=source, robot_id=given).frames
     assert frame.people[0].is_robot
 
