@@ -1,5 +1,6 @@
 """Bags as recorders really leave them."""
 
+import os
 import shutil
 import sqlite3
 import subprocess
@@ -136,6 +137,15 @@ def test_a_cut_file_gives_what_is_whole_and_says_so(tmp_path, name, options, zer
         assert f"take.{name} is cut short after {len(rows)} messages" in caplog.messages[-1]
         counts.append(len(rows))
     assert 30 < counts[0] < counts[2] < counts[4] > 110
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_a_cut_within_an_image_loses_only_the_end(tmp_path, name):
+    rows = [(topic, time, data * 100) for topic, time, data in ROWS[:20]]
+    path = WRITERS[name](tmp_path / f"take.{name}", rows)
+    os.truncate(path, path.stat().st_size // 2)
+    found = read(path)
+    assert found == rows[: max(len(found), 8)]
 
 
 def test_a_cut_compressed_part_gives_what_is_whole(tmp_path, caplog):

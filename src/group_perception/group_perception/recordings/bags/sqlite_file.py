@@ -62,7 +62,7 @@ class SqliteFile:
         self.start, self.end = 2**63, 0
         doubtful: deque[tuple[int, int, int, int]] = deque()
         size, page_size = 0, self._database.pragma("page_size")
-        with suppress(apsw.CorruptError):
+        with suppress(apsw.CorruptError, apsw.IOError):  # The second is for a short read.
             for key, channel, received, data in self._select(
                 "id, topic_id, timestamp, data FROM messages ORDER BY id"
             ):
