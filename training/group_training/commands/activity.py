@@ -2,7 +2,9 @@
 
 import argparse
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +29,7 @@ from group_training.activity.dataset import (
 from group_training.activity.importers import read_matches
 from group_training.activity.labelling import check_columns, label_match
 from group_training.engine.settings import CONSTANT
+from group_training.parallel import run_jobs
 
 COLUMNS = ("match", "time", "agent", "individual", "p_individual", "group", "p_group")
 _ROWS_AT_ONCE = 50_000
@@ -99,11 +102,16 @@ def evaluate(args: argparse.Namespace) -> tuple[dict[str, Any], str, str]:
         warnings += check_columns(model, dataset.events, folder)
 
     evaluation = ActivityEvaluation({name: model.info for name, model in models.items()}, dataset)
-    with progress_bar("Matches") as progress:
-        for number, (match, events) in enumerate(dataset.events.items()):
-            progress(number, len(dataset.events))
-            for name, model in models.items():
-                evaluation.add(name, match, label_match(model, match, events))
+    jobs = list(product(dataset.events, models))
+    answers = run_jobs(
+        lambda job: label_match(models[job[1]], job[0], dataset.events[job[0]]),
+        jobs,
+        "Matches",
+        forks=all(model.device == "cpu" for model in models.values()),
+    )
+    with closing(answers):
+        for (match, name), activities in zip(jobs, answers, strict=True):
+            evaluation.add(name, match, activities)
     summary = evaluation.summarize(warnings)
     return summary, evaluation.as_html(summary), as_text(summary)
 

@@ -3,11 +3,13 @@
 import argparse
 import os
 import re
+import shlex
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from group_models.atomic import atomic_path
+from group_models.errors import some_of
 from group_perception.cli.options import add_settings, settings_from
 from group_perception.cli.progress import progress_bar
 from group_perception.cli.replay import fail_on_problems, report
@@ -20,7 +22,7 @@ from group_training.datasets.files import LABELS_FILE
 from group_training.datasets.intervals import interval_cells
 from group_training.datasets.labels import Label
 from group_training.datasets.options import OPTIONS_FILE, remember
-from group_training.encounters.evaluation.dataset import CLASSES, identity
+from group_training.encounters.evaluation.dataset import identity
 from group_training.encounters.evaluation.listing import Finder
 from group_training.parallel import add_jobs, run_jobs, using_workers
 from group_training.reports.picture import draw_encounter
@@ -79,10 +81,12 @@ def run(args: argparse.Namespace) -> None:
         remember(args.out, vars(args))
         for row in rows:
             write_row(row)
+    empty = [str(path) for path, draft in zip(paths, drafts, strict=True) if not draft.encounters]
+    if empty:
+        problems.append(f"No encounter in {some_of(empty)}; add any approach that was missed.")
     report(
         f"Encounters: {len(rows)}. Left out as shorter than a second: {too_short}.\n"
-        f"Write {' or '.join(CLASSES)} in the label column of {args.out / LABELS_FILE}, and add a"
-        " row for any approach that is missing.",
+        f"Label them with: {shlex.join(['group-behavior', 'label', str(args.out), *empty])}",
         problems,
     )
 

@@ -62,7 +62,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if args.out.exists() and not args.out.is_dir():
         raise RecordingError(f"{args.out} is a file; give --out a folder.")
-    with chosen_task(args, args.model or (), args.data[0]) as is_activity:
+    with using_workers(args.jobs), chosen_task(args, args.model or (), args.data[0]) as is_activity:
         if is_activity:
             from group_training.commands import activity  # Slow to import.
 
@@ -85,9 +85,8 @@ def _evaluate_encounters(args: argparse.Namespace) -> tuple[Summary, str, str]:
     requests = args.model or ([] if args.recorded else [DEFAULT_MODEL])
     models = _load(requests, args.device, dataset.description)
     evaluation = Evaluation(models, inputs, settings, args.recorded)
-    with using_workers(args.jobs):
-        check_labels(dataset.recordings, inputs, settings)
-        evaluation.add(dataset.recordings)
+    check_labels(dataset.recordings, inputs, settings)
+    evaluation.add(dataset.recordings)
 
     summary = summarize(dataset, evaluation)
     if not any(summary["models"][n]["per_moment"]["coverage"].value for n in evaluation.names):

@@ -53,7 +53,7 @@ def run(args: argparse.Namespace) -> None:
         note = dataset.note(source_note(paths[0].parent, paths))
         labels = dataset.write(note, bags=args.format == "bag")
         # The scenes are in metres with z up, whatever the recordings were.
-        remember(folder, {"layouts": args.layouts}, args.out)
+        remember(folder, {"layouts": args.layouts, "robot_id": args.robot_id}, args.out)
     if (groups := len({label.split_group for label in labels})) == 1:
         dataset.warnings.append("There is one split group, and crossval needs more; record longer.")
     report(

@@ -7,16 +7,23 @@ from dataclasses import replace
 
 import pytest
 from support.clips import QUICK
+from support.played import write_matches
 
 from group_models.inference import find_model_file
-from group_models.model_file import read_model_file, read_model_info, write_model_file
+from group_models.model_file import ActivityInfo, read_model_file, read_model_info, write_model_file
 from group_perception.frames import SECOND
 from group_perception.intake import InputSettings
 from group_perception.recordings import read_recording, write_recording
 from group_perception.recordings.bag_writer import write_bag
 from group_training.cli import main
-from group_training.datasets.fingerprints import Fingerprints, TrainingData, packed
+from group_training.datasets.fingerprints import (
+    Fingerprints,
+    TrainingData,
+    match_fingerprints,
+    packed,
+)
 from group_training.datasets.labels import Label, read_labels, write_labels
+from synthetic.activities import write_random_model
 from synthetic.scenes import START, approach, pose
 
 MARK = "SCORED ON ITS OWN TRAINING DATA"
@@ -130,3 +137,16 @@ def test_another_group_or_another_time_in_the_same_recording_is_new_data():
     assert [data.holds(fingerprints.of(label)) for label in others] == [False, False, True]
     # Model files hold these, so a later release must compute the same.
     assert fingerprints.of(others[-1]) == {"YwGP9+7f"}
+
+
+def test_an_activity_models_own_matches_are_marked(run, tmp_path):
+    matches = write_matches(tmp_path / "matches").events
+    file = read_model_file(write_random_model(tmp_path / "model.npz"), ActivityInfo)
+    fingerprints = packed([match_fingerprints(next(iter(matches.values())), file.info.schema)])
+    info = replace(file.info, fingerprints=fingerprints)
+    write_model_file(tmp_path / "model.npz", replace(file, info=info))
+    options = "--model", tmp_path / "model.npz", "--out", tmp_path, "--jobs", 2
+    _, out, _ = run("evaluate", tmp_path / "matches", *options)
+    assert out.startswith(MARK)
+    assert f"on 1 of {len(matches)}." in out.splitlines()[0]
+    assert MARK in (tmp_path / "report.html").read_text().split("<h1>")[0]
