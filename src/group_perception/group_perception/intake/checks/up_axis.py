@@ -21,9 +21,8 @@ USUAL_SPREAD, GREATEST_SPREAD = 0.35, 1.0
 """How far heights in metres, and the rise of unit headings, stray from their median."""
 MARGIN = 0.1
 
-_UPPER = ("left_shoulder", "right_shoulder", "left_hip", "right_hip", "left_hip", "right_hip")
-_LOWER = ("left_hip", "right_hip", "left_knee", "right_knee", "left_ankle", "right_ankle")
-_UPPER, _LOWER = (*_UPPER, "nose", "nose"), (*_LOWER, "left_shoulder", "right_shoulder")
+_LOWER = tuple(f"{s}_{j}" for j in ("shoulder", "hip", "knee", "ankle") for s in ("left", "right"))
+_UPPER = ("nose", "nose", *_LOWER[:-2])
 
 
 def up_axis_of(people: Iterable[tuple[Layout, Array]], metres_per_unit: float) -> str:
