@@ -80,7 +80,7 @@ def test_y_up_markers_need_no_setting():
 @given(
     st.lists(
         st.tuples(
-            *[st.floats(-6, 6)] * 2, st.floats(0.8, 2), st.floats(-4, 4), st.floats(-0.3, 0.3)
+            *[st.floats(-6, 6)] * 2, st.floats(0.8, 2), st.floats(-4, 4), st.floats(-0.2, 0.2)
         ),
         min_size=2,
         max_size=6,

@@ -33,7 +33,7 @@ _PAIRING_SETTINGS = ("members", "newcomers", "encounter_range", "stale_after", "
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "recordings", nargs="+", type=Path, help="Skeleton CSVs, pose CSVs or ROS 2 bags."
+        "recordings", nargs="+", type=Path, help="Files, bags, or folders of one take's files."
     )
     parser.add_argument(
         "--out", type=Path, required=True, help=f"The folder for {LABELS_FILE} and {PICTURES}/."

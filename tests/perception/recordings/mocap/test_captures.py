@@ -12,6 +12,7 @@ from group_perception.intake import InputSettings
 from group_perception.recordings import read_recording
 from group_perception.recordings.mocap import capture
 from group_training.cli import main
+from group_training.encounters.evaluation.dataset import find_dataset
 from group_training.simulation import Sensor, simulate
 from synthetic import scenes, sensors
 from synthetic.captures import motive_text, named_points, trc_text, write_c3d
@@ -285,6 +286,15 @@ def test_several_files_are_one_take(take, capsys):
     assert_same(read(files))
     assert main(["groups", *map(str, files)]) == 0
     assert len({row.split(",")[0] for row in capsys.readouterr().out.splitlines()[1:]}) == 5
+
+
+def test_a_folder_is_one_take_in_a_dataset(take):
+    labels = take.with_name("labels.csv")
+    labels.write_text(
+        "recording,start,end,newcomer,members,label,split_group\ntake,0,1,a,b|c,ignore,\n"
+    )
+    assert list(find_dataset([take.parent], None).recordings) == [take]
+    assert list(find_dataset([take], labels).recordings) == [take]
 
 
 def test_a_copy_or_another_take_is_not_joined(take, write):

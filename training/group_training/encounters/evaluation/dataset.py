@@ -46,11 +46,14 @@ def find_dataset(paths: Sequence[Path], labels_file: Path | None) -> Dataset:
                 " or recordings and --labels."
             )
         is_folder = True
-    folder = paths[0] if is_folder else labels_file.parent
 
     labels = read_labels(labels_file)
     if not labels:
         raise RecordingError(f"{labels_file} has no labelled row; fill in its label column.")
+    # A folder that the labels name is itself a recording, such as a take of several files.
+    named = {identity(labels_file.parent / label.recording) for label in labels}
+    is_folder = is_folder and identity(paths[0]) not in named
+    folder = paths[0] if is_folder else labels_file.parent
     recordings: dict[Path, list[Label]] = {}
     spellings: dict[Path, Path] = {}
     for label in labels:

@@ -89,7 +89,7 @@ class SceneFinder:
             if seconds > self._settings.end:
                 return
             if seconds >= self._settings.start and frame.stamp == self._span.last:
-                yield frame
+                yield frame._replace(people=()) if frame.doubt else frame
 
     def _at_usable_rate(self, frames: Iterator[Frame]) -> Iterator[Frame]:
         first = list(islice(frames, RATE_FRAMES))
