@@ -7,7 +7,7 @@
   <maintainer email="maintainers@users.noreply.groupbehavior.example">Groupbehavior maintainers</maintainer>
   <license>Apache-2.0</license>
 
-  <!-- nav2_msgs and vendors' messages are optional: each is imported only when selected. -->
+  <!-- nav2_msgs, vendors' messages and mcap are optional: each is imported only when needed. -->
   <exec_depend>bondpy</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
