@@ -79,7 +79,8 @@ def check_graph(data: bytes, shapes: Sequence[tuple[int, ...]]) -> dict[str, Ten
 def _apply(node: Node, x: Any = None, *rest: Any) -> list[Tensor]:
     """The outputs, by the definitions of opset 18."""
     option, inputs = node.attributes.get, (x, *rest)
-    second, third, fourth, fifth = (*rest, *[None] * 4)[:4]
+    absent: list[Any] = [None] * 4
+    second, third, fourth, fifth = (*rest, *absent)[:4]
     match node.operator:
         case "Constant":
             return [node.attributes["value"]]
