@@ -19,6 +19,7 @@ from group_perception.intake.checks.up_axis import up_axis_of
 from group_perception.pipeline import Pipeline
 from group_perception.recordings import read_recording, write_recording
 from group_perception.results import Behavior
+from group_training.cli import main
 from synthetic import scenes, sensors
 from synthetic.sensors import OPTICAL, header, message, placement, wire
 
@@ -118,16 +119,17 @@ def test_there_is_no_verdict_while_the_up_axis_is_in_doubt():
     ("scale", "units", "divisor"),
     [(1e-3, "m", 1), (1e-3, "km", 1), (1e3, "m", 1000), (1e3, "mm", 1000)],
 )
-def test_yolos_depth_in_other_units_names_its_divisor(scale, units, divisor):
+def test_yolos_depth_in_other_units_names_its_divisor(tmp_path, capsys, scale, units, divisor):
     camera = np.array([0.2, 0, 1.1])
 
     def scaled(person):
         return person._replace(points=camera + (person.points - camera) * scale)
 
     frames = [f._replace(people=tuple(map(scaled, f.people))) for f in scene(seconds=1)]
-    frames = Replay(sensors.encode_all("yolo", frames), source="yolo", units=units).frames
-    assert not any(frame.people for frame in frames)
-    assert f"depth_image_units_divisor to {divisor}," in run(frames)[1]
+    wires, advice = sensors.encode_all("yolo", frames), f"depth_image_units_divisor to {divisor},"
+    assert advice in run(Replay(wires, source="yolo", units=units).frames)[1]
+    assert main(["recognize", str(sensors.write_bag(tmp_path / "bag", wires)), "--units", units])
+    assert advice in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("axes", [np.eye(3), OPTICAL[:3, :3]], ids=["z up", "y down"])

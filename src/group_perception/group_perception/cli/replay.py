@@ -49,6 +49,7 @@ def _requiring_people(frames: Iterator[Frame], recording: Path) -> Iterator[Fram
     cause = "it holds no people"
     for frame in frames:
         yield frame
+        cause = frame.doubt.removesuffix(".") or cause
         if people := [person for person in frame.people if not person.is_robot]:
             cause = "every person's coordinates are missing or out of range"
             if sight(people):
