@@ -62,7 +62,8 @@ def test_demo_shows_a_welcome_then_a_refusal_and_exits(demo_process):
 
 
 @pytest.mark.parametrize(
-    ("send", "number"), [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM)]
+    ("send", "number"),
+    [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM), (os.kill, signal.SIGHUP)],
 )
 def test_interrupted_demo_stops_its_node(demo_process, send, number):
     wait_for_table(demo_process)

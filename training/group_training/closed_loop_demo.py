@@ -9,7 +9,7 @@ from geometry_msgs.msg import Twist
 from nav_msgs.msg import Odometry
 
 from group_bringup.isolation import private_domain
-from group_bringup.node_process import NodeError, NodeProcess
+from group_bringup.node_process import NodeError, NodeProcess, interrupt_on_signals
 from group_bringup.planners.velocity_controller import Velocity
 from group_bringup.probe import Probe, open_probe
 from group_models.errors import GroupBehaviorError
@@ -111,7 +111,7 @@ def run_scene(label: str) -> bool:
 
 
 def main() -> int:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    interrupt_on_signals()
     print("The robot, its camera and the people are simulated; node, planner and DDS are real.")
     print("Each row gives the time, the robot's distance from the group's ring, and what changed.")
     try:

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from group_bringup.isolation import private_domain
-from group_bringup.node_process import NodeError, NodeProcess
+from group_bringup.node_process import NodeError, NodeProcess, interrupt_on_signals
 from group_bringup.player import BagPlayer, demo_bag
 from group_bringup.probe import QUEUE_DEPTH, open_probe
 from group_models.errors import GroupBehaviorError
@@ -63,9 +63,7 @@ def run(bag: Path) -> None:
 
 
 def main() -> int:
-    # Either signal stops the node too. A shell's background job would otherwise ignore SIGINT.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.default_int_handler)
+    interrupt_on_signals()
     print("Playing a simulated scene into recognition_node, over DDS and in real time.")
     print(f"Each row is a change that a subscriber to {TOPIC} sees.\n", flush=True)
     try:

@@ -1,14 +1,27 @@
 """The launch arguments that every node takes."""
 
+import signal
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from ament_index_python import get_package_share_path
 from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch.events import Shutdown
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
+
+from group_perception.nodes.base.process import stop_signals
+
+
+def shut_down_on_hang_up(context: LaunchContext) -> None:
+    """launch would die of it, and leave its nodes running unless they get the signal too."""
+    if signal.SIGHUP in stop_signals():
+        loop, event = context.asyncio_loop, Shutdown(reason="hang-up")
+        signal.signal(
+            signal.SIGHUP, lambda *_: loop.call_soon_threadsafe(context.emit_event_sync, event)
+        )
 
 
 def describe_node(
@@ -49,6 +62,7 @@ def describe_node(
             ros_arguments=["--log-level", LaunchConfiguration("log_level")],
             output="screen",
         )
+        shut_down_on_hang_up(context)
         return [node]
 
     declared = (

@@ -10,12 +10,25 @@ from pathlib import Path
 from ament_index_python import get_package_prefix
 
 from group_models.errors import GroupBehaviorError
+from group_perception.nodes.base.process import stop_signals
 
 STOP_TIMEOUT = 10.0
 
 
 class NodeError(GroupBehaviorError):
     """A node exited or does not answer."""
+
+
+def interrupt_on_signals() -> None:
+    """The first raises KeyboardInterrupt. No later one cuts short the stopping of children."""
+
+    def interrupt(*_: object) -> None:
+        for number in stop_signals():
+            signal.signal(number, signal.SIG_IGN)
+        raise KeyboardInterrupt
+
+    for number in stop_signals():
+        signal.signal(number, interrupt)
 
 
 class NodeProcess:

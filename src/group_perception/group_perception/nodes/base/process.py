@@ -13,13 +13,18 @@ from group_models.errors import GroupBehaviorError
 from group_perception.nodes.base.managed_node import ManagedNode
 
 
+def stop_signals() -> list[signal.Signals]:
+    """Ctrl-C, SIGTERM and, unless nohup has turned it off, a hang-up."""
+    hang_up = [signal.SIGHUP] * (signal.getsignal(signal.SIGHUP) != signal.SIG_IGN)
+    return [signal.SIGINT, signal.SIGTERM, *hang_up]
+
+
 def start_ros(args: list[str] | None = None) -> threading.Event:
-    """Initialise rclpy, and return an event that Ctrl-C, SIGTERM or a hang-up sets."""
+    """Initialise rclpy, and return an event that any of `stop_signals` sets."""
     # rclpy's own handler would close the context before the last messages could be sent.
     interrupted = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # As by nohup.
-            signal.signal(number, lambda *_: interrupted.set())
+    for number in stop_signals():
+        signal.signal(number, lambda *_: interrupted.set())
     rclpy.init(args=args, signal_handler_options=SignalHandlerOptions.NO)
     return interrupted
 
