@@ -24,6 +24,7 @@ setup(
             "example_planner = group_bringup.example_planner:main",
             "join_server = group_bringup.join_server.node:main",
             "play_events = group_bringup.play_events:main",
+            "replay = group_bringup.replay.command:main",
         ]
     },
 )

@@ -4,11 +4,17 @@ import subprocess
 from contextlib import ExitStack, suppress
 
 import pytest
+from geometry_msgs.msg import Twist
 from rclpy.parameter import parameter_value_to_python
 from rclpy.parameter_client import AsyncParameterClient
 
 from group_bringup.player import BagPlayer, demo_bag
+from group_models.inference import load_model
 from group_msgs.msg import GroupBehavior
+from group_perception.intake import InputSettings
+from group_perception.pipeline import Pipeline
+from group_perception.recordings import read_recording
+from synthetic import scenes, sensors
 from synthetic.activities import write_random_model
 
 pytest.importorskip("launch_ros", reason="launch_ros is missing; it comes with an official ROS 2")
@@ -155,16 +161,35 @@ def test_a_missing_file_is_refused(launch, tmp_path, file, argument):
     assert "process started" not in output
 
 
-def test_replay_shuts_down_when_the_node_fails(launch):
-    output, _ = launch("replay.launch.py", "model:=absent").communicate(timeout=60)
-    assert "process has died" in output
-
-
-def test_replay_delivers_the_last_message_and_shuts_down(launch, probe):
+@pytest.mark.parametrize(
+    ("argument", "cause"), [("model:=absent", "absent"), ("rate:=-1", "ros2 bag play failed")]
+)
+def test_replay_fails_when_the_node_or_the_player_does(launch, argument, cause):
     pytest.importorskip("ros2bag", reason="ros2bag is missing; it comes with an official ROS 2")
+    process = launch("replay.launch.py", argument)
+    output, _ = process.communicate(timeout=60)
+    assert process.returncode == 1
+    assert cause in output
+    assert "Traceback" not in output
+
+
+def test_replay_delivers_every_input_and_nothing_else(launch, probe, tmp_path):
+    pytest.importorskip("ros2bag", reason="ros2bag is missing; it comes with an official ROS 2")
+    frames = scenes.approach(welcome=True, seconds=5.5, rate=10.0)
+    old = [
+        ("/cmd_vel", "geometry_msgs/Twist"),
+        ("/robot/group_behavior", "group_msgs/GroupBehavior"),
+    ]
+    wires = [sensors.wire(topic, sensors.message(kind)) for topic, kind in old]
+    bag = sensors.write_bag(tmp_path / "bag", wires + sensors.encode_all("kinect", frames))
+    commands = probe.collect(Twist, "cmd_vel")
     decisions = probe.collect(GroupBehavior, "robot/group_behavior")
-    process = launch("replay.launch.py", "rate:=4.0", "namespace:=robot")
-    probe.spin_until(lambda: process.poll() is not None, "the replay's end", timeout=60)
-    assert process.returncode == 0
-    assert {GroupBehavior.ACCOMMODATE, GroupBehavior.IGNORE} <= {d.behavior for d in decisions}
-    assert decisions[-1].ended
+    process = launch("replay.launch.py", f"bag:={bag}", "rate:=0.05", "namespace:=robot")
+    probe.spin_until(lambda: process.poll() is not None, "the replay's end", timeout=90)
+    output, _ = process.communicate()
+    assert process.returncode == 0, output
+    assert f"received {len(frames)} of {len(frames)} messages" in output
+    expected = Pipeline(load_model()).run(read_recording(bag, InputSettings()))
+    probe.spin_until(lambda: decisions and decisions[-1].ended, "the last decision")
+    assert [d.behavior for d in decisions] == [d.behavior for d in expected]
+    assert commands == []

@@ -1,32 +1,21 @@
 """Plays a bag into the recognition node on simulated time, and shuts down when it ends."""
 
-import threading
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from ament_index_python import get_package_share_path
-from launch import Action, Event, LaunchContext, LaunchDescription
+from launch import Action, LaunchContext, LaunchDescription
 from launch.actions import (
     DeclareLaunchArgument,
-    ExecuteProcess,
     IncludeLaunchDescription,
     OpaqueFunction,
     RegisterEventHandler,
     Shutdown,
-    TimerAction,
 )
 from launch.conditions import IfCondition
 from launch.event_handlers import OnProcessExit
+from launch.events.process import ProcessExited
 from launch.substitutions import LaunchConfiguration
-from launch_ros.ros_adapters import get_ros_node
-from lifecycle_msgs.msg import State
-from lifecycle_msgs.srv import GetState
-from rclpy.task import Future
-
-POLL_PERIOD = 0.2
-# Seconds between the player's start and its first message, for DDS discovery.
-DISCOVERY_TIME = 1.0
-# Seconds for the node's last messages: more than the largest `stale_after`.
-DRAIN_TIME = 2.5
+from launch_ros.actions import Node
 
 
 def bag_path(context: LaunchContext) -> Path:
@@ -38,47 +27,23 @@ def require_bag(context: LaunchContext) -> None:
         raise FileNotFoundError(f"bag '{bag}' does not exist.")
 
 
-def in_namespace(context: LaunchContext, name: str) -> str:
-    return str(PurePosixPath("/", LaunchConfiguration("namespace").perform(context), name))
-
-
-def play_once_node_is_active(context: LaunchContext) -> list[Action]:
-    service = in_namespace(context, "recognition_node/get_state")
-    client = get_ros_node(context).create_client(GetState, service)
-    active = threading.Event()
-
-    def on_reply(reply: Future) -> None:
-        if reply.result().current_state.id == State.PRIMARY_STATE_ACTIVE:
-            active.set()
-
-    def poll(context: LaunchContext) -> list[Action]:
-        if context.is_shutdown:
-            return []
-        if active.is_set():
-            return [player(context)]
-        if client.service_is_ready():
-            client.call_async(GetState.Request()).add_done_callback(on_reply)
-        return [TimerAction(period=POLL_PERIOD, actions=[OpaqueFunction(function=poll)])]
-
-    return poll(context)
-
-
-def player(context: LaunchContext) -> ExecuteProcess:
-    command = ["ros2", "bag", "play", str(bag_path(context)), "--clock"]
-    command += ["--rate", LaunchConfiguration("rate").perform(context)]
-    command += ["--delay", str(DISCOVERY_TIME), "--disable-keyboard-controls"]
-    command += ["--remap", f"/skeletons:={in_namespace(context, 'skeletons')}"]
-    # Decisions recorded in the bag must not mix with the new ones.
-    command += ["--exclude-topics", in_namespace(context, "group_behavior")]
+def play(context: LaunchContext) -> list[Action]:
+    arguments = [str(bag_path(context).absolute())]
+    for name in ("rate", "namespace"):
+        arguments.append(f"--{name}={LaunchConfiguration(name).perform(context)}")
     if IfCondition(LaunchConfiguration("loop")).evaluate(context):
-        command.append("--loop")
-    return ExecuteProcess(cmd=command, name="bag_player", output="screen")
+        arguments.append("--loop")
+    return [
+        Node(package="group_bringup", executable="replay", arguments=arguments, output="screen")
+    ]
 
 
-def shut_down_after_drain(_: Event, context: LaunchContext) -> list[Action]:
+def end(event: ProcessExited, context: LaunchContext) -> list[Action]:
     if context.is_shutdown:
         return []
-    return [TimerAction(period=DRAIN_TIME, actions=[Shutdown(reason="the replay ended")])]
+    if event.returncode:  # Only an exception makes launch exit with a status other than 0.
+        raise RuntimeError(f"The replay failed, as {event.process_name} did.")
+    return [Shutdown(reason="the replay ended")]
 
 
 def generate_launch_description() -> LaunchDescription:
@@ -98,11 +63,11 @@ def generate_launch_description() -> LaunchDescription:
             ),
             OpaqueFunction(function=require_bag),
             # Either process: the player at the end of the bag, or the node on a fault.
-            RegisterEventHandler(OnProcessExit(on_exit=shut_down_after_drain)),
+            RegisterEventHandler(OnProcessExit(on_exit=end)),
             IncludeLaunchDescription(
                 str(share / "launch" / "recognition.launch.py"),
                 launch_arguments=[("use_sim_time", "true")],
             ),
-            OpaqueFunction(function=play_once_node_is_active),
+            OpaqueFunction(function=play),
         ]
     )

@@ -161,7 +161,10 @@ class LiveInput:
             raise InputError(str(error)) from error
         read = partial(read_links, deserialize=partial(deserialize_message, message_type=TFMessage))
         on_moving = decoding(read, partial(self._on_tf, static=False))
-        self._inbox.subscribe([TFMessage], "/tf", on_moving, depth=_TF_DEPTH, goes_first=True)
+        # Only a replay latches it, for this subscription may come after the first people.
+        self._inbox.subscribe(
+            [TFMessage], "/tf", on_moving, depth=_TF_DEPTH, goes_first=True, latched=True
+        )
         # Not through the inbox: it is sent once, so it must never be dropped.
         on_static = decoding(read, partial(self._on_tf, static=True))
         self._static_tf = self._node.create_subscription(

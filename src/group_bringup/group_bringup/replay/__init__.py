@@ -1,0 +1,1 @@
+"""Plays a bag into a running recognition node, with `ros2 bag play`."""
