@@ -1,38 +1,43 @@
 """How soon the labelling page plays the first encounter of a 2 GB bag with images.
 
 The clock runs from starting `group-behavior label` until an open browser moves both people and
-images. Four scripted people are recorded at 30 Hz, with an approach every 10 s. Images have noise,
-so that they compress as a camera's do. `resume` starts at the bag's last encounter instead.
+images. Four scripted people are recorded at 30 Hz, in approaches of 10 s. Images have noise,
+so that they compress as a camera's do. The bag's `last` encounter is timed too, and
+both again `uncached`: without what `group-behavior encounters` leaves in the folder.
 """
 
 import argparse
+import io
 import shutil
 import tempfile
 import time
+from contextlib import redirect_stderr
 from dataclasses import replace
+from itertools import count, product
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 from group_perception.frames import SECOND
-from group_training.datasets.labels import Label, write_labels
+from group_training.cli import main as group_behavior
+from group_training.labelling.tracks import CACHE
 from synthetic.browser import IS_INSTALLED, Browser, labelling_server
 from synthetic.images import jpeg_image, photograph, raw_image, write_filmed_bag
-from synthetic.scenes import START, approach
+from synthetic.scenes import approach
 
-BAG_BYTES, RATE, SCENE_SECONDS = 2e9, 30, 10
+BAG_BYTES, RATE, SCENE_SECONDS, SCENE_PERIOD = 2e9, 30, 10, 15
 CAMERAS = {"raw": (raw_image, (640, 480)), "jpeg": (jpeg_image, (1280, 720))}
+CASES = "first", "last", "first-uncached", "last-uncached"
 PLAYS = "player.position > player.first && byId('image').naturalWidth > 0"
 
 
 def write_bag(path, storage, camera):
-    """Returns its encounters, without labels."""
     as_message, size = CAMERAS[camera]
     scene = approach(welcome=True, seconds=SCENE_SECONDS, rate=RATE)
     clean = np.asarray(photograph(scene[0], (6, 2, 1.6), (0, 0, 1), size))
     noisy = (clean + np.random.default_rng(0).normal(0, 3, clean.shape)).clip(0, 255)
-    messages, labels = [], []
+    messages = []
 
     def film(bag, frame):
         if not messages:
@@ -40,14 +45,13 @@ def write_bag(path, storage, camera):
         return {"/camera": replace(messages[0], header=bag.header(frame.stamp, "camera"))}
 
     def frames():
-        while not messages or len(labels) * len(scene) * len(messages[0].data) < BAG_BYTES:
-            shift = len(labels) * SCENE_SECONDS * SECOND
-            times = START + shift + SECOND, START + shift + 7 * SECOND
-            labels.append(Label(path.name, *times, "new", ("m0", "m1", "m2"), "", ""))
+        for done in count(1):
+            shift = done * SCENE_PERIOD * SECOND
             yield from (frame._replace(stamp=frame.stamp + shift) for frame in scene)
+            if done * len(scene) * len(messages[0].data) >= BAG_BYTES:
+                return
 
     write_filmed_bag(path, frames(), film, storage=storage)
-    return labels
 
 
 def megabytes(process, field):
@@ -84,24 +88,29 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--storage", nargs="+", default=["mcap", "sqlite3"])
     parser.add_argument("--camera", nargs="+", default=list(CAMERAS), choices=CAMERAS)
+    parser.add_argument("--case", nargs="+", default=CASES, choices=CASES)
     args = parser.parse_args()
     if not IS_INSTALLED:
         print("Not run: it needs chromium and chromedriver.")
         return
-    print(f"{'bag':<14}{'GB':>5}{'length s':>10}{'':>8}{'plays s':>9}", end="")
+    print(f"{'bag':<14}{'GB':>5}{'encounters':>12}{'':>16}{'plays s':>9}", end="")
     print(f"{'server CPU s':>14}{'server MB':>11}{'page MB':>9}")
-    with tempfile.TemporaryDirectory() as scratch:
-        bag = Path(scratch, "bag")
-        for storage in args.storage:
-            for camera in args.camera:
-                labels = write_bag(bag, storage, camera)
-                size = sum(file.stat().st_size for file in bag.iterdir()) / 1e9
-                facts = f"{storage:<8}{camera:<6}{size:>5.1f}{len(labels) * SCENE_SECONDS:>10}"
-                for case, rows in ("first", labels), ("resume", labels[-1:]):
-                    write_labels(bag.with_name("labels.csv"), rows)
-                    costs = "{:>9.1f}{:>14.1f}{:>11.0f}{:>9.0f}".format(*measure(scratch))
-                    print(f"{facts}{case:>8}{costs}", flush=True)
-                shutil.rmtree(bag)
+    for storage, camera in product(args.storage, args.camera):
+        with tempfile.TemporaryDirectory() as scratch:
+            bag, labels = Path(scratch, "bag"), Path(scratch, "labels.csv")
+            write_bag(bag, storage, camera)
+            with redirect_stderr(io.StringIO()) as messages:
+                status = group_behavior(["encounters", str(bag), "--out", scratch])
+            assert status == 0, messages.getvalue()
+            header, *rows = labels.read_text().splitlines(keepends=True)
+            size = sum(file.stat().st_size for file in bag.iterdir()) / 1e9
+            for case in args.case:
+                if "uncached" in case:
+                    shutil.rmtree(Path(scratch, CACHE), ignore_errors=True)
+                labels.write_text("".join([header, *(rows if "first" in case else rows[-1:])]))
+                costs = "{:>9.1f}{:>14.1f}{:>11.0f}{:>9.0f}".format(*measure(scratch))
+                facts = f"{storage:<8}{camera:<6}{size:>5.1f}{len(rows):>12}{case:>16}"
+                print(facts + costs, flush=True)
 
 
 if __name__ == "__main__":

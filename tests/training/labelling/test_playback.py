@@ -13,6 +13,7 @@ from group_perception.intake import InputSettings
 from group_perception.recordings import write_recording
 from group_perception.recordings.bag_writer import bag_writer
 from group_perception.settings import PipelineSettings
+from group_training.cli import main
 from group_training.labelling import playback as playback_module
 from group_training.labelling.pixels import MAX_SIZE, as_jpeg
 from group_training.labelling.playback import Playback
@@ -81,8 +82,8 @@ def test_what_cannot_be_shown_is_named(message):
 
 
 @pytest.fixture
-def playback():
-    with closing(Playback(InputSettings(), PipelineSettings())) as opened:
+def playback(tmp_path):
+    with closing(Playback(InputSettings(), PipelineSettings(), tmp_path)) as opened:
         yield opened
 
 
@@ -138,3 +139,18 @@ def test_nobody_is_drawn_in_a_gap(tmp_path, playback):
     scenes = [approach(welcome=True, figure=pose, rate=10, start=s) for s in (START, 10**6 * START)]
     write_recording(path := tmp_path / "a.csv", scenes[0] + scenes[1])
     assert playback.people(path, 2 * START, 3 * START)["people"] == []
+
+
+def test_what_encounters_cached_plays_at_once_unless_it_is_stale(tmp_path, monkeypatch):
+    def clip(seconds, **options):
+        monkeypatch.setattr(playback_module, "READING_SECONDS", seconds)
+        with closing(Playback(InputSettings(**options), PipelineSettings(), tmp_path)) as playback:
+            return playback.people(path, START + 4 * SECOND, START + 9 * SECOND)
+
+    write_recording(path := tmp_path / "a.csv", approach(welcome=True, rate=10))
+    read = clip(60)
+    assert main(["encounters", str(path), "--out", str(tmp_path)]) == 0
+    assert clip(0) == read
+    assert "progress" in clip(0, robot_id="other")
+    path.write_text(path.read_text().replace("m0", "m7"))
+    assert "m7" in dict(clip(60)["people"])

@@ -18,7 +18,7 @@ from group_training.labelling.sheet import Sheet
 
 @pytest.fixture
 def server(folder):
-    with closing(Playback(InputSettings(), PipelineSettings())) as playback:
+    with closing(Playback(InputSettings(), PipelineSettings(), folder)) as playback:
         session = Session(Sheet(folder / "labels.csv"), playback, [], None)
         with Server(0, session.actions) as server:
             Thread(target=server.serve_forever, args=[0.01]).start()

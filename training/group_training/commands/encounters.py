@@ -24,6 +24,7 @@ from group_training.datasets.labels import Label
 from group_training.datasets.options import OPTIONS_FILE, remember
 from group_training.encounters.evaluation.dataset import identity
 from group_training.encounters.evaluation.listing import Finder
+from group_training.labelling.tracks import CACHE, caching
 from group_training.parallel import add_jobs, run_jobs, using_workers
 from group_training.reports.picture import draw_encounter
 
@@ -57,9 +58,11 @@ def run(args: argparse.Namespace) -> None:
         using_workers(args.jobs),
         table_writer(args.out / LABELS_FILE, (*Label._fields, "picture")) as write_row,
         atomic_path(args.out / PICTURES) as pictures,
+        atomic_path(args.out / CACHE, replace_folder=True) as cache,
     ):
         pictures.mkdir()
-        work = partial(_draft, inputs, settings, pictures)
+        cache.mkdir()
+        work = partial(_draft, inputs, settings, pictures, cache)
         drafts = list(run_jobs(work, list(enumerate(paths)), "Finding encounters"))
         for path, draft in zip(paths, drafts, strict=True):
             recording = os.path.relpath(path.parent.resolve() / path.name, args.out.resolve())
@@ -99,12 +102,18 @@ class _Draft(NamedTuple):
 
 
 def _draft(
-    inputs: InputSettings, settings: PipelineSettings, pictures: Path, job: tuple[int, Path]
+    inputs: InputSettings,
+    settings: PipelineSettings,
+    pictures: Path,
+    cache: Path,
+    job: tuple[int, Path],
 ) -> _Draft:
     index, path = job
     finder, encounters = Finder(path, settings), []
     with progress_bar(path.name) as progress:
-        for number, found in enumerate(finder.find(read_recording(path, inputs, progress))):
+        frames = read_recording(path, inputs, progress)
+        frames = caching(frames, path, inputs, finder.pipeline.scene, cache)
+        for number, found in enumerate(finder.find(frames)):
             picture = pictures / f".{index}-{number}.png"
             draw_encounter(picture, path.name, found)
             label = Label("", found.start, found.end, found.newcomer, found.members, "", "")

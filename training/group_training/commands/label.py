@@ -69,7 +69,7 @@ def run(args: argparse.Namespace) -> None:
     if not 0 <= args.port < 2**16:
         raise SettingsError("--port must lie between 0 and 65535.")
     inputs = dataset_settings(folder, InputSettings, args)
-    playback = Playback(inputs, dataset_settings(folder, PipelineSettings))
+    playback = Playback(inputs, dataset_settings(folder, PipelineSettings), folder)
     recordings, other = _recordings(sheet, args.recordings), None
     if args.rater is not None:
         first, sheet = sheet, Sheet(rater_file(folder, args.rater))

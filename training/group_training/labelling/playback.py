@@ -11,7 +11,7 @@ from group_perception.intake import InputSettings
 from group_perception.recordings import bag_path
 from group_perception.settings import PipelineSettings
 from group_training.labelling.cameras import Cameras
-from group_training.labelling.tracks import TrackLog
+from group_training.labelling.tracks import CACHE, TrackLog
 
 MAX_OPEN = 4
 READING_SECONDS = 0.5
@@ -50,8 +50,8 @@ class _Readers(Generic[T]):
 
 
 class Playback:
-    def __init__(self, inputs: InputSettings, settings: PipelineSettings) -> None:
-        self._logs = _Readers(lambda path: TrackLog(path, inputs, settings))
+    def __init__(self, inputs: InputSettings, settings: PipelineSettings, folder: Path) -> None:
+        self._logs = _Readers(lambda path: TrackLog(path, inputs, settings, folder / CACHE))
         self._cameras = _Readers(lambda path: Cameras(path, inputs))
 
     def close(self) -> None:
@@ -66,7 +66,7 @@ class Playback:
         with self._logs.of(path) as log:
             if not log.read_until(end, READING_SECONDS):
                 return {"progress": log.share_read}
-            return log.clip(start, end)
+            return log.snapshots.clip(start, end)
 
     def cameras(self, path: Path) -> list[str]:
         if not (bag := bag_path(path)):

@@ -99,11 +99,11 @@ async function loadClip() {
     const { recording } = subject();
     const start = draft && (await ask("origin", { recording })).origin + searchedFrom();
     const span = draft ? { recording, start, end: start + SEARCH_SECONDS } : spanOf(row);
-    const [clip, { topics }] = await Promise.all([fetchClip(span, goesOn), ask("cameras", { recording })]);
+    const [clip, cameras] = await Promise.all([fetchClip(span, goesOn), ask("cameras", { recording }).catch(complain)]);
     if (state.ticket !== ticket) return;
     state.clip = clip;
     byId("waiting").textContent = "";
-    camera.open(recording, topics, clip.end);
+    camera.open(recording, cameras?.topics ?? [], clip.end);
     showSubject();
     player.load(clip.start, clip.end, clip.start);
     player.play();
