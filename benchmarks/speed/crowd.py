@@ -7,6 +7,7 @@ from pathlib import Path
 from benchmarks import HAS_ROS
 from benchmarks.speed.replay import decisions, measure
 from benchmarks.support import crowds
+from group_models.inference import DEFAULT_MODEL
 from group_perception.frames import Frame
 from group_perception.recordings import write_recording
 from group_perception.recordings.bag_writer import write_bag
@@ -27,12 +28,12 @@ def through_recognize(frames: list[Frame]) -> tuple[float, float, int]:
         return from_bag, from_table, len(decisions(bag))
 
 
-def through_node(frames: list[Frame]) -> tuple[float, int, float]:
+def through_node(frames: list[Frame], model: str = DEFAULT_MODEL) -> tuple[float, int, float]:
     """CPU seconds in real time, frames dropped, and peak megabytes."""
     from benchmarks.support.live import running_node, serialised
 
     messages = list(map(serialised, frames))
-    with running_node() as rig:
+    with running_node(model) as rig:
         before, start = rig.cpu_seconds(), time.monotonic()
         for number, data in enumerate(messages, 1):
             rig.publisher.publish(data)

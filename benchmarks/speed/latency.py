@@ -1,6 +1,7 @@
 """Delay from a message published to its decision received, against a bare rclpy echo.
 
 The node and the echo are separate processes. Each gets 40 messages a second, half a period apart.
+Name sources or models to run only those.
 """
 
 import statistics
@@ -13,9 +14,12 @@ from typing import Any
 
 from rclpy.qos import qos_profile_sensor_data
 
+from benchmarks.speed.crowd import through_node
+from benchmarks.support import crowds
 from group_bringup.isolation import private_domain
 from group_bringup.node_process import NodeError, NodeProcess
 from group_bringup.probe import open_probe
+from group_models.inference import DEFAULT_MODEL, SHIPPED
 from group_msgs.msg import GroupBehavior, SkeletonArray
 from group_perception.intake.fields import stamp_of
 from group_perception.intake.sources import SOURCES
@@ -23,9 +27,11 @@ from synthetic import scenes, sensors
 
 PERIOD = 1 / 40
 SECONDS = 12.0
+CROWD = 20
+MODELS = sorted(path.stem for path in SHIPPED.glob("*.npz"))
 
 
-def measure(source: str) -> tuple[list[float], list[float]]:
+def measure(source: str, model: str) -> tuple[list[float], list[float]]:
     """Seconds for the node and for the echo, over the frames on which the model ran."""
     frames = scenes.approach(welcome=True, seconds=SECONDS)
     for_node = [sensors.encode(source, frame) for frame in frames]
@@ -46,7 +52,9 @@ def measure(source: str) -> tuple[list[float], list[float]]:
         )
         stack.callback(echo.terminate)
         topics = list(sensors.people_topics(for_node[0]))
-        node = stack.enter_context(NodeProcess({"source": source, "topics": topics}))
+        node = stack.enter_context(
+            NodeProcess({"source": source, "topics": topics, "model": model})
+        )
         probe = stack.enter_context(open_probe())
         probe.watched.append(node)
         probe.create_subscription(GroupBehavior, "group_behavior", lambda m: receive("node", m), 10)
@@ -67,23 +75,37 @@ def measure(source: str) -> tuple[list[float], list[float]]:
     return [delays["node"][stamp] for stamp in both], [delays["echo"][stamp] for stamp in both]
 
 
-def main(sources: tuple[str, ...] = tuple(SOURCES)) -> None:
-    print(f"{'source':<15}{'frames':>7}{'echo, ms':>10}{'node, ms':>10}{'p95, ms':>9}{'ratio':>8}")
-    for source in sources:
-        try:
-            node, echo = measure(source)
-        except ModuleNotFoundError as error:
-            print(f"{source:<15}not run: {error.name} is not installed")
-        except NodeError as error:
-            print(f"{source:<15}not run: {str(error).splitlines()[-1]}")
-        else:
-            delay, baseline = statistics.median(node), statistics.median(echo)
-            tail = statistics.quantiles(node, n=20)[-1]
-            print(
-                f"{source:<15}{len(node):>7}{1e3 * baseline:>10.2f}{1e3 * delay:>10.2f}"
-                f"{1e3 * tail:>9.2f}{delay / baseline:>7.1f}x"
-            )
+def delay_row(source: str, model: str) -> str:
+    try:
+        node, echo = measure(source, model)
+    except ModuleNotFoundError as error:
+        return f"not run: {error.name} is not installed"
+    except NodeError as error:
+        return f"not run: {str(error).splitlines()[-1]}"
+    delay, baseline = statistics.median(node), statistics.median(echo)
+    tail = statistics.quantiles(node, n=20)[-1]
+    return (
+        f"{len(node):>7}{1e3 * baseline:>10.2f}{1e3 * delay:>10.2f}"
+        f"{1e3 * tail:>9.2f}{delay / baseline:>7.1f}x"
+    )
+
+
+def crowd_row(model: str) -> str:
+    frames = list(crowds.crowd(crowds.party, CROWD, SECONDS))
+    seconds, dropped, _ = through_node(frames, model)
+    return f"{seconds / SECONDS:>17.0%}{dropped:>9}"
+
+
+def main(names: list[str]) -> None:
+    columns = f"{'frames':>7}{'echo, ms':>10}{'node, ms':>10}{'p95, ms':>9}{'ratio':>8}"
+    print(f"Simulated: 4 people at 40 Hz, with {DEFAULT_MODEL}\n{'source':<15}{columns}")
+    for source in filter(names.__contains__, SOURCES):
+        print(f"{source:<15}{delay_row(source, DEFAULT_MODEL)}", flush=True)
+    print(f"\nThe same from skeletons, and then the share of a core that {CROWD} people take")
+    print(f"{'model':<15}{columns}{f'CPU, {CROWD} people':>17}{'dropped':>9}")
+    for model in filter(names.__contains__, MODELS):
+        print(f"{model:<15}{delay_row('skeletons', model)}{crowd_row(model)}", flush=True)
 
 
 if __name__ == "__main__":
-    main(tuple(sys.argv[1:] or SOURCES))
+    main(sys.argv[1:] or [*SOURCES, *MODELS])

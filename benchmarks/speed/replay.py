@@ -1,5 +1,10 @@
-"""Replay speed and peak memory of `recognize` and `evaluate`, each run as its own process."""
+"""Replay speed and peak memory of `recognize` and `evaluate`, each run as its own process.
 
+Name `commands` or `cores` to run only that part.
+"""
+
+import os
+import sys
 import tempfile
 from collections.abc import Iterator
 from itertools import cycle, islice
@@ -12,11 +17,12 @@ from group_perception.frames import SECOND, Frame
 from group_perception.recordings import write_recording
 from group_perception.recordings.bag_writer import write_bag
 from group_perception.recordings.bags.definitions import typestore
-from group_training.datasets.labels import write_labels
+from group_training.datasets.labels import Label, write_labels
 from group_training.simulation import Sensor, Trial, simulate
 
 RATE, SHORT, LONG = 40, 30, 300
 SEED = 1_000_002
+RECORDINGS, RECORDING_SECONDS = 16, 120
 IMAGE_RATE, IMAGE_BYTES = 10, 640 * 480 * 3
 
 
@@ -34,14 +40,18 @@ def write_take(folder: Path, trial: Trial, seconds: int, storage: str) -> Path:
         write_recording(path, looped(trial, seconds))
     else:
         write_bag(path, looped(trial, seconds), storage="mcap" if storage == "mcap" else "sqlite3")
-    label = trial.labels[0]._replace(recording=path.name)
+    write_labels(path.with_name("labels.csv"), loop_labels(trial, seconds, path.name))
+    return path
+
+
+def loop_labels(trial: Trial, seconds: int, recording: str) -> list[Label]:
+    label = trial.labels[0]._replace(recording=recording)
     period = (2 * len(trial.frames) - 2) * SECOND // RATE
     shifts = range(0, trial.frames[0].stamp + seconds * SECOND - label.end, period)
-    labels = [
-        label._replace(start=label.start + s, end=label.end + s, split_group=str(s)) for s in shifts
+    return [
+        label._replace(start=label.start + s, end=label.end + s, split_group=f"{recording} {s}")
+        for s in shifts
     ]
-    write_labels(path.with_name("labels.csv"), labels)
-    return path
 
 
 def with_images(bag: Path, storage: str) -> Path:
@@ -70,10 +80,36 @@ def decisions(recording: Path) -> list[str]:
     return Path(f"{recording}.recognize").read_text(encoding="utf-8").splitlines()[1:]
 
 
-def main() -> None:
-    trial = simulate(
-        SEED, label="accommodate", group_size=3, sensor=Sensor(), layout="coco17", robot=False
+def four_people(seed: int, label: str = "accommodate") -> Trial:
+    return simulate(seed, label=label, group_size=3, sensor=Sensor(), layout="coco17", robot=False)
+
+
+def time_cores() -> None:
+    """`evaluate` on one core and on two, by the clock."""
+    cores = sorted(os.sched_getaffinity(0))[:2]
+    if len(cores) < 2:
+        print("Two cores are not compared with one: this process has only one.")
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        dataset, labels = Path(folder, "dataset"), []
+        for number in range(RECORDINGS):
+            trial = four_people(SEED + number, "ignore" if number % 2 else "accommodate")
+            write_recording(dataset / f"{number}.csv", looped(trial, RECORDING_SECONDS))
+            labels += loop_labels(trial, RECORDING_SECONDS, f"{number}.csv")
+        write_labels(dataset / "labels.csv", labels)
+        words = COMMAND, "evaluate", dataset, "--out"
+        one, two = (
+            cost_of(*words, Path(folder, str(n)), one_thread=False, cores=cores[:n]).wall_seconds
+            for n in (1, 2)
+        )
+    print(
+        f"evaluate, {RECORDINGS} recordings of {RECORDING_SECONDS} s: {one:.1f} s on one core and"
+        f" {two:.1f} s on two, which is {one / two:.2f}x as fast."
     )
+
+
+def time_commands() -> None:
+    trial = four_people(SEED)
     print(f"Simulated: 4 people, coco17, {RATE} Hz; {SHORT} s and {LONG} s; start-up included")
     print(f"{'input':<9}{'command':<11}{'x real time':>14}{'long / short':>14}{'peak MB':>14}")
     notes = []
@@ -103,4 +139,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    parts = {"commands": time_commands, "cores": time_cores}
+    for part in sys.argv[1:] or parts:
+        parts[part]()

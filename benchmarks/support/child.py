@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from typing import NamedTuple
 
 COMMAND = "from group_training.cli import main; sys.exit(main(sys.argv[1:]))"
@@ -25,11 +26,12 @@ class Cost(NamedTuple):
     """At the peak."""
 
 
-def cost_of(code: str, *words: object, one_thread: bool = True) -> Cost:
-    """`code` finds `words` in `sys.argv`."""
+def cost_of(code: str, *words: object, one_thread: bool = True, cores: Sequence[int] = ()) -> Cost:
+    """`code` finds `words` in `sys.argv`. It runs on `cores`, if any are given."""
+    pinned = ["taskset", "--cpu-list", ",".join(map(str, cores))] if cores else []
     start = time.perf_counter()
     run = subprocess.run(
-        [sys.executable, "-c", _PRELUDE + code, *map(str, words)],
+        [*pinned, sys.executable, "-c", _PRELUDE + code, *map(str, words)],
         capture_output=True,
         text=True,
         check=False,

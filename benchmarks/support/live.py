@@ -12,6 +12,7 @@ from rclpy.qos import qos_profile_sensor_data
 from group_bringup.isolation import private_domain
 from group_bringup.node_process import NodeProcess
 from group_bringup.probe import QUEUE_DEPTH, Probe, open_probe
+from group_models.inference import DEFAULT_MODEL
 from group_msgs.msg import GroupArray, GroupBehavior, SkeletonArray
 from group_perception.frames import Frame
 from group_perception.intake.cdr import Cursor
@@ -65,10 +66,10 @@ class Rig:
 
 
 @contextmanager
-def running_node() -> Iterator[Rig]:
+def running_node(model: str = DEFAULT_MODEL) -> Iterator[Rig]:
     with private_domain(), open_probe() as probe:
         started = time.monotonic()
-        with NodeProcess() as node:
+        with NodeProcess({"model": model}) as node:
             yield Rig(probe, node, started)
 
 
