@@ -28,16 +28,18 @@ def is_valid_pose(pose: Placement) -> bool:
 
 def rigid_matrix(pose: Placement) -> Array:
     """A 4x4 transform. A zero or NaN quaternion gives a NaN rotation: the heading is unknown."""
-    *position, x, y, z, w = pose
+    return np.array((*rigid_rows(pose), (0.0, 0.0, 0.0, 1.0)))
+
+
+def rigid_rows(pose: Placement) -> tuple[Sequence[float], ...]:
+    """The upper three of `rigid_matrix`."""
+    px, py, pz, x, y, z, w = pose
     norm = x * x + y * y + z * z + w * w
     s = 2 / norm if norm > 1e-12 else math.nan
-    return np.array(
-        (
-            (1 - s * (y * y + z * z), s * (x * y - z * w), s * (x * z + y * w), position[0]),
-            (s * (x * y + z * w), 1 - s * (x * x + z * z), s * (y * z - x * w), position[1]),
-            (s * (x * z - y * w), s * (y * z + x * w), 1 - s * (x * x + y * y), position[2]),
-            (0.0, 0.0, 0.0, 1.0),
-        )
+    return (
+        (1 - s * (y * y + z * z), s * (x * y - z * w), s * (x * z + y * w), px),
+        (s * (x * y + z * w), 1 - s * (x * x + z * z), s * (y * z - x * w), py),
+        (s * (x * z - y * w), s * (y * z + x * w), 1 - s * (x * x + y * y), pz),
     )
 
 

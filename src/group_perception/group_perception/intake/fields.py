@@ -1,12 +1,13 @@
 """Standard ROS fields as numbers. Messages from rclpy and from rosbags look alike."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from group_models.layouts import POSE
 from group_perception.frames import SECOND, Person
-from group_perception.quaternions import Array, Placement
+from group_perception.quaternions import Placement
 
 
 def stamp_of(header: Any) -> int:
@@ -26,7 +27,7 @@ def placement_of(position: Any, rotation: Any) -> Placement:
     return xyz(position) + xyzw(rotation)
 
 
-def rigid_person(person_id: str, matrix: Array, *, is_robot: bool = False) -> Person:
-    """Someone who stands at a transform's origin and faces along its x axis."""
-    position = matrix[:3, 3]
-    return Person(person_id, POSE, np.array((position, position + matrix[:3, 0])), is_robot)
+def rigid_person(name: str, rows: Sequence[Sequence[float]], *, is_robot: bool = False) -> Person:
+    """Someone who stands at the origin of a transform with these rows, and faces along its x."""
+    points = [row[3] for row in rows[:3]], [row[3] + row[0] for row in rows[:3]]
+    return Person(name, POSE, np.array(points), is_robot)

@@ -37,7 +37,8 @@ class Robot:
         self._held.extend(frames)
         for frame in in_turn(self._held, self._is_due, flush=flush):
             try:
-                robot = rigid_person(self._settings.robot_id, self._pose(frame), is_robot=True)
+                rows = self._pose(frame).tolist()
+                robot = rigid_person(self._settings.robot_id, rows, is_robot=True)
             except InputError as error:
                 if frame.people:
                     self._faults.note("robot", f"The robot is left out: {error}.")

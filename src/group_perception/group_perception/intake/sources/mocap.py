@@ -19,7 +19,7 @@ from group_perception.intake.names import (
     split_subject,
 )
 from group_perception.intake.sources.adapter import Adapter, Context
-from group_perception.quaternions import rigid_matrix
+from group_perception.quaternions import rigid_rows
 
 Names = tuple[str, ...]
 """Of a message's markers or bodies, in order."""
@@ -180,7 +180,7 @@ class MocapBodies(_Mocap):
                 )
             elif any((pose := numbers[7 * rows[0] : 7 * rows[0] + 7])[:3]):  # Else it is occluded.
                 is_robot = name == context.robot_id
-                people.append(rigid_person(name, rigid_matrix(pose), is_robot=is_robot))
+                people.append(rigid_person(name, rigid_rows(pose), is_robot=is_robot))
         return tuple(people)
 
 

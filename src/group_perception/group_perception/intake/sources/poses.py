@@ -3,9 +3,10 @@
 from typing import Any
 
 from group_perception.frames import Frame, pose_person
+from group_perception.intake.cdr import Cursor
 from group_perception.intake.fields import placement_of, rigid_person, stamp_of
 from group_perception.intake.sources.adapter import Adapter, Context
-from group_perception.quaternions import rigid_matrix
+from group_perception.quaternions import Placement, rigid_rows
 
 
 class People(Adapter):
@@ -29,7 +30,7 @@ class Poses(Adapter):
     types = ("geometry_msgs/msg/PoseStamped",)
     default_topic = ""
     install = "install ros-$ROS_DISTRO-geometry-msgs"
-    general_type = True
+    general_type = reads_bytes = True
 
     def __init__(self, context: Context, topic: str) -> None:
         super().__init__(context, topic)
@@ -39,6 +40,15 @@ class Poses(Adapter):
         self._id = own or topic.removesuffix("/pose").rpartition("/")[2]
 
     def decode(self, message: Any) -> Frame:
-        matrix = rigid_matrix(placement_of(message.pose.position, message.pose.orientation))
-        person = rigid_person(self._id, matrix, is_robot=self._id == self.context.robot_id)
-        return Frame(stamp_of(message.header), (person,), message.header.frame_id)
+        pose = placement_of(message.pose.position, message.pose.orientation)
+        return self._frame(stamp_of(message.header), message.header.frame_id, pose)
+
+    def read_bytes(self, cursor: Cursor) -> Frame:
+        header, pose = cursor.header(), cursor.read("<7d", 8)
+        cursor.finish()
+        return self._frame(*header, pose)
+
+    def _frame(self, stamp: int, frame_id: str, pose: Placement) -> Frame:
+        is_robot = self._id == self.context.robot_id
+        person = rigid_person(self._id, rigid_rows(pose), is_robot=is_robot)
+        return Frame(stamp, (person,), frame_id)

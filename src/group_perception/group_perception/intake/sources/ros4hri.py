@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,13 +13,20 @@ from group_perception.frames import MAX_PEOPLE, SECOND, Frame, Person
 from group_perception.intake.cdr import Cursor
 from group_perception.intake.fields import stamp_of
 from group_perception.intake.sources.adapter import Adapter, Context
-from group_perception.quaternions import IDENTITY, Array, Placement, rigid_matrix
+from group_perception.quaternions import IDENTITY, Placement, compose, rigid_rows
 
 # The layout lists the joints that are TF links, then these, as offsets along the face's axes.
-_FACE_POINTS = np.array([(0.1, 0.0, 0.0), (0.0, 0.075, 0.0), (0.0, -0.075, 0.0)])
+_FACE_POINTS = [(x, y, *IDENTITY[2:]) for x, y in ((0.1, 0.0), (0.0, 0.075), (0.0, -0.075))]
 _NOWHERE = [math.nan] * 3
 _FACE_AGE = SECOND * 3 // 10
 _FACE_RANGE = 0.4
+
+
+class _Body(NamedTuple):
+    id: str
+    root: Placement
+    numbers: list[float]
+    """x, y and z of one joint after another."""
 
 
 class Ros4Hri(Adapter):
@@ -56,11 +63,12 @@ class Ros4Hri(Adapter):
 
     def complete(self, frame: Frame) -> Frame:
         list(self._place(frame))  # `_body` looks up, and reports, those that it gives.
-        bodies = [body for person in frame.people if (body := self._body(person, frame.stamp))]
-        if bodies and (faces := self._faces(frame.stamp)):
-            _turn_heads(bodies, np.array(faces))
-        self._placed = {}
-        return Frame(frame.stamp, tuple(person for person, _ in bodies), self._sensor)
+        bodies = [body for person in frame.people if (body := self._body(person.id, frame.stamp))]
+        layout, self._placed = self._layout, {}
+        if bodies:
+            _turn_heads(bodies, self._faces(frame.stamp), 3 * layout.joints.index("head"))
+        people = [Person(name, layout, np.array(each).reshape(-1, 3)) for name, _, each in bodies]
+        return Frame(frame.stamp, tuple(people), self._sensor)
 
     def _place(self, frame: Frame) -> Iterator[str]:
         """Work down from the sensor, each link once, and give the links that are not reached."""
@@ -75,9 +83,9 @@ class Ros4Hri(Adapter):
                 if link not in placed and not place(link, frame.stamp, placed):
                     yield link
 
-    def _body(self, person: Person, stamp: int) -> tuple[Person, Array] | None:
-        """The person's joints and the pose of their root, unless TF lacks them."""
-        tree, links = self.context.tree, _links(person.id, self._layout)
+    def _body(self, name: str, stamp: int) -> _Body | None:
+        """None if TF lacks its root or all its limbs."""
+        tree, links = self.context.tree, _links(name, self._layout)
         numbers: list[float] = []
         missing = {}
         for row, link in enumerate(links):
@@ -91,16 +99,15 @@ class Ros4Hri(Adapter):
                 missing[row] = error
         if missing:
             cause = missing[min(missing)]
-            self.context.faults.note("body", f"Body {person.id!r:.40} is incomplete: {cause}.")
+            self.context.faults.note("body", f"Body {name!r:.40} is incomplete: {cause}.")
         # A body that the detector could not locate is published at the camera's origin.
         if 0 in missing or not any(numbers[:3]) or len(missing) == len(links) - 1:
             return None
-        root = self._placed.get(links[0])
-        matrix = rigid_matrix(root) if root else tree.lookup(self._sensor, links[0], stamp)
-        points = np.array(numbers + _NOWHERE * len(_FACE_POINTS)).reshape(-1, 3)
-        return Person(person.id, person.layout, points), matrix
+        root = self._placed.get(links[0]) or tree.poses.locate(self._sensor, links[0], stamp)
+        assert root
+        return _Body(name, root, numbers + _NOWHERE * len(_FACE_POINTS))
 
-    def _faces(self, stamp: int) -> list[Array]:
+    def _faces(self, stamp: int) -> list[Placement]:
         """Faces come and go all the time, so nothing waits for one: its newest pose serves."""
         tree, oldest = self.context.tree, stamp - _FACE_AGE
         poses = [
@@ -108,7 +115,7 @@ class Ros4Hri(Adapter):
             for name, newest in tree.newest.items()
             if name.startswith("face_") and newest >= oldest
         ]
-        return [rigid_matrix(pose) for pose in poses if pose]
+        return [pose for pose in poses if pose]
 
 
 @lru_cache(2 * MAX_PEOPLE)
@@ -116,18 +123,21 @@ def _links(body: str, layout: Layout) -> tuple[str, ...]:
     return tuple(f"{joint}_{body}" for joint in layout.joints[: -len(_FACE_POINTS)])
 
 
-def _turn_heads(bodies: list[tuple[Person, Array]], faces: Array) -> None:
+def _turn_heads(bodies: Sequence[_Body], faces: Sequence[Placement], head: int) -> None:
     """Give each head the direction of the nearest face. The `head` link only follows the torso."""
-    head = bodies[0][0].layout.joints.index("head")
-    heads = np.array([person.points[head] for person, _ in bodies])
-    # Along the floor only: the detector does not keep a body's height.
-    offsets = (faces[:, :3, 3] - heads[:, None]) @ np.array([root[:3, :2] for _, root in bodies])
-    distances = np.hypot(offsets[..., 0], offsets[..., 1])
-    rows, columns = (distances < _FACE_RANGE).nonzero()
-    pairs = zip(distances[rows, columns].tolist(), rows.tolist(), columns.tolist(), strict=True)
-    turned = _FACE_POINTS @ faces[:, :3, :3].transpose(0, 2, 1)
+    pairs = []
+    for row, (_, root, numbers) in enumerate(bodies):
+        # Along the floor only: the detector does not keep a body's height.
+        per_x, per_y, per_z = [complex(ahead, left) for ahead, left, _, _ in rigid_rows(root)]
+        x, y, z = numbers[head : head + 3]
+        for column, face in enumerate(faces):
+            distance = abs((face[0] - x) * per_x + (face[1] - y) * per_y + (face[2] - z) * per_z)
+            if distance < _FACE_RANGE:
+                pairs.append((distance, row, column))
     face_of: dict[int, int] = {}
-    for _, body, face in sorted(pairs):
-        if body not in face_of and face not in face_of.values():
-            face_of[body] = face
-            bodies[body][0].points[-len(_FACE_POINTS) :] = heads[body] + turned[face]
+    for _, row, column in sorted(pairs):
+        if row not in face_of and column not in face_of.values():
+            face_of[row], numbers = column, bodies[row].numbers
+            turned = *numbers[head : head + 3], *faces[column][3:]
+            points = [number for each in _FACE_POINTS for number in compose(turned, each)[:3]]
+            numbers[-len(points) :] = points

@@ -106,16 +106,16 @@ class TransformBuffer:
     def place(self, frame: str, stamp: int, placed: dict[str, Placement]) -> Placement | None:
         """The frame's pose, if it hangs below one in `placed`. It and those between are added."""
         chain: list[str] = []
-        while frame not in placed:
+        while (pose := placed.get(frame)) is None:
             if frame in chain or frame not in self._parents:
                 return None
             chain.append(frame)
             frame = self._parents[frame]
-        pose = placed[frame]
-        for link in reversed(chain):
+        while chain:
+            link = chain.pop()
             series = self._moving.get(link)
             step = series.at(stamp) if series else self._static.get(link)
             if step is None:
                 return None
-            placed[link] = pose = compose(pose, step)
+            placed[link] = pose = step if pose is IDENTITY else compose(pose, step)
         return pose
