@@ -73,11 +73,13 @@ class ActivityStream:
     def advance(self, inputs: Inputs) -> Outputs:
         """`inputs` holds one or more whole steps, which follow those of the last call."""
         architecture = self._model.info.architecture
-        _, firsts, counts = np.unique(inputs.steps, return_index=True, return_counts=True)
+        steps = inputs.steps
+        edges = np.concatenate([[True], steps[1:] != steps[:-1], [True]]).nonzero()[0]
+        firsts, counts = edges[:-1], edges[1:] - edges[:-1]
         changes = np.logical_or.reduceat(inputs.arrives, firsts)
         changes[1:] |= counts[1:] != counts[:-1]
         changes[0] = True
-        bounds = [*firsts[changes].tolist(), len(inputs.steps)]
+        bounds = [*firsts[changes].tolist(), len(steps)]
         pieces = []
         for (start, end), agents in zip(pairwise(bounds), counts[changes].tolist(), strict=True):
             pieces += self._run_agents(inputs, start, end, agents)
@@ -89,10 +91,11 @@ class ActivityStream:
         )
 
     def _run_agents(self, inputs: Inputs, start: int, end: int, agents: int) -> list[list[Floats]]:
-        names = [inputs.names[code] for code in inputs.agents[start : start + agents]]
+        names = [inputs.names[code] for code in inputs.agents[start : start + agents].tolist()]
         state = np.zeros((agents, self._model.state_size), np.float32)
-        for seat in np.flatnonzero(~inputs.arrives[start : start + agents]):
-            state[seat] = self._states[names[seat]]
+        for seat, arrives in enumerate(inputs.arrives[start : start + agents].tolist()):
+            if not arrives:
+                state[seat] = self._states[names[seat]]
         size, pieces = agents * max(min(ROWS_AT_ONCE // agents, PAIRS_AT_ONCE // agents**2), 1), []
         for first in range(start, end, size):
             features, places = (

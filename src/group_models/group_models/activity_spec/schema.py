@@ -1,7 +1,8 @@
 """How a model turns events into steps and features. All of it is learnt from training data."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -72,7 +73,7 @@ class Schema:
     units: Units = Units()  # noqa: RUF009 (a tuple)
     features: tuple[Feature, ...] = ()
 
-    @property
+    @cached_property
     def numeric(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.numbers)
 
@@ -84,13 +85,13 @@ class Schema:
     def feature_names(self) -> tuple[str, ...]:
         return tuple(feature.name for feature in self.features)
 
-    @property
+    @cached_property
     def scaling(self) -> NDArray[np.float64]:
         """(2, features, 1): the centres and the scales."""
         return np.array([feature[2:] for feature in self.features]).T[..., None]
 
     def to_mapping(self) -> dict[str, Any]:
-        return vars(self) | {
+        return {each.name: getattr(self, each.name) for each in fields(self)} | {
             "numbers": [column._asdict() for column in self.numbers],
             "units": self.units._asdict(),
             "features": [feature._asdict() for feature in self.features],

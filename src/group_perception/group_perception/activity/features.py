@@ -1,7 +1,7 @@
 """What a model reads of one agent at one step: values, their changes, movement and categories."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,22 +48,31 @@ class Rows:
     """(numeric columns, rows): the sum of the values that they gave; NaN if they gave none."""
     shares: Floats
     """(words of all vocabularies, rows): the share of its latest step's events with that word."""
+    _lags: dict[int, tuple[Indices, Values]] = field(default_factory=dict, init=False)
 
     def value(self, column: int, lag: int = 0) -> Values:
-        return self.history[column][self.at - np.minimum(self.ages, lag) if lag else self.at]
+        return self.history[column][self._back(lag)[0] if lag else self.at]
 
     def rate(self, column: int, lag: int) -> Values:
         """Change in a step, over the last `lag` steps or as many as there have been."""
-        return (self.value(column) - self.value(column, lag)) / self.span(lag)
+        values, (earlier, span) = self.history[column], self._back(lag)
+        return (values[self.at] - values[earlier]) / span
 
-    def span(self, lag: int) -> Indices:
-        return np.maximum(np.minimum(self.ages, lag), 1)
+    def span(self, lag: int) -> Values:
+        return self._back(lag)[1]
+
+    def _back(self, lag: int) -> tuple[Indices, Values]:
+        """Where in `history` each row was `lag` steps ago, and the steps since then, at least 1."""
+        if lag not in self._lags:
+            steps = np.minimum(self.ages, lag)
+            self._lags[lag] = self.at - steps, np.maximum(steps, 1.0)
+        return self._lags[lag]
 
 
 def features(schema: Schema, rows: Rows) -> Floats:
     """(rows, features). What is not known takes the feature's centre."""
     result = np.empty((len(schema.features), len(rows.at)))
-    for out, (*_, values) in zip(result, describe(schema, rows), strict=True):
+    for out, (_, _, values) in zip(result, describe(schema, rows), strict=True):
         out[:] = values
     centres, scales = schema.scaling
     result -= centres
@@ -144,7 +153,8 @@ def _movement(schema: Schema, rows: Rows) -> Described:
     for lag in MOVEMENT_LAGS:
         speed = np.hypot(rows.rate(x, lag), rows.rate(y, lag))
         yield f"speed over {lag}", AMOUNT, speed / size
-    strides = np.hypot(*np.diff(rows.history[[x, y]], prepend=0.0))
+    strides = np.zeros(rows.history.shape[1])
+    strides[1:] = np.hypot(*(path[1:] - path[:-1] for path in (rows.history[x], rows.history[y])))
     back = np.arange(REACH)[:, None]
     recent = np.where(back < rows.ages, strides.take(rows.at - back, mode="clip"), 0.0)
     paths = recent.cumsum(axis=0)

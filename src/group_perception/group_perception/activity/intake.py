@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +14,7 @@ from group_perception.activity.events import Coded, Events, Vocabulary
 from group_perception.activity.stepping import MAX_STEP_EVENTS
 from group_perception.errors import InputError
 from group_perception.frames import MAX_ID_LENGTH, MAX_STAMP, nanoseconds, plain_name
+from group_perception.intake.cdr import UNREADABLE, Cursor, Deserializer
 from group_perception.intake.fields import stamp_of
 from group_perception.intake.names import column_name
 
@@ -35,6 +38,29 @@ class Instant(NamedTuple):
     """For each event and categorical column, the place in its vocabulary, or -1."""
     columns: set[str]
     """Those of the schema that the message names."""
+
+
+def read_message(data: bytes, deserialize: Deserializer) -> Any:
+    """As `deserialize` does for an `AgentEventArray`, in a third of the time that rclpy takes."""
+    with suppress(*UNREADABLE):
+        cursor = Cursor(data)
+        sec, nanosec = cursor.read("<iI")
+        stamp = SimpleNamespace(sec=sec, nanosec=nanosec)
+        header, match = SimpleNamespace(stamp=stamp, frame_id=cursor.text()), cursor.text()
+        events = [
+            SimpleNamespace(
+                agent=cursor.text(),
+                numeric_names=cursor.texts(),
+                numeric_values=cursor.read(f"<{n}d", 8) if (n := cursor.count()) else (),
+                categorical_names=cursor.texts(),
+                categorical_values=cursor.texts(),
+            )
+            for _ in range(cursor.count())
+        ]
+        (next_in,) = cursor.read("<d", 8)
+        cursor.finish()
+        return SimpleNamespace(header=header, match=match, events=events, next_in=next_in)
+    return deserialize(data)
 
 
 class EventIntake:

@@ -5,8 +5,6 @@ from collections.abc import Callable
 from itertools import takewhile
 from typing import NamedTuple
 
-import numpy as np
-
 from group_models.activity.model import ActivityModel
 from group_models.errors import GroupBehaviorError
 from group_perception.activity.answers import Lacking, lacking_columns
@@ -135,7 +133,7 @@ class LiveMatch:
         return instant.match != newest.match or newest.stamp - instant.stamp > furthest
 
     def _step(self, stamp: int) -> int:
-        return int(step_numbers(self._schema, self._origin, np.array(stamp)))
+        return step_numbers(self._schema, self._origin, stamp)
 
     def _hold(self, instant: Instant) -> None:
         if self._open and self._step(instant.stamp) < self._open:

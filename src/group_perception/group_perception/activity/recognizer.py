@@ -48,6 +48,7 @@ class ActivityRecognizer:
 
     def __init__(self, model: ActivityModel) -> None:
         self._model, self._schema = model, model.info.schema
+        self._no_outputs = _no_outputs(model.info)
         self.reset()
 
     def reset(self) -> None:
@@ -74,7 +75,7 @@ class ActivityRecognizer:
 
     def _answer(self, pieces: Iterable[Steps]) -> Activities:
         none = np.zeros(0, np.int64)
-        columns, agents, outputs = [(none, none, none > 0)], [], [_no_outputs(self._model.info)]
+        columns, agents, outputs = [(none, none, none > 0)], [], [self._no_outputs]
         for steps in pieces:
             outputs.append(self._stream.advance(model_inputs(self._schema, steps)))
             columns.append((steps.numbers, steps.stamps, steps.rows.idle == 0))

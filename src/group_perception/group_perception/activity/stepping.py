@@ -56,6 +56,7 @@ class _Records(NamedTuple):
 
 
 Table = TypeVar("Table", _Waiting, _Records)
+Stamps = TypeVar("Stamps", int, Indices)
 
 
 def _take(table: Table, rows: Any) -> Table:
@@ -105,8 +106,8 @@ class Stepper:
             raise InputError(f"The model was trained with {kind} in the column {min(wrong)!r}.")
         for start in range(0, len(events.stamps), EVENTS_AT_ONCE):
             piece = slice(start, start + EVENTS_AT_ONCE)
-            used, agents = np.unique(events.agents.codes[piece], return_inverse=True)
-            names = [events.agents.names[code] for code in used.tolist()]
+            used, agents = _distinct(events.agents.codes[piece])
+            names = [events.agents.names[code] for code in used]
             last = complete and piece.stop >= len(events.stamps)
             yield from self._advance(self._encode(events, piece, agents), names, last=last)
         if complete:
@@ -127,7 +128,7 @@ class Stepper:
         for index, (name, vocabulary) in enumerate(self._vocabularies.items()):
             if name in events.categories:
                 codes, names = events.categories[name]
-                used, inverse = np.unique(codes[piece], return_inverse=True)
+                used, inverse = _distinct(codes[piece])
                 known = [vocabulary.code(names[code]) if code >= 0 else -1 for code in used]
                 words[:, index] = np.array(known)[inverse]
         return _Waiting(events.stamps[piece], agents, values, words)
@@ -138,7 +139,7 @@ class Stepper:
         waiting = self._waiting._replace(agents=old_codes[self._waiting.agents])
         new = new._replace(agents=new_codes[new.agents])
         events = _join(waiting, new)
-        events = _take(events, np.argsort(events.stamps, kind="stable"))
+        events = _take(events, events.stamps.argsort(kind="stable"))
         origin = int(events.stamps[0]) if self._origin is None else self._origin
         steps = step_numbers(schema, origin, events.stamps)
         if steps[0] < self._open:
@@ -152,16 +153,16 @@ class Stepper:
         earlier = self._records._replace(agents=old_codes[self._records.agents])
         records = _join(earlier, self._gather(events, steps))
         records = _take(records, np.lexsort((records.steps, records.agents)))
-        gaps = np.diff(records.steps)
-        goes_on = (np.diff(records.agents) == 0) & (gaps <= hold + 1)
+        gaps = records.steps[1:] - records.steps[:-1]
+        goes_on = (records.agents[1:] == records.agents[:-1]) & (gaps <= hold + 1)
         arrives = np.concatenate([[True], ~goes_on])
         records = records._replace(values=_carried_forward(records.values, arrives))
 
         # Each record lasts until the agent's next one, or for as long as an agent is held.
         lengths = np.minimum(hold, newest - records.steps) + 1
         lengths[:-1][goes_on] = gaps[goes_on]
-        firsts = np.cumsum(lengths) - lengths
-        source = np.repeat(np.arange(len(lengths)), lengths)
+        firsts = lengths.cumsum() - lengths
+        source = np.arange(len(lengths)).repeat(lengths)
         idle = np.arange(len(source)) - firsts[source]
         numbers, agents = records.steps[source] + idle, records.agents[source]
         if crowd := _most_past(numbers, MAX_AGENTS):
@@ -169,7 +170,7 @@ class Stepper:
 
         end = newest + last
         at = np.flatnonzero((numbers >= self._open) & (numbers < end))
-        at = at[np.argsort(numbers[at], kind="stable")]
+        at = at[numbers[at].argsort(kind="stable")]
         kept = (records.steps < end) & (records.steps >= end - REACH - hold - 1)
         self._records = _take(records, kept)
         self._waiting = _take(events, steps >= end)
@@ -189,7 +190,7 @@ class Stepper:
             shares=records.shares[record].T,
         )
         numbers = numbers[at]
-        latest = np.searchsorted(steps, numbers, "right") - 1
+        latest = steps.searchsorted(numbers, "right") - 1
         own_time = origin + numbers * schema.step
         stamps = np.where(steps[latest] == numbers, events.stamps[latest], own_time)
         yield Steps(numbers, stamps, Coded(agents[at].astype(np.int32), tuple(names)), rows)
@@ -222,7 +223,7 @@ class Stepper:
         return _Records(steps[firsts], agents[firsts], values, totals, counts, shares)
 
 
-def step_numbers(schema: Schema, origin: int, stamps: Indices) -> Indices:
+def step_numbers(schema: Schema, origin: int, stamps: Stamps) -> Stamps:
     return -((origin + schema.slack - stamps) // schema.step)
 
 
@@ -246,6 +247,12 @@ def joined_agents(pieces: list[Coded]) -> Coded:
     code_of = {name: code for code, name in enumerate(names)}
     codes = [np.array([code_of[n] for n in piece.names], np.int32)[piece.codes] for piece in pieces]
     return Coded(np.concatenate([np.zeros(0, np.int32), *codes]), tuple(names))
+
+
+def _distinct(codes: NDArray[np.int32]) -> tuple[list[int], Indices]:
+    """As `np.unique` with its inverse, which takes several times as long on a step's events."""
+    used = sorted(set(codes.tolist()))
+    return used, np.array(used).searchsorted(codes)
 
 
 def _carried_forward(values: Values, starts: NDArray[np.bool_]) -> Values:

@@ -44,6 +44,9 @@ class Cursor:
     def text(self) -> str:
         return self._sequence(1)[:-1].decode()
 
+    def texts(self) -> list[str]:
+        return [self.text() for _ in range(self.count())]
+
     def floats(self) -> "array[float]":
         return array("f", self._sequence(4))
 
@@ -68,7 +71,7 @@ class Tracer(Cursor):
 
     def __init__(self, cursor: Cursor) -> None:
         self.data, self.at = cursor.data, cursor.at
-        self.texts, self.numbers = ["<"], ["<"]
+        self.text_fields, self.number_fields = ["<"], ["<"]
         """The pieces of struct formats, from where it began. The counts are among the texts."""
         self._texts_end = self._numbers_end = cursor.at
 
@@ -84,11 +87,11 @@ class Tracer(Cursor):
 
     def keep(self, fields: str, alignment: int = 4) -> None:
         start = self.skip(struct.calcsize(f"<{fields}"), alignment)
-        self.numbers.append(f"{start - self._numbers_end}x{fields}")
+        self.number_fields.append(f"{start - self._numbers_end}x{fields}")
         self._numbers_end = self.at
 
     def _note_text(self, start: int) -> None:
-        self.texts.append(f"{start - self._texts_end}x{self.at - start}s")
+        self.text_fields.append(f"{start - self._texts_end}x{self.at - start}s")
         self._texts_end = self.at
 
 
@@ -115,7 +118,7 @@ class NamedNumbers(Generic[Names]):
         names, tracer = self._trace(cursor)
         if self._remembered > MAX_REMEMBERED_BYTES:
             self._shapes, self._remembered = {}, 0
-        formats = "".join(tracer.texts), "".join(tracer.numbers)
+        formats = "".join(tracer.text_fields), "".join(tracer.number_fields)
         shapes = self._shapes.setdefault((start, len(data)), {})
         shape = shapes.setdefault(formats, _Shape(*formats))
         texts = shape.texts.unpack_from(data, start)

@@ -1,6 +1,7 @@
 """Sources that read bytes directly must agree with the full deserialiser."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -8,8 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from group_models.layouts import known_layouts
+from group_perception.activity.intake import read_message
 from group_perception.errors import InputError
 from group_perception.intake.faults import Faults
+from group_perception.intake.fields import stamp_of
 from group_perception.intake.sources import SOURCES
 from group_perception.intake.sources.adapter import Context
 from group_perception.intake.tf.buffer import TransformBuffer
@@ -197,3 +200,34 @@ def test_zed(data, layout):
         )
         body.skeleton_available = data.draw(st.booleans())
     assert assert_agrees("zed", wire("/people", content))
+
+
+@settings(max_examples=50)
+@given(st.data(), st.booleans())
+def test_agent_events(data, little_endian):
+    def some(items):
+        return data.draw(st.lists(items, max_size=3))
+
+    events = [
+        message(
+            "group_msgs/AgentEvent",
+            agent=agent,
+            numeric_names=some(names),
+            numeric_values=np.array(some(st.floats(-9, 9)), np.float64),
+            categorical_names=some(names),
+            categorical_values=some(names),
+        )
+        for agent in some(names)
+    ]
+    head, match = header(data.draw(stamps), data.draw(names)), data.draw(names)
+    content = message(
+        "group_msgs/AgentEventArray", header=head, match=match, events=events, next_in=0.5
+    )
+    sent = wire("/events", content, little_endian)
+    deserialize = partial(typestore().deserialize_cdr, typename=sent.type)
+    found = read_message(sent.data, None if little_endian else deserialize)
+    assert (stamp_of(found.header), found.header.frame_id) == (stamp_of(head), head.frame_id)
+    assert (found.match, found.next_in) == (match, 0.5)
+    for one, expected in zip(found.events, events, strict=True):
+        for name, value in vars(one).items():
+            assert list(value) == list(getattr(expected, name))

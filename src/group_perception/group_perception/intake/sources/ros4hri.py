@@ -49,7 +49,7 @@ class Ros4Hri(Adapter):
 
     def read_bytes(self, cursor: Cursor) -> Frame:
         stamp, _ = cursor.header()
-        ids = [cursor.text() for _ in range(cursor.count())]
+        ids = cursor.texts()
         cursor.finish()
         return self._listed(stamp, ids)
 

@@ -11,6 +11,7 @@ from group_models.activity.model import ActivityModel, load_activity_model
 from group_models.backends.devices import DEVICES
 from group_models.errors import GroupBehaviorError
 from group_msgs.msg import AgentEventArray
+from group_perception.activity.intake import read_message
 from group_perception.activity.live_match import LateError, LiveMatch
 from group_perception.errors import SettingsError
 from group_perception.frames import SECOND, nanoseconds
@@ -24,6 +25,7 @@ from group_perception.nodes.base.silence import Silence
 from group_perception.settings import Settings, setting
 
 TOPIC = "agent_events"
+_deserialize = partial(deserialize_message, message_type=AgentEventArray)
 
 
 @dataclass(frozen=True)
@@ -100,7 +102,7 @@ class ActivityNode(ManagedNode):
     def _on_bytes(self, data: bytes) -> None:
         assert self._live
         try:
-            instant = self._live.intake.read(deserialize_message(data, AgentEventArray))
+            instant = self._live.intake.read(read_message(data, _deserialize))
         except (GroupBehaviorError, RuntimeError, ValueError, MemoryError) as error:
             self._drop(error)
             return
