@@ -1,4 +1,4 @@
-"""Scores a model, with and without its encoder, on simulated gestures; held-out forms marked †."""
+"""Scores models on simulated gestures, with the forms left out of training marked †."""
 
 import argparse
 import sys
@@ -8,12 +8,14 @@ from typing import Any, cast
 
 import numpy as np
 
-from benchmarks.support.simulated_robot import Run, Setup, model_named, print_table
+from benchmarks.support.simulated_robot import Run, Setup, model_named
 from benchmarks.support.simulated_scenes import (
     DEFAULTS,
     ROW_STRIDE,
     Outcome,
+    add_beside,
     found,
+    print_by_model,
     replay,
     sensing,
     welcomed,
@@ -40,45 +42,41 @@ class WithoutEncoder:
         return self._model.classify(history, present, np.zeros_like(embeddings))
 
 
-def play(setup: Setup, form: str, seed: int) -> list[Outcome]:
-    """With the encoder and without."""
+def play(setup: Setup, names: Sequence[str], form: str, seed: int) -> list[Outcome]:
+    """Each model's outcome, then the first one's without its encoder."""
     seed += ROW_STRIDE * list(FORMS).index(form)
     options, kind = sensing(setup, seed), form.partition("_")[0]
     if (sensor := options.get("sensor")) and not sensor.cues().arms:
         options["sensor"] = replace(sensor, pose_only=0.0, head_share=0.0, unseen=())
     others = [other for other in forms_of(kind) if other != form]
     trial = simulate(seed, styles=[STYLES[kind]], without_forms=others, **options)
-    model = model_named(setup.model)
-    models = model, cast(Model, WithoutEncoder(model))
-    return [replay(trial, each, camera_info=setup.camera_info) for each in models]
+    models = *map(model_named, names), cast(Model, WithoutEncoder(model_named(names[0])))
+    return replay(trial, models, camera_info=setup.camera_info)
 
 
 def main(argv: Sequence[str] = ()) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--forms", nargs="+", choices=ROWS, default=ROWS, metavar="FORM")
+    add_beside(parser)
     run = Run(parser, [*DEFAULTS, *argv])
     print(run.heading, f"That many a row, each row's seeds {ROW_STRIDE} on from the last.")
-    print("Every sensor gives arms. Beside each stand the same scenes with no encoder.", flush=True)
+    print("Every sensor gives arms. `no encoder` is the first model without one.", flush=True)
+    models = run.args.model, *run.args.beside
     for title, is_welcome, cell in (
-        ("% of welcomes found; median seconds to it", True, found),
-        ("% ever welcomed; % that reach IGNORE", False, welcomed),
+        ("% of welcomes found; median s", True, found),
+        ("% ever welcomed; % IGNORE", False, welcomed),
     ):
         forms = [
             form
             for form in run.args.forms
             if (STYLES[form.partition("_")[0]] in ACCOMMODATING) == is_welcome
         ]
-        columns = {}
-        for number, setup in enumerate(run.setups, start=1):
+        for setup in run.setups if forms else ():
             played = {
-                f"{form} †" if form in HELD_OUT_FORMS else form: run.each(play, setup, form)
+                f"{form} †" if form in HELD_OUT_FORMS else form: run.each(play, setup, models, form)
                 for form in forms
             }
-            for index, heading in enumerate((setup.camera, f"no encoder {number}")):
-                columns[heading] = {
-                    row: cell([pair[index] for pair in pairs]) for row, pairs in played.items()
-                }
-        print_table(title, columns)
+            print_by_model(f"{setup.camera}: {title}", (*models, "no encoder"), played, cell)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from group_training.simulation import Trial
 
 TRIAL = Trial("t", [], [Label("t", 2, 5 * SECOND, "n", ("a", "b"), "ignore", "t")], "", 2 * SECOND)
 BEHAVIORS = {"A": Behavior.ACCOMMODATE, "I": Behavior.IGNORE, "-": Behavior.UNKNOWN}
-FEW = ["--scenes", "1", "--first-seed", "5000000", "--model", "geometric"]
+FEW = ["--scenes", "1", "--first-seed", "5000000", "--model", "geometric", "--camera", "any-sensor"]
 
 
 def said(letters, newcomer="n"):

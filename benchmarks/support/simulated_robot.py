@@ -112,7 +112,7 @@ def drive_straight(robot: Pose, goal: Pose, tolerance: float) -> Velocity:
 def print_table(title: str, columns: dict[str, dict[str, str]]) -> None:
     """A row for each name that any column has."""
     rows = dict.fromkeys(name for column in columns.values() for name in column)
-    print(f"\n{title:<46}" + "".join(f"{name:>13}" for name in columns))
+    print(f"\n{title:<46}" + "".join(f"{name:>15}" for name in columns))
     for row in rows:
-        cells = "".join(f"{column.get(row, '-'):>13}" for column in columns.values())
+        cells = "".join(f"{column.get(row, '-'):>15}" for column in columns.values())
         print(f"  {row:<44}{cells}", flush=True)

@@ -1,15 +1,18 @@
 """What the benchmarks of simulated scenes share: a scene's sensor, its replay and its score."""
 
+import argparse
 import math
 import statistics
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from benchmarks.support.simulated_robot import ALL_SEEING, Setup
+from benchmarks.support.simulated_robot import ALL_SEEING, Setup, print_table
 from group_models.inference import Model
-from group_perception.frames import SECOND
+from group_perception.frames import SECOND, Frame
 from group_perception.pipeline import Pipeline
 from group_perception.results import Behavior, Decision
+from group_perception.scene import Scene
+from group_perception.settings import PipelineSettings
 from group_training.simulation import Sensor, Trial
 from group_training.simulation.motion import Stream
 from group_training.simulation.sensors import draw_sensor
@@ -28,6 +31,16 @@ class Outcome(NamedTuple):
     """Seconds from the reaction until a welcome begins; infinite if none does within the label."""
 
 
+def add_beside(parser: argparse.ArgumentParser, *default: str) -> None:
+    parser.add_argument(
+        "--beside",
+        nargs="*",
+        default=default,
+        metavar="MODEL",
+        help="More models to score.",
+    )
+
+
 def sensing(setup: Setup, seed: int) -> dict[str, Any]:
     """Options for `simulate`."""
     if setup.camera == ALL_SEEING:
@@ -37,10 +50,21 @@ def sensing(setup: Setup, seed: int) -> dict[str, Any]:
     return {"camera": setup.head_camera(seed)}
 
 
-def replay(trial: Trial, model: Model, *, camera_info: bool) -> Outcome:
-    """Through the whole pipeline, with default settings."""
+def decisions_of(models: Sequence[Model], frames: Iterable[Frame]) -> list[list[Decision]]:
+    """Through the whole pipeline, with default settings. People are tracked once for all."""
+    settings = PipelineSettings()
+    shared = Scene(settings)
+    pipelines = [Pipeline(model, settings, scene=shared, batched=True) for model in models]
+    heard: list[list[Decision]] = [[] for _ in models]
+    for frame in frames:
+        for decisions, pipeline in zip(heard, pipelines, strict=True):
+            decisions += pipeline.step(frame)
+    return [each + pipeline.flush() for each, pipeline in zip(heard, pipelines, strict=True)]
+
+
+def replay(trial: Trial, models: Sequence[Model], *, camera_info: bool) -> list[Outcome]:
     frames = trial.frames if camera_info else [f._replace(view=None) for f in trial.frames]
-    return judge(trial, Pipeline(model, batched=True).run(frames))
+    return [judge(trial, decisions) for decisions in decisions_of(models, frames)]
 
 
 def judge(trial: Trial, decisions: Iterable[Decision]) -> Outcome:
@@ -73,3 +97,17 @@ def welcomed(outcomes: Sequence[Outcome]) -> str:
     """The share of groups ever welcomed, and of those for which IGNORE was reached."""
     ever = statistics.mean(outcome.ever_welcomed for outcome in outcomes)
     return f"{100 * ever:.1f} {100 * statistics.mean(o.ignored for o in outcomes):4.0f}"
+
+
+def print_by_model(
+    title: str,
+    models: Sequence[str],
+    rows: Mapping[str, Sequence[Sequence[Outcome]]],
+    cell: Callable[[Sequence[Outcome]], str],
+) -> None:
+    """Each of a row's scenes has an outcome for each model."""
+    columns = {
+        model: {row: cell([each[index] for each in rows[row]]) for row in rows}
+        for index, model in enumerate(models)
+    }
+    print_table(title, columns)

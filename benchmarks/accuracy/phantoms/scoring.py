@@ -13,14 +13,12 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from benchmarks.accuracy.phantoms import linear
+from benchmarks.support.simulated_scenes import decisions_of
 from group_models.inference import Model, load_model
 from group_perception.frames import SECOND
 from group_perception.intake import InputSettings
-from group_perception.pipeline import Pipeline
 from group_perception.recordings import read_recording
 from group_perception.results import Behavior, Decision
-from group_perception.scene import Scene
-from group_perception.settings import PipelineSettings
 from group_training.encounters.evaluation.summary import aligned
 from group_training.encounters.phantom import (
     PLAIN,
@@ -93,14 +91,7 @@ def styles_of(number: int, scene: PhantomScene) -> list[str | None]:
 
 
 def replay(scene: PhantomScene, style: str | None, models: Sequence[Model]) -> list[Outcome]:
-    settings = PipelineSettings()
-    shared = Scene(settings)
-    pipelines = [Pipeline(model, settings, scene=shared, batched=True) for model in models]
-    heard: list[list[Decision]] = [[] for _ in models]
-    for frame in scene.frames(style):
-        for decisions, pipeline in zip(heard, pipelines, strict=True):
-            decisions += pipeline.step(frame)
-    return [_outcome(scene, style, d + p.flush()) for d, p in zip(heard, pipelines, strict=True)]
+    return [_outcome(scene, style, each) for each in decisions_of(models, scene.frames(style))]
 
 
 def _outcome(scene: PhantomScene, style: str | None, decisions: Sequence[Decision]) -> Outcome:

@@ -23,6 +23,8 @@ from group_training.encounters.learning.augmentation import VISIBLE, Augmenter, 
 from group_training.encounters.model_spec import ModelSpec
 
 CLIP_TICKS = 3 * RATE
+MOMENT_TICKS = 16
+"""From one scored moment of a clip to the next. Nearer ones would teach the same."""
 GESTURE_SHARE = 0.4
 """Of the clips. The others are of anyone, and mostly of those with a hand up."""
 CANDIDATES = 4
@@ -38,7 +40,7 @@ _ARM = ("shoulder", "elbow", "wrist")
 
 class GestureClips:
     def __init__(self, examples: Sequence[Example], model_spec: ModelSpec) -> None:
-        self._joints, self._period = model_spec.layout.joints, model_spec.architecture.period
+        self._joints = model_spec.layout.joints
         self._hands = [joint for _, end in limbs(self._joints)[:2] for joint in end]
         self._members = [
             (example, person)
@@ -74,7 +76,7 @@ class GestureClips:
     ) -> Tensor:
         assert isinstance(network.group_level, GroupEvidence)
         # The first moments are left out, as they see too little of a gesture that is under way.
-        moments = np.arange(RATE - 1, CLIP_TICKS, self._period)
+        moments = np.arange(RATE - 1, CLIP_TICKS, MOMENT_TICKS)
         clips, truths = [], []
         for _ in range(count):
             example, person, first = self._draw(random)
