@@ -56,15 +56,20 @@ gpu:
 bench: setup
 	@$(ISOLATED) python -m benchmarks
 
-# Trains the shipped model again. See docs/model-card.md.
+# Trains the shipped models again, on scenes that are simulated once. See docs/model-card.md.
+MODELS ?= ag-gcn agnet ag-transformer
 MOTION ?= ../shared/data/bvh_cmu ../shared/data/bvh_accad
 model: setup
 	@for folder in $(MOTION); do [[ -d $$folder ]] || { \
-		echo "The shipped model needs the BVH recordings in $$folder, which are absent. Name their" \
+		echo "The shipped models need the BVH recordings in $$folder, which are absent. Name their" \
 			"folders with MOTION=, or run 'make model MOTION=' for procedural bodies only."; \
 		exit 1; }; done
-	$(WORKSPACE) group-behavior train --simulated 9000 $(if $(MOTION),--motion $(MOTION)) \
-		--gesture-epochs 16 --geometry-epochs 24 --epochs 1 --learning-rate 0.008 \
-		--validation-share 0.05 --device cpu \
-		--out runs/default --overwrite && \
-		group-behavior export runs/default --out src/group_models/group_models/weights/ag-gcn.npz
+	rm -f runs/model/scenes.bin
+	$(WORKSPACE) for model in $(MODELS); do \
+		group-behavior train --simulated 12000 $(if $(MOTION),--motion $(MOTION)) \
+			--cache runs/model/scenes.bin --model $$model --gesture-epochs 12 --geometry-epochs 20 \
+			--epochs 1 --learning-rate 0.008 --validation-share 0.05 --device cpu \
+			--out runs/model/$$model --overwrite && \
+		group-behavior export runs/model/$$model \
+			--out src/group_models/group_models/weights/$$model.npz || exit; \
+	done

@@ -45,7 +45,7 @@ def test_an_example_knows_whose_hand_is_raised_and_when(beckoning):
 
 @torch.no_grad()
 def test_kept_embeddings_give_the_answer_of_the_encoder(beckoning):
-    network, moments = random_network("ag-gcn"), np.array([0, 5, 9])
+    network, moments = random_network("ag-gcn"), np.array([0, 4, 8])
     kept = Draw(with_embeddings(beckoning, network), moments, with_bodies=False)
     encoded, known, blind = (
         network(*make_batch([draw], SPEC, torch.device("cpu")))[0]

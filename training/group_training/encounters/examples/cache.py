@@ -54,7 +54,9 @@ def _write(file: IO[bytes], example: Example) -> None:
         return array.dtype.str, array.shape
 
     gestures = [(person, kind, ticks.start, ticks.stop) for person, kind, ticks in example.gestures]
-    file.write(_line(vars(example.map_arrays(describe)) | {"gestures": gestures}))
+    fields = vars(example.map_arrays(describe)) | {"gestures": gestures}
+    del fields["fingerprints"]  # Only recordings have any.
+    file.write(_line(fields))
     file.writelines(array.tobytes() for array in arrays)
 
 

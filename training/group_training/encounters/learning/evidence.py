@@ -1,4 +1,4 @@
-"""Trains the default model, whose group level sums the members' evidence of a welcome."""
+"""Trains the shipped models, whose group levels sum the members' evidence of a welcome."""
 
 from collections.abc import Sequence
 
@@ -25,8 +25,10 @@ from group_training.engine.trainer import Validation
 
 FALSE_WELCOME, NO_WELCOME = 6.0, 2.0
 """The weights of a label's most welcoming moment, beside 1 for the mean over its moments."""
-JITTER = 0.1
-"""Deviations of noise on the features, so that the model trusts no fine detail."""
+CHANGE_JITTER, CONTEXT_JITTER = 0.1, 0.4
+"""Deviations of noise on the features, lest the model know a scene by its context."""
+MOVE_SPREAD = 0.1
+"""By about this share, each member's moves are made larger or smaller."""
 PHANTOM_SHARE, RESTLESS_GROUP = 0.1, 0.02
 """So many groups whose places vary by more metres than this meet a newcomer from another side."""
 OTHER_SIDE = np.radians(65)
@@ -99,14 +101,20 @@ class EvidenceTrainer(SkeletonTrainer):
         model_spec, device = self._model_spec, self._processes.device
         draws = [_maybe_phantom(draw, random) for draw in draws]
         batch = make_batch(draws, model_spec, device, Augmenter(self._augmentation, random))
-        jitter = torch.randn_like(batch.relations[:, :1]) / self._level.feature_gain
-        relations = batch.relations + JITTER * jitter
-        batch = batch._replace(relations=relations, known=self._with_stray_hands(batch.known))
+        relations, known = self._varied(batch.relations), self._with_stray_hands(batch.known)
+        batch = batch._replace(relations=relations, known=known)
         with torch.autocast(device.type, torch.bfloat16, self.bf16 and len(batch.bodies) > 0):
             outputs = self._synchronised(*batch)[0].float()
         weights = self.class_weights.to(device)
         by_moment = functional.cross_entropy(*answers(outputs, draws, model_spec), weights)
         return by_moment + _peak_loss(outputs, draws)
+
+    def _varied(self, relations: Tensor) -> Tensor:
+        """Alike at all moments of a draw, or the noise would choose the most welcoming one."""
+        level, noise = self._level, torch.randn_like(relations[:, :1])
+        sizes = (MOVE_SPREAD * torch.randn_like(noise[..., :1])).exp()
+        jitter = torch.where(level.is_context, CONTEXT_JITTER, CHANGE_JITTER) / level.feature_gain
+        return relations * torch.where(level.is_context, 1.0, sizes) + jitter * noise
 
     @torch.no_grad()
     def _with_stray_hands(self, embeddings: Tensor) -> Tensor:

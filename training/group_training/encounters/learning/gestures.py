@@ -17,7 +17,7 @@ from group_models.networks import Network
 from group_models.networks.group_level import GESTURES, GroupEvidence
 from group_models.relations import RATE, Floats
 from group_perception.bodies import HALF_TORSO
-from group_training.encounters.examples.skeletons import limbs
+from group_training.encounters.examples.skeletons import limbs, mirror_order
 from group_training.encounters.examples.store import Example
 from group_training.encounters.learning.augmentation import VISIBLE, Augmenter, mirror
 from group_training.encounters.model_spec import ModelSpec
@@ -25,6 +25,8 @@ from group_training.encounters.model_spec import ModelSpec
 CLIP_TICKS = 3 * RATE
 MOMENT_TICKS = 16
 """From one scored moment of a clip to the next. Nearer ones would teach the same."""
+HOP = 2
+"""Moments that share a kept embedding. A gesture lasts far longer."""
 GESTURE_SHARE = 0.4
 """Of the clips. The others are of anyone, and mostly of those with a hand up."""
 CANDIDATES = 4
@@ -61,15 +63,19 @@ class GestureClips:
 
     @torch.no_grad()
     def standardise(self, network: Network, random: np.random.Generator) -> None:
-        """Centre the encoder's input, and let the arms speak loudest."""
+        """Centre the encoder's input, let the arms speak loudest, and both sides look alike."""
         clips = [self._clip(*self._draw(random)) for _ in range(64)]
         spread, mean = torch.std_mean(torch.from_numpy(np.concatenate(clips)), dim=0)
         gain = 1 / (spread + 0.1)
         gain[:, VISIBLE] = 1.0
         loudness = torch.tensor([[1.0 if name.endswith(_ARM) else 0.3] for name in self._joints])
+        offset = torch.randn_like(mean) / 2 - mean * gain
+        right = torch.tensor([name.startswith("right") for name in self._joints])
+        gain[right] = torch.from_numpy(mirror(gain.numpy(), self._joints))[right]
+        offset[right] = offset[mirror_order(self._joints), :][right]
         scaling = network.encoders[0].scaling
         scaling.gain.copy_(gain * loudness)
-        scaling.offset.copy_((torch.randn_like(mean) / 2 - mean * gain) * loudness)
+        scaling.offset.copy_(offset * loudness)
 
     def loss(
         self, network: Network, count: int, random: np.random.Generator, augmenter: Augmenter
@@ -164,13 +170,13 @@ def with_embeddings(example: Example, network: Network) -> Example:
     clips = torch.nn.utils.rnn.pad_sequence(
         [torch.tensor(body.joints) for body in bodies.values()], batch_first=True
     )
-    ticks = np.array([example.ticks - body.first_tick for body in bodies.values()])
+    ticks = np.array([example.ticks[::HOP] - body.first_tick for body in bodies.values()])
     ticks = ticks.clip(-1, clips.shape[1] - 1)
     encoded = network.encoders[0](clips.to(device).float(), torch.tensor(ticks, device=device))
     weights = network.get_parameter(GESTURE_WEIGHTS).cpu().numpy()
-    linger = Lingering(weights, network.architecture.period)
+    linger = Lingering(weights, HOP * network.architecture.period)
     held = np.zeros((len(bodies), linger.gestures), np.float32)
-    embeddings = np.zeros((len(example.ticks), len(example.bodies), encoded.shape[2]), np.float16)
+    embeddings = np.zeros((ticks.shape[1], len(example.bodies), encoded.shape[2]), np.float16)
     for moment, now in zip(embeddings, encoded.transpose(0, 1).float().cpu().numpy(), strict=True):
         moment[list(bodies)], held = linger(now, held)
-    return replace(example, embeddings=embeddings)
+    return replace(example, embeddings=embeddings.repeat(HOP, axis=0))
