@@ -1,6 +1,7 @@
 """Cross-validation for accommodate and ignore: each fold's model is scored as `evaluate` would."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
@@ -98,7 +99,8 @@ class LiveTask(SkeletonTask):
         if candidate.name != GeometricRule.name:
             trainer, info = self._train_fold(candidate, known, fold)
             if self.run.processes.leads:
-                model = export(ModelFile(info, trainer.weights(), {}))
+                named = replace(info, name=f"{info.name}-fold{fold}")
+                model = export(ModelFile(named, trainer.weights(), {}))
                 write_model_file(self._fold_folder(candidate.name, fold) / MODEL, model)
         return []
 

@@ -100,9 +100,9 @@ def marked(
     """`summary`, headed by a warning if any model was trained on some of the `total` items."""
     if not (counts := {name: count for name, count in counts.items() if count}):
         return summary | {OWN_DATA: None}
-    shares = "; ".join(f"{name} on {count} of {total}" for name, count in counts.items())
+    shares = "; ".join(f"{name} learnt from {count}" for name, count in counts.items())
     warning = (
-        f"SCORED ON ITS OWN TRAINING DATA. These {unit} were trained on: {shares}."
+        f"SCORED ON ITS OWN TRAINING DATA. Of these {total} {unit}, {shares}."
         " Such scores say nothing about new data; do not publish them."
     )
     warnings = [warning, *summary.get("warnings", ())]

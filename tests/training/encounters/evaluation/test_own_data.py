@@ -54,8 +54,10 @@ def test_crossval_gives_the_figures_of_evaluate_for_each_folds_model(lab, evalua
         model = lab / f"cv/ag-gcn/fold{fold}/model.npz"
         own = evaluate(*recordings, "--labels", lab / "labels.csv", "--model", model)
         assert own["own_training_data"] is None
-        assert own["encounters"] == result["encounters"][4 * fold - 4 : 4 * fold]
-        figures = own["models"]["ag-gcn"]["per_moment"]
+        name, expected = f"ag-gcn-fold{fold}", result["encounters"][4 * fold - 4 : 4 * fold]
+        outcomes = [each["models"][name] for each in own["encounters"]]
+        assert outcomes == [each["models"]["ag-gcn"] for each in expected]
+        figures = own["models"][name]["per_moment"]
         assert figures["accuracy"]["value"] == result["fold_accuracy"][fold - 1]
         counts.append(figures["coverage"]["value"])
     assert 0 < result["coverage"] == pytest.approx(sum(counts) / 2)
@@ -86,10 +88,10 @@ def test_training_data_is_marked_first_under_any_name_and_format(lab, run, tmp_p
     model = shutil.copy(lab / "cv/ag-gcn/fold1/model.npz", tmp_path / "renamed.npz")
     _, out, _ = run("evaluate", tmp_path / "copy", "--model", model, "--out", tmp_path)
     assert out.startswith(MARK)
-    assert "ag-gcn on 2 of 4." in out.splitlines()[0]
+    assert "Of these 4 labels, ag-gcn-fold1 learnt from 2." in out.splitlines()[0]
     text = (tmp_path / "metrics.json").read_text()
     assert MARK in text[:100]
-    assert [each["known_to"] for each in json.loads(text)["encounters"]][1:3] == [[], ["ag-gcn"]]
+    assert [len(each["known_to"]) for each in json.loads(text)["encounters"]] == [0, 0, 1, 1]
     assert MARK in (tmp_path / "report.html").read_text().split("<h1>")[0]
 
 
@@ -111,7 +113,7 @@ def test_a_model_without_fingerprints_is_known_by_its_datasets_name(lab, evaluat
     old = replace(file, info=replace(file.info, fingerprints="", trained_on=history))
     write_model_file(tmp_path / "old.npz", old)
     result = evaluate(lab, "--model", tmp_path / "old.npz")
-    assert result["own_training_data"]["models"] == {"ag-gcn": 8}
+    assert result["own_training_data"]["models"] == {"ag-gcn-fold1": 8}
 
 
 @pytest.mark.parametrize(("seed", "models"), [(3, {"ag-gcn": 1}), (1_000_003, None)])
@@ -148,5 +150,5 @@ def test_an_activity_models_own_matches_are_marked(run, tmp_path):
     options = "--model", tmp_path / "model.npz", "--out", tmp_path, "--jobs", 2
     _, out, _ = run("evaluate", tmp_path / "matches", *options)
     assert out.startswith(MARK)
-    assert f"on 1 of {len(matches)}." in out.splitlines()[0]
+    assert "learnt from 1." in out.splitlines()[0]
     assert MARK in (tmp_path / "report.html").read_text().split("<h1>")[0]
