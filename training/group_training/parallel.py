@@ -5,6 +5,7 @@ Each has a pipe of its own. A pool's shared queue would hang if a worker were ki
 """
 
 import argparse
+import gc
 import logging
 import multiprocessing
 import os
@@ -189,6 +190,7 @@ class _Worker:
 
 
 def _serve(work: Callable[[int], Any], pipe: Connection) -> None:
+    gc.freeze()  # Collecting would copy every page of objects that the parent shares.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     threading.Thread(target=_end_with_parent, daemon=True).start()
     log: SimpleQueue[logging.LogRecord] = SimpleQueue()
