@@ -133,11 +133,12 @@ def test_what_no_output_could_carry_is_dropped(name, nanosec, cause):
 @pytest.mark.parametrize("kind", [name for name, source in SOURCES.items() if source.reads_bytes])
 @given(random=st.randoms(use_true_random=True))
 def test_a_fast_path_reads_damaged_bytes_as_the_deserialiser_does(kind, random):
-    (sent, *_), inputs = ignoring_scene(kind)
-    sent = sent._replace(data=damaged_bytes(sent.data, random))
-    fast = Replay([sent], **inputs)
+    wires, inputs = ignoring_scene(kind)
+    *links, sent = wires[: 1 + SOURCES[kind].needs_tf]
+    wires = [*links, sent._replace(data=damaged_bytes(sent.data, random))]
+    fast = Replay(wires, **inputs)
     with patch.object(SOURCES[kind], "reads_bytes", False):
-        full = Replay([sent], **inputs)
+        full = Replay(wires, **inputs)
     assert len(fast.frames) + fast.dropped <= 1
     if full.frames:  # A fast path does not look at the fields that it skips.
         np.testing.assert_equal(fast.frames, full.frames)
