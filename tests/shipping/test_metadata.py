@@ -63,4 +63,5 @@ def test_group_msgs_declares_the_packages_of_its_fields():
     folder = ROOT / "src/group_msgs"
     fields = "\n".join(path.read_text() for path in folder.glob("msg/*.msg"))
     declared = {each.text for each in ElementTree.parse(folder / "package.xml").iter("depend")}
-    assert declared == set(re.findall(r"^(\w+)/", fields, re.MULTILINE)) - {"group_msgs"}
+    used = set(re.findall(r"^(\w+)/", fields, re.MULTILINE)) - {"group_msgs"}
+    assert declared == used | {"action_msgs"}  # Humble builds no action without it.

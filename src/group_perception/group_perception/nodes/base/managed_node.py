@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -27,10 +28,10 @@ class ManagedNode(parameters.SettingsNode, LifecycleNode, ABC):
 
     def __init__(self, name: str, classes: Iterable[type[Settings]], **options: Any) -> None:
         super().__init__(name, **options)
+        self._bond = ManagerBond(self)  # First: Kilted destroys even a node that failed to start.
         self._values = parameters.declare(self, classes)
         self._failure: GroupBehaviorError | None = None
         self._diagnostics = Diagnostics(self)
-        self._bond = ManagerBond(self)
         service = next(each for each in self.services if each.srv_type is ChangeState)
         service.callback = partial(self._on_change_state, service.callback)
         self.add_on_set_parameters_callback(self._on_parameters)
@@ -97,16 +98,15 @@ class ManagedNode(parameters.SettingsNode, LifecycleNode, ABC):
         super().destroy_node()
 
     def _on_change_state(self, change: Callable[[Any, Any], Any], request: Any, reply: Any) -> Any:
-        """rclpy lets a transition that the state does not allow end the process."""
-        try:
-            return change(request, reply)
-        except RuntimeError:
+        """Before Kilted, a transition that the state does not allow would end the process."""
+        with suppress(RuntimeError):
+            reply = change(request, reply)
+        if not reply.success:
             advice = " Set autostart: false for a lifecycle manager." * self._values["autostart"]
             self.get_logger().error(
-                f"The node's state does not allow transition {request.transition.id}.{advice}"
+                f"Transition {request.transition.id} failed, or is not allowed now.{advice}"
             )
-            reply.success = False
-            return reply
+        return reply
 
     def _attempt(self, transition: Callable[[], None]) -> TransitionCallbackReturn:
         try:
