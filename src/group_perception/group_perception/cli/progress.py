@@ -15,12 +15,12 @@ SHORTEST_PAUSE, LONGEST_PAUSE, PAUSE_GROWTH = 5.0, 600.0, 0.25
 _listener: ContextVar[Callable[[float], object] | None] = ContextVar("listener", default=None)
 
 
-class Progress(Protocol):
+class ShowProgress(Protocol):
     def __call__(self, done: float, total: float, note: str = "") -> None: ...
 
 
 @contextmanager
-def progress_bar(description: str, *, hidden: bool = False) -> Iterator[Progress]:
+def progress_bar(description: str, *, hidden: bool = False) -> Iterator[ShowProgress]:
     """Yield `progress(done, total)`."""
     listen = _listener.get()
     if hidden or listen:
