@@ -14,6 +14,8 @@ def chromium():
 @pytest.fixture
 def browser(chromium):
     """Fails the test if a page's script does."""
+    # A history of 50 entries drops those that came without a key or click, however recent.
+    chromium.execute_cdp_cmd("Page.resetNavigationHistory", {})
     yield chromium
     chromium.get("about:blank")
     assert chromium.script_errors() == []

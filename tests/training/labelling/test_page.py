@@ -55,6 +55,11 @@ def test_twenty_encounters_by_keyboard_outlive_the_server(browser, tmp_path):
     with labelling_server(folder) as (server, address):
         browser.get(address)
         browser.wait_until("player.position > player.first && byId('image').naturalWidth == 160")
+        shown = browser.value("player.last")
+        pause_at(browser, shown)
+        press(browser, "e")
+        browser.wait_until(f"state.clip?.end > {shown + 2}")
+        press(browser, "z")
         pause_at(browser, 104)
         press(browser, "si")
         press(browser, "z")

@@ -58,8 +58,11 @@ async function add(values) {
 async function mark(edge) {
   const { row, draft, clip } = state;
   if (!clip) throw new Error(`Wait for the recording before you mark the ${edge}.`);
-  if (draft) draft[edge] = player.position;
-  else await save("change", { version: row.version, [edge]: player.position }, `the ${edge} of ${rows().indexOf(row) + 1}`);
+  const time = player.position;
+  if (draft) draft[edge] = time;
+  else await save("change", { version: row.version, [edge]: time }, `the ${edge} of ${rows().indexOf(row) + 1}`);
+  // A mark at the edge of what is shown brings more of the recording into view.
+  if (row && time === clip[edge] && time !== clip.origin && !(edge === "end" && clip.isLast)) state.shown = null;
   go({});
 }
 

@@ -112,7 +112,7 @@ function showSelection() {
   const longest = Math.max(...match.agents.map(({ name }) => name.length));
   byId("lanes").style.setProperty("--names", `${Math.max(92, Math.min(7.5 * longest, 230))}px`);
   byId("axis").replaceChildren(...[0, 0.25, 0.5, 0.75, 1].map((share) => element("span", "", timeAt(share * columns))));
-  byId("columns").textContent = `A column shows the commonest activity over ${Number(width.toPrecision(3))} s.`
+  byId("columns").textContent = `A column shows the commonest activity over ${Number(width.toPrecision(3))} s. Click a name to follow an agent.`
     + (leftOut ? ` Not shown: the ${leftOut} agents who are there least.` : "");
   byId("timelines").replaceChildren(...levels().flatMap(activityBlock), ...attentionBlock());
   const column = Math.round((parseFloat(selected("time")) - match.start) / width);
