@@ -129,7 +129,8 @@ class Evaluation:
         span, fingerprints = Span(str(path)), Fingerprints(labels)
         positions, robot = PositionLog(labels, stale_after), RobotLog(labels, self.settings)
         with progress_bar(path.name) as progress:
-            for frame in fingerprints.watch(read_recording(path, self.inputs, progress)):
+            frames = fingerprints.watch(read_recording(path, self.inputs, progress))
+            for frame in scene.read_ahead(frames):
                 span.extend(frame.stamp)
                 positions.advance(frame.stamp, scene.tracks)
                 scene.update(frame)
