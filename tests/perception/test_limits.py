@@ -11,7 +11,7 @@ from support.replay import Replay
 
 from group_models.inference import load_model
 from group_models.layouts import Layout
-from group_perception.frames import MAX_JOINTS, MAX_RATE, SECOND, Frame, Person
+from group_perception.frames import MAX_JOINTS, MAX_PEOPLE, MAX_RATE, SECOND, Frame, Person
 from group_perception.intake.tf.tree import BODIES_KEPT, SWEEP_EVERY
 from group_perception.pipeline import Pipeline
 from group_perception.results import Behavior
@@ -64,6 +64,22 @@ def test_batched_models_that_share_a_scene_decide_as_they_do_alone():
             assert found._replace(p_accommodate=0, influence=()) == expected._replace(
                 p_accommodate=0, influence=()
             )
+
+
+@pytest.mark.parametrize("rate", [15, 100])
+def test_reading_ahead_in_batches_decides_as_live_through_gaps_and_oversized_frames(rate):
+    frames = approach(welcome=True, rate=rate, seconds=8.0)
+    frames = edit(frames, lambda time, p: None if p.id == "m2" and time < 0.5 else p)
+    frames[rate] = frames[rate]._replace(people=frames[rate].people * MAX_PEOPLE)
+    del frames[5 * rate : 6 * rate]
+    model = load_model()
+    batched, live = Pipeline(model, batched=True), Pipeline(model)
+    found, expected = list(batched.run(frames)), list(live.run(frames))
+    assert sum(each.ended for each in expected) == 2
+    assert [each[:4] for each in found] == [each[:4] for each in expected]
+    chances = [each.p_accommodate for each in expected]
+    assert [each.p_accommodate for each in found] == pytest.approx(chances, abs=1e-5)
+    assert batched.problems_seen == live.problems_seen != []
 
 
 def test_ids_that_come_and_go_leave_nothing_behind():

@@ -42,6 +42,7 @@ class Samples:
         """Where each (person, joint) first has a position."""
         self.listed: set[tuple[int, int]] = set()
         """Each (person, joint) that has a row, even an empty one."""
+        self._noted: set[int] = set()
         self._scratch = scratch
         self._start = 0
         self._in_order = True
@@ -137,7 +138,11 @@ class Samples:
 
     def _note_joints(self, rows: Rows, placed: NDArray[np.bool_]) -> None:
         pairs = rows["person"].astype(np.int64) * MAX_JOINTS + rows["joint"]
-        distinct, first = np.unique(pairs * 2 + placed, return_index=True)
+        values = pairs * 2 + placed
+        if self._noted.issuperset(values.tolist()):
+            return
+        distinct, first = np.unique(values, return_index=True)
+        self._noted.update(distinct.tolist())
         for value, line in zip(distinct.tolist(), rows["line"][first].tolist(), strict=True):
             pair = divmod(value // 2, MAX_JOINTS)
             self.listed.add(pair)
