@@ -1,4 +1,4 @@
-"""Every architecture on SBU Kinect, over its standard five folds. About 40 minutes on one core.
+"""SBU Kinect over its standard five folds, for the presets that `comparison` leaves out.
 
 Name presets to run only those. The data is not part of the repository.
 """
@@ -17,20 +17,7 @@ from group_training import cli
 from group_training.sbu import convert_sbu
 
 DATA = SHARED_DATA / "sbu_kinect"
-BRIEFLY = "--bodies-per-batch 4 --weight-decay 0.01 --no-refit"
-NARROW_GCN = f"--width 0.25 --learning-rate 0.004 {BRIEFLY}"
-ROWS = (
-    ("ag-gcn", ""),
-    ("ag-gcn", "--no-contact"),
-    ("hierarchical-attention-lstm", ""),
-    ("ag-gcn-paper", NARROW_GCN),
-    ("mst-gcn-group-gcn", NARROW_GCN),
-    ("mst-gcn-attention", NARROW_GCN),
-    ("st-gcn-group-gcn", NARROW_GCN),
-    ("st-gcn-attention", NARROW_GCN),
-    ("ag-transformer-paper", f"--width 0.5 --epochs 5 --learning-rate 0.004 {BRIEFLY}"),
-    ("agnet-paper", f"--learning-rate 0.01 {BRIEFLY}"),
-)
+ROWS = (("ag-gcn", ""), ("ag-gcn", "--no-contact"), ("hierarchical-attention-lstm", ""))
 
 
 def main(argv: list[str] | None = None) -> None:

@@ -4,6 +4,7 @@ Each time is for one 60-frame window of 4 people, up to the logits.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -56,7 +57,7 @@ def direct_transformer(encoder: TransformerEncoder, window: Tensor) -> Tensor:
 
 def measure(name: str, encode_directly: Callable[..., Tensor]) -> tuple[list[float], float]:
     """Seconds (direct, batched in torch, batched in ONNX Runtime), and the greatest difference."""
-    architecture = PRESETS[name]
+    architecture = replace(PRESETS[name], relations="none", fusion=0, normalised=False)
     network = build_network(architecture, builtin_layout(architecture.layout), 2).eval()
     windows = torch.rand(PEOPLE, architecture.window, network.joints, architecture.body_channels)
     relations, present = torch.zeros(1, PEOPLE - 1, 0), torch.ones(1, PEOPLE - 1)

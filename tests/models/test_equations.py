@@ -63,7 +63,7 @@ def test_a_layer_is_equation_8_then_equation_9_plus_its_input():
 
 @torch.no_grad()
 def test_equations_1_and_2_weigh_people_by_group_attention():
-    level = random_network("agnet-paper", 1 / 16).group_level
+    level = random_network("agnet-paper", 1 / 16, relations="none", fusion=0).group_level
     for weight in level.parameters():
         weight.fill_(1.0)
     level.scorer[0].bias.zero_()
@@ -101,7 +101,9 @@ def lstm_states(lstm, sequence):
 @torch.no_grad()
 def test_equations_3_to_5_are_temporal_then_body_attention():
     sizes = LstmSizes(embedding_size=3, layers=3, dropout=0.5)
-    encoder = random_network("agnet-paper", encoder=sizes, layout="coco17", window=4).encoders[0]
+    encoder = random_network(
+        "agnet-paper", encoder=sizes, layout="coco17", window=4, normalised=False
+    ).encoders[0]
     for weight in encoder.parameters():
         weight.normal_()  # Far from even attention.
     bodies = torch.randn(2, 4, 17, 6)
@@ -153,7 +155,7 @@ def test_equation_10_feeds_each_stage_the_one_before(multi_stage):
 
 @torch.no_grad()
 def test_the_group_level_is_the_distance_partition_on_a_star():
-    level = random_network("ag-gcn-paper", 1 / 32).group_level
+    level = random_network("ag-gcn-paper", 1 / 32, relations="distance-angle", fusion=0).group_level
     embeddings, relations = torch.randn(1, 4, 14), torch.randn(1, 3, 2)
     members = [torch.cat([embeddings[0, 1 + m], relations[0, m]]) for m in range(3)]
     newcomer = torch.cat([embeddings[0, 0], relations[0].mean(dim=0)])

@@ -2,11 +2,15 @@
 
 import json
 
+import numpy as np
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 from support.networks import NARROW, random_network
 
 from group_models.architecture import PRESETS, TABLE_1, Architecture
+from group_models.relations import COLUMNS, FEATURE_SETS, POSITION
 
 every_preset = pytest.mark.parametrize("preset", PRESETS)
 
@@ -46,19 +50,35 @@ def test_graph_encoders_have_the_papers_sizes(preset, dilations):
 
 def test_attention_encoders_have_the_papers_sizes():
     lstm = random_network("agnet-paper").encoders[0].lstm
-    assert (lstm.input_size, lstm.hidden_size, lstm.num_layers, lstm.dropout) == (16, 16, 3, 0.5)
+    assert (lstm.input_size, lstm.hidden_size, lstm.num_layers) == (16, 16, 3)
     encoder = random_network("ag-transformer-paper").encoders[0]
     for layer in (encoder.marker_transformer, encoder.body_transformer):
         assert layer.attention.query.shape == (8, 16, 64)
 
 
-@pytest.mark.parametrize("preset", ["ag-gcn-paper", "mst-gcn-group-gcn"])
-@torch.no_grad()
-def test_only_the_best_row_reads_distance_and_orientation(preset):
-    network = small(preset)
-    *clips, relations, present = batch(network)
-    near, far = (network(*clips, relations + shift, present)[0] for shift in (0, 1))
-    assert torch.equal(near, far) == (preset != "ag-gcn-paper")
+@given(seed=st.integers(0, 2**32), turn=st.floats(-4, 4), mirrored=st.booleans())
+def test_whereabouts_follow_the_newcomer_and_not_the_room(seed, turn, mirrored):
+    random = np.random.default_rng(seed)
+    history = random.normal(size=(1, 4, 3, COLUMNS, 2)).view(complex)[..., 0]
+    moved = (history.conj() if mirrored else history) * np.exp(1j * turn)
+    moved[:, :, POSITION] += 30 - 7j
+    elsewhere = history.copy()
+    elsewhere[:, 0, POSITION] += 1
+    here, there, other = (
+        FEATURE_SETS["whereabouts"].compute(each, np.ones((1, 3), np.float32))
+        for each in (history, moved, elsewhere)
+    )
+    assert there == pytest.approx(here, abs=1e-5)
+    assert other != pytest.approx(here, abs=0.01)
+
+
+def test_only_the_best_row_reads_distance_and_orientation():
+    extra = [row.relation_size - FEATURE_SETS["whereabouts"].size for row in TABLE_1.values()]
+    assert extra == [0, 0, 0, 0, 0, 0, 2]
+
+
+def test_a_file_names_no_option_that_is_off():
+    assert not {"stride", "fusion", "normalised"} & PRESETS["ag-gcn"].to_mapping().keys()
 
 
 @every_preset

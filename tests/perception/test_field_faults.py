@@ -206,7 +206,7 @@ def test_weights_for_another_skeleton_are_refused_naming_both(tmp_path):
 
 
 def test_a_model_that_needs_joints_gives_no_verdict_on_poses():
-    file = random_checkpoint("agnet-paper")
+    file = random_checkpoint("agnet-paper", relations="none")
     backend = TorchBackend(restore_network(file).graphs(), "cpu")
     pipeline = Pipeline(NetworkModel(file.info, backend, "cpu"))
     decisions = pipeline.run(approach(welcome=True, figure=pose))

@@ -9,6 +9,7 @@ from group_models.architecture import PRESETS
 from group_models.layouts import builtin_layout
 from group_models.model_file import ModelFile, ModelInfo
 from group_models.networks import build_network
+from group_models.networks.encoder import Normalisation
 from group_training.engine.export import export
 
 torch.set_num_threads(1)
@@ -18,7 +19,12 @@ NARROW = 0.25
 def random_network(preset="ag-gcn", width=1.0, **changes):
     architecture = replace(PRESETS[preset].scaled(width), **changes)
     torch.manual_seed(0)
-    return build_network(architecture, builtin_layout(architecture.layout), 2).eval()
+    network = build_network(architecture, builtin_layout(architecture.layout), 2)
+    for module in network.modules():
+        if isinstance(module, Normalisation):  # As after training.
+            module.mean.normal_(std=0.1)
+            module.variance.uniform_(0.5, 2.0)
+    return network.eval()
 
 
 def random_checkpoint(preset, **changes):

@@ -108,7 +108,7 @@ def test_neither_the_dataset_nor_other_labels_are_written_over(tmp_path, capsys)
 
 
 def test_one_command_scores_all_seven_rows_on_simulated_trials(tmp_path, monkeypatch):
-    monkeypatch.setattr("group_training.encounters.learning.trainer.MIN_ENCODER_STEPS", 1)
+    monkeypatch.setattr("group_training.encounters.learning.whereabouts.MIN_STEPS", 1)
     texts = [export(2_000_001, label, frames=195) for label in ("accommodate", "ignore")]
     trials = {f"Group{g}/{n}.csv": texts[(n - 1) % 2] for g in (1, 2) for n in (1, 2, 4, 5)}
     rows = [(group, value) for group in (1, 2) for value in (1, 0, 1, 0, 1)]

@@ -16,6 +16,8 @@ Values = NDArray[np.float64]
 BINS = 10
 RESAMPLES = 2000
 LEVEL = 0.95
+LEAST_KAPPA = 0.2
+"""Cohen's. With two equally common classes, it is an accuracy of 0.6."""
 PERMUTATIONS, MAX_EXACT_GROUPS = 9999, 14
 _RESAMPLES_AT_ONCE = 100
 _PERMUTATIONS_AT_ONCE = 1111
@@ -59,6 +61,14 @@ def macro_f1(confusion: ArrayLike) -> Values:
     """The mean over the classes that occur in the truth or in the answers."""
     scores = f1_scores(confusion)
     return ratio(np.nansum(scores, axis=-1), np.isfinite(scores).sum(axis=-1))
+
+
+def is_at_chance(confusion: ArrayLike) -> bool:
+    """Whether the answers agree with the truth little more than if shuffled. Abstentions aside."""
+    counts = np.asarray(confusion)
+    counts = counts[:, : len(counts)]
+    shuffled = ratio(counts.sum(axis=0) @ counts.sum(axis=1), counts.sum() ** 2)
+    return not ratio(accuracy(counts) - shuffled, 1 - shuffled) >= LEAST_KAPPA
 
 
 def reliability(probability: ArrayLike, happened: ArrayLike) -> Values:

@@ -147,6 +147,10 @@ class Architecture:
     """Append `contact.contact_features` to the pair features. They are for clips, not the node."""
     stride: int = 1
     """Ticks that an encoder averages into one step. Above 1, it reads its window afresh."""
+    fusion: int = 0
+    """Width of two layers that merge each embedding with its pair features, if there are any."""
+    normalised: bool = False
+    """Batch-normalise embeddings, and start from weights that keep a signal's size."""
 
     @property
     def steps(self) -> int:
@@ -186,7 +190,7 @@ class Architecture:
         return self.encoder.reach * self.streams + self.window + self.period
 
     def scaled(self, factor: float) -> "Architecture":
-        """The same network with every width multiplied by `factor`."""
+        """The same network with every width but `fusion` multiplied by `factor`."""
         group_channels = tuple(_scale(width, factor) for width in self.group_channels)
         return replace(self, encoder=self.encoder.scaled(factor), group_channels=group_channels)
 
@@ -199,7 +203,10 @@ class Architecture:
         return replace(self, encoder=encoder, stride=stride)
 
     def to_mapping(self) -> dict[str, Any]:
-        return asdict(self) | {"encoder": {"kind": self.encoder.kind, **asdict(self.encoder)}}
+        """Options that are off are left out, so that releases without them read the file."""
+        off = {"stride": 1, "fusion": 0, "normalised": False}.items()
+        fields = {key: value for key, value in asdict(self).items() if (key, value) not in off}
+        return fields | {"encoder": {"kind": self.encoder.kind, **asdict(self.encoder)}}
 
     @classmethod
     def from_mapping(cls, data: Mapping[str, Any]) -> "Architecture":
@@ -216,7 +223,7 @@ def _with_tuples(data: Mapping[str, Any]) -> dict[str, Any]:
 def _table_row(
     encoder: EncoderSizes,
     group_channels: tuple[int, ...] = (),
-    relations: str = "none",
+    relations: str = "whereabouts",
 ) -> Architecture:
     return Architecture(
         layout="motive37",
@@ -226,6 +233,8 @@ def _table_row(
         own_motion=True,
         relations=relations,
         group_channels=group_channels,
+        fusion=64,
+        normalised=True,
     )
 
 
@@ -233,15 +242,15 @@ _MST_GCN = GraphSizes(channels=(64, 128, 256), layers=3, kernel=9)
 _ST_GCN = replace(_MST_GCN, multi_stage=False)
 
 TABLE_1 = {
-    "agnet-paper": _table_row(LstmSizes(embedding_size=16, layers=3, dropout=0.5)),
+    "agnet-paper": _table_row(LstmSizes(embedding_size=16, layers=3, dropout=0.0)),
     "ag-transformer-paper": _table_row(
-        TransformerSizes(embedding_size=16, heads=8, head_size=64, dropout=0.1)
+        TransformerSizes(embedding_size=16, heads=8, head_size=64, dropout=0.0)
     ),
     "st-gcn-attention": _table_row(_ST_GCN),
     "st-gcn-group-gcn": _table_row(_ST_GCN, (64,)),
     "mst-gcn-attention": _table_row(_MST_GCN),
     "mst-gcn-group-gcn": _table_row(_MST_GCN, (64,)),
-    "ag-gcn-paper": _table_row(_MST_GCN, (64,), "distance-angle"),
+    "ag-gcn-paper": _table_row(_MST_GCN, (64,), "whereabouts-distance-angle"),
 }
 """The rows of Yang, Yin et al.'s Table 1."""
 

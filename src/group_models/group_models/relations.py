@@ -112,6 +112,32 @@ def _approach_features(history: History, present: Floats) -> Floats:
     return np.concatenate([members, repeated], axis=2, dtype=np.float32)
 
 
+def _whereabouts(history: History, present: Floats) -> Floats:
+    """What room coordinates tell the paper's networks: where two people stand, face and look.
+
+    Places are taken from where the group's centre was at the baseline, with the newcomer now on
+    the x axis. A member's headings are taken from their line to the newcomer.
+    """
+    history = history[..., :SCALES]
+    center = group_center(history, present)[..., BASELINE, None]
+    newcomer = history[:, :1, POSITION, :1]
+    vectors = history.copy()
+    vectors[:, :, POSITION] -= center
+    axis = direction(newcomer - center).conj()[..., None]
+    vectors[:, :1] *= axis
+    vectors[:, 1:, :FACING] *= axis
+    vectors[:, 1:, FACING:] *= direction(newcomer - history[:, 1:, POSITION, :1]).conj()[..., None]
+    people = np.concatenate([vectors.real, np.abs(vectors.imag)], axis=2, dtype=np.float32)
+    people[..., 1:] -= people[..., :1]
+    people = people.reshape(*people.shape[:2], -1)
+    return np.concatenate([people[:, 1:], people[:, :1].repeat(present.shape[1], axis=1)], axis=2)
+
+
+def _whereabouts_and_paper_features(history: History, present: Floats) -> Floats:
+    parts = _whereabouts(history, present), _paper_features(history, present)
+    return np.concatenate(parts, axis=2)
+
+
 _MEASURES, _STANCES = 11, 9
 """Of a member at one time, and how many of those mean something by themselves."""
 _CHANGES = _MEASURES * (RESTLESS - 1)
@@ -196,6 +222,8 @@ class FeatureSet(NamedTuple):
 FEATURE_SETS = {
     "none": FeatureSet(0, _no_features),
     "distance-angle": FeatureSet(2, _paper_features),
+    "whereabouts": FeatureSet(12 * SCALES, _whereabouts),
+    "whereabouts-distance-angle": FeatureSet(12 * SCALES + 2, _whereabouts_and_paper_features),
     "motion": FeatureSet(19 * SCALES, _motion_features),
     "approach": FeatureSet(23 * SCALES, _approach_features),
     "reaction": FeatureSet(_CHANGES + _CONTEXT, _reaction_features, _CHANGES),

@@ -6,7 +6,7 @@ import pytest
 import torch
 from support.networks import NARROW, random_checkpoint, random_model_file
 
-from group_models.architecture import PRESETS
+from group_models.architecture import PRESETS, GraphSizes
 from group_models.backends.onnx_runtime import OnnxBackend
 from group_models.backends.pytorch import TorchBackend, restore_network
 from group_models.backends.streams import open_stream
@@ -34,6 +34,12 @@ EXPORTED = {
     "agnet-paper": {"layout": "coco17", "encoders": 1},
     "ag-transformer-paper": {"layout": "coco17"},
     "st-gcn-group-gcn": {"layout": "coco17", "encoders": 1},
+    "mst-gcn-attention": {
+        "layout": "coco17",
+        "encoders": 1,
+        "stride": 5,
+        "encoder": GraphSizes((4, 4, 8), layers=2, kernel=3),
+    },
     "hierarchical-attention-lstm": {},
 }
 MODELS = ["shipped", *EXPORTED]
@@ -115,7 +121,7 @@ def test_people_come_and_go_without_disturbing_the_others(model, backend):
 
 
 @pytest.mark.parametrize("device", BACKENDS[1:])
-@pytest.mark.parametrize(("model", "size"), list(zip(MODELS, [3, 2, 5, 4, 6], strict=True)))
+@pytest.mark.parametrize(("model", "size"), list(zip(MODELS, [3, 2, 5, 4, 3, 6], strict=True)))
 def test_the_pipeline_decides_alike_on_each_back_end(model, size, device, tmp_path):
     file, frames = model_file(model), approach(welcome=True, seconds=4.5, size=size)
     write_model_file(tmp_path / "model.npz", file)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from group_models.architecture import CLIP_AG_GCN, PRESETS, Architecture
+from group_models.architecture import CLIP_AG_GCN, PRESETS, TABLE_1, Architecture
 from group_models.inference import ACCOMMODATE, IGNORE, find_model_file
 from group_models.layouts import Layout, builtin_layout
 from group_models.model_file import ModelFile, read_model_file
@@ -13,6 +13,8 @@ from group_training.engine.settings import TrainingSettings
 
 LIVE_CLASSES = (ACCOMMODATE, IGNORE)
 _PAPERS = {"agnet": "agnet-paper", "ag-transformer": "ag-transformer-paper"}
+_STRIDES = (1, 3, 5, 15)
+"""They leave a window whose steps a graph encoder can halve twice."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class ModelSpec:
     @property
     def has_geometry(self) -> bool:
         """Whether the pair features say enough to learn from without the encoder."""
-        return self.architecture.relations not in ("none", "distance-angle")
+        return self.architecture.relations in ("motion", "approach", "reaction")
 
     @property
     def is_trained(self) -> bool:
@@ -71,7 +73,12 @@ def plan(
             f" choose one of {', '.join(PRESETS)}."
         )
     else:
-        architecture = PRESETS[preset_for(settings.model, classes)].scaled(settings.width)
+        preset = preset_for(settings.model, classes)
+        architecture = PRESETS[preset].scaled(settings.width)
+        if preset in TABLE_1:
+            if settings.stride not in _STRIDES:
+                raise TrainingError(f"stride must be one of {_STRIDES}, not {settings.stride}.")
+            architecture = architecture.strided(settings.stride)
         layout = layout_for(builtin_layout(architecture.layout))
         model_spec = ModelSpec(settings.model, architecture, layout, classes)
     if model_spec.is_trained:

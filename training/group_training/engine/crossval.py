@@ -26,6 +26,8 @@ class Run:
     settings: TrainingSettings
     processes: Processes
     protocol: CrossvalSettings
+    given: frozenset[str] = frozenset()
+    """The names of the settings that the user chose. No recipe changes them."""
 
 
 class Candidate(NamedTuple):
@@ -45,6 +47,10 @@ class Task(ABC, Generic[Prediction]):
     description: str
     sections: tuple[Settings, ...]
     """Its own settings, to be saved with the run's."""
+
+    def settings_for(self, model: str) -> TrainingSettings:
+        """The run's settings, with the model's recipe if it has one."""
+        return self.run.settings
 
     @abstractmethod
     def prepare(self, models: Sequence[str]) -> Iterator[Candidate]:

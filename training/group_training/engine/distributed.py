@@ -41,10 +41,15 @@ class Processes:
         """The network, with its gradients averaged over the processes."""
         if self.count == 1:
             return network
-        # A batch may leave an encoder out, and buffers never change.
+        # A batch may leave an encoder out. Running statistics are shared as an epoch ends.
         return nn.parallel.DistributedDataParallel(
             network, find_unused_parameters=True, broadcast_buffers=False
         )
+
+    def share_buffers(self, network: nn.Module) -> None:
+        """Give every process the first one's running statistics."""
+        for buffer in network.buffers() if self.count > 1 else ():
+            distributed.broadcast(buffer, 0)
 
     def total(self, tensor: Tensor) -> Tensor:
         if self.count > 1:

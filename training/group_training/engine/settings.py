@@ -17,10 +17,14 @@ BASELINES = ("logistic-regression", "svm", "mlp", CONSTANT)
 class TrainingSettings(Settings):
     model: str = setting(
         DEFAULT_MODEL,
-        f"The preset to train; for an activity dataset, {DEFAULT_ACTIVITY_MODEL} unless given.",
+        f"The preset to train; for an activity dataset, {DEFAULT_ACTIVITY_MODEL} unless given."
+        " A preset's recipe replaces some of the defaults below.",
         choices=tuple(PRESETS | ACTIVITY_PRESETS),
     )
     width: float = setting(1.0, "Multiplies the preset's widths.", between=(0.01, 4.0))
+    stride: int = setting(
+        5, "Ticks that a row of the paper's table reads as one step.", between=(1, 15)
+    )
     initial: str = setting("", "A model's name or file to fine-tune, in place of a preset.")
     contact: bool = setting(
         True, "Give ag-gcn joint-to-joint features, unless the classes are accommodate and ignore."

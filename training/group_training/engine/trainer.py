@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from group_models.model_file import Info, ModelFile, write_model_file
 from group_models.relations import Floats
 from group_perception.cli.progress import progress_bar
+from group_training import metrics
 from group_training.engine.distributed import Processes
 from group_training.engine.errors import TrainingError
 from group_training.engine.run_folder import (
@@ -33,7 +34,8 @@ from group_training.engine.settings import TrainingSettings
 
 class Validation(NamedTuple):
     loss: float
-    accuracy: float
+    logits: Tensor
+    truth: Tensor
     temperature: Any
 
 
@@ -107,6 +109,7 @@ class Trainer(ABC, Generic[Info]):
             norm = nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
             self._optimiser.step()
             yield loss.detach().where(norm.isfinite(), torch.nan)
+        self._processes.share_buffers(self.network)
 
     def weights(self) -> dict[str, Floats]:
         state = self.network.state_dict()
@@ -172,11 +175,14 @@ class Trainer(ABC, Generic[Info]):
                 self._best = self.weights()
 
     def _validate(self, row: Row, phase: Phase) -> None:
-        progress, (loss, accuracy, temperature) = self._progress, self._validation(phase)
+        progress, (loss, logits, truth, temperature) = self._progress, self._validation(phase)
+        confusion = metrics.confusion_matrix(truth, logits.argmax(dim=1), logits.shape[1])
+        accuracy = float(metrics.accuracy(confusion))
         row |= {"validation_loss": round(loss, 4), "validation_accuracy": round(accuracy, 4)}
         progress.curve.append(row)
         if phase.chooses and (not progress.best or loss < self._loss_to_beat(progress.best)):
-            progress.best, self._best = row | {"temperature": temperature}, self.weights()
+            found = {"temperature": temperature, "at_chance": metrics.is_at_chance(confusion)}
+            progress.best, self._best = row | found, self.weights()
 
     def _info(self, data: str) -> Info:
         best = self._progress.best
@@ -185,6 +191,7 @@ class Trainer(ABC, Generic[Info]):
         validation = {
             "loss": best["validation_loss"],
             "accuracy": best["validation_accuracy"],
+            "at_chance": best.get("at_chance", False),
             "held_out": self._held_out,
             "then_trained_on": finished and self._phases[-1].name == REFIT,
         }

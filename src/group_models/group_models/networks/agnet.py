@@ -3,6 +3,8 @@
 from torch import Tensor, nn
 
 from group_models.architecture import Architecture, LstmSizes
+from group_models.networks.encoder import normalisation
+from group_models.networks.recurrent import initialise_lstm
 from group_models.networks.window_encoder import WindowEncoder
 
 
@@ -20,9 +22,13 @@ class LstmEncoder(WindowEncoder):
         self.dropout = nn.Dropout(sizes.dropout)  # nn.LSTM has none after its last layer.
         self.temporal_scorer = nn.Linear(size, 1, bias=False)
         self.body_scorer = attention_scorer(size)
+        self.norm = normalisation(size, wanted=architecture.normalised)
+        if architecture.normalised:
+            nn.init.kaiming_normal_(self.embedding.weight, nonlinearity="linear")
+            initialise_lstm(self.lstm)
 
     def encode(self, windows: Tensor) -> Tensor:
-        return self._attend(windows)[0]
+        return self.norm(self._attend(windows)[0])
 
     def weigh(self, windows: Tensor) -> dict[str, Tensor]:
         _, temporal, body = self._attend(windows)

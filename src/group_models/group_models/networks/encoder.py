@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from group_models.architecture import Architecture
 
@@ -29,6 +30,34 @@ class JointScaling(nn.Module):
 
     def forward(self, bodies: Tensor) -> Tensor:
         return bodies * self.gain + self.offset
+
+
+class Normalisation(nn.Module):
+    """Batch normalisation of (rows, channels). After training it is a fixed gain and offset.
+
+    A mean over joints and ticks differs far less between people than it does from zero.
+    """
+
+    FEWEST_ROWS, EPSILON = 4, 1e-4
+    mean: Tensor
+    variance: Tensor
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(channels))
+        self.register_buffer("variance", torch.ones(channels))
+
+    def forward(self, rows: Tensor) -> Tensor:
+        rows = rows.to(self.mean.dtype)
+        if not self.training or len(rows) < self.FEWEST_ROWS:
+            return (rows - self.mean) / (self.variance + self.EPSILON).sqrt()
+        return functional.batch_norm(
+            rows, self.mean, self.variance, training=True, momentum=0.05, eps=self.EPSILON
+        )
+
+
+def normalisation(channels: int, *, wanted: bool) -> nn.Module:
+    return Normalisation(channels) if wanted else nn.Identity()
 
 
 class Encoder(nn.Module, ABC):

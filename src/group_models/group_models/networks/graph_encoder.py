@@ -13,7 +13,7 @@ from torch.nn import functional
 from group_models.architecture import Architecture, GraphSizes
 from group_models.graph import spatial_partition
 from group_models.layouts import Layout
-from group_models.networks.encoder import Encoder, Graph
+from group_models.networks.encoder import Encoder, Graph, normalisation
 from group_models.networks.window_encoder import WindowEncoder
 
 
@@ -44,6 +44,9 @@ class Layer(nn.Module):
         padded = functional.pad(
             spatial.view(-1, ticks, self.joints, channels), (0, 0, 0, 0, reach, 0)
         )
+        if torch.onnx.is_in_onnx_export():  # As one product, since a model file may hold no Conv.
+            taps = [padded[:, tap : tap + ticks] for tap in range(0, reach + 1, self.dilation)]
+            return (self.temporal(torch.cat(taps, -1)).flatten(0, 2) + self.residual(rows)).relu()
         weight = self.temporal.weight.view(channels, self.kernel, 1, channels)
         temporal = functional.conv2d(
             padded.permute(0, 3, 1, 2),
@@ -76,12 +79,19 @@ class GraphStages(Encoder):
                 stages[-1].append(Layer(partition, inputs, channels, sizes.kernel, dilation))
                 inputs = channels
         self.stages = nn.ModuleList(stages)
+        self.norms = nn.ModuleList(
+            normalisation(channels, wanted=architecture.normalised) for channels in sizes.channels
+        )
+        for linear in self.stages.modules() if architecture.normalised else ():
+            if isinstance(linear, nn.Linear):
+                nn.init.kaiming_normal_(linear.weight, nonlinearity="linear")
+                nn.init.zeros_(linear.bias)
 
     def layers(self, stage: int) -> list[Layer]:
         return [layer for layer in self.stages[stage].children() if isinstance(layer, Layer)]
 
-    def _pooled_stages(self, steps: Tensor) -> Iterator[Tensor]:
-        """Eq. 10. Each is (people, its steps, joints, channels), as `steps` is."""
+    def _pooled_stages(self, steps: Tensor) -> Iterator[tuple[Tensor, nn.Module]]:
+        """Eq. 10. Each one's output, with axes like those of `steps`, and its normalisation."""
         length, rows = steps.shape[1], steps.flatten(0, 2)
         for stage in range(len(self.stages)):
             if stage:
@@ -89,7 +99,7 @@ class GraphStages(Encoder):
             for layer in self.layers(stage):
                 rows = layer(rows, length >> stage)
             if stage >= self.sizes.first_pooled:
-                yield rows.view(-1, length >> stage, self.joints, rows.shape[-1])
+                yield rows.view(-1, length >> stage, self.joints, rows.shape[-1]), self.norms[stage]
 
 
 class GraphWindowEncoder(GraphStages, WindowEncoder):
@@ -97,7 +107,7 @@ class GraphWindowEncoder(GraphStages, WindowEncoder):
 
     def encode(self, windows: Tensor) -> Tensor:
         stages = self._pooled_stages(self._steps(windows))
-        return torch.cat([stage.mean(dim=(1, 2)) for stage in stages], dim=1)
+        return torch.cat([norm(stage.mean(dim=(1, 2))) for stage, norm in stages], dim=1)
 
 
 class GraphEncoder(GraphStages):
@@ -106,9 +116,10 @@ class GraphEncoder(GraphStages):
         bodies = functional.pad(bodies, (0, 0, 0, 0, 0, -bodies.shape[1] % self.sizes.period))
         person = torch.arange(len(bodies), device=bodies.device)[:, None]
         embeddings = []
-        for stage in self._pooled_stages(self.scaling(bodies)):
+        for stage, norm in self._pooled_stages(self.scaling(bodies)):
             stride = bodies.shape[1] // stage.shape[1]
-            steps, window = stage.mean(dim=2).mT, self.architecture.window // stride
+            steps = norm(stage.mean(dim=2).flatten(0, 1)).unflatten(0, stage.shape[:2]).mT
+            window = self.architecture.window // stride
             pooled = functional.avg_pool1d(functional.pad(steps, (window, 0)), window, 1)
             embeddings.append(pooled[person, :, (ticks + 1) // stride])
         return torch.cat(embeddings, dim=2)
@@ -134,6 +145,7 @@ class StageStep(nn.Module):
         super().__init__()
         self.scaling = None if stage else encoder.scaling
         self.layers = nn.ModuleList(encoder.layers(stage))
+        self.norm = encoder.norms[stage]
         self.joints = encoder.joints
         self.taps = encoder.sizes.kernel - 1
 
@@ -147,4 +159,5 @@ class StageStep(nn.Module):
             assert isinstance(layer, Layer)
             rows, tap = layer.step(rows, taps[index * self.taps : (index + 1) * self.taps])
             new_taps.append(tap)
-        return rows, rows.view(-1, self.joints, rows.shape[-1]).mean(dim=1), *new_taps
+        joint_mean = rows.view(-1, self.joints, rows.shape[-1]).mean(dim=1)
+        return rows, self.norm(joint_mean), *new_taps

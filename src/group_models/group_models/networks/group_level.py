@@ -61,6 +61,14 @@ class GroupLevel(nn.Module, ABC):
 class JoinedLevel(GroupLevel):
     """Joins each person's embedding to their pair features, and weighs the votes by attention."""
 
+    def __init__(self, architecture: Architecture) -> None:
+        super().__init__(architecture)
+        self.fusion = nn.Sequential()
+        if width := architecture.fusion:
+            for inputs in (self.inputs, width):
+                self.fusion.extend([nn.Linear(inputs, width), nn.ReLU()])
+            self.inputs = width
+
     def ballot(
         self, embeddings: Tensor, relations: Tensor, present: Tensor
     ) -> tuple[Tensor, Tensor]:
@@ -72,7 +80,7 @@ class JoinedLevel(GroupLevel):
             # The newcomer's pair features are the mean of the members'.
             relations = torch.cat([shares @ relations, relations], dim=1)
             people = torch.cat([embeddings, relations], dim=-1)
-        scores, votes = self.vote(people, shares)
+        scores, votes = self.vote(self.fusion(people), shares)
         return _softmax_over_people(scores, present), votes
 
     @abstractmethod

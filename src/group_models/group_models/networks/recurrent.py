@@ -25,6 +25,13 @@ class FeatureAttention(nn.Module):
         return features * weights * features.shape[-1], weights
 
 
+def initialise_lstm(lstm: nn.LSTM) -> None:
+    for name, weight in lstm.named_parameters():
+        if name.startswith("weight_ih"):
+            gain = 1.0 if name == "weight_ih_l0" else INPUT_GAIN
+            nn.init.normal_(weight, std=gain / weight.shape[1] ** 0.5)
+
+
 class DeepLstm(nn.Module):
     """Stacked LSTMs whose whole state is one row for each sequence."""
 
@@ -32,10 +39,7 @@ class DeepLstm(nn.Module):
         super().__init__()
         self.lstm = nn.LSTM(inputs, size, layers, dropout=dropout if layers > 1 else 0.0)
         self.state_size = 2 * layers * size
-        for name, weight in self.lstm.named_parameters():
-            if name.startswith("weight_ih"):
-                gain = 1.0 if name == "weight_ih_l0" else INPUT_GAIN
-                nn.init.normal_(weight, std=gain / weight.shape[1] ** 0.5)
+        initialise_lstm(self.lstm)
 
     def forward(self, inputs: Tensor, state: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """The last layer's outputs (steps, sequences, size), and the state after the last step.

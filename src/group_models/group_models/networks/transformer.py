@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from group_models.architecture import Architecture, TransformerSizes
+from group_models.networks.encoder import normalisation
 from group_models.networks.window_encoder import WindowEncoder
 
 HIDDEN_FACTOR = 4
@@ -78,10 +79,11 @@ class TransformerEncoder(WindowEncoder):
         self.marker_mlp = _mlp(architecture.steps * size, sizes)
         self.body_transformer = TransformerLayer(sizes)
         self.body_mlp = _mlp(joints * size, sizes)
+        self.norm = normalisation(size, wanted=architecture.normalised)
 
     def encode(self, windows: Tensor) -> Tensor:
         markers = self._markers(self._ticks(windows))
-        return self.body_mlp(self.body_transformer(markers).flatten(1))
+        return self.norm(self.body_mlp(self.body_transformer(markers).flatten(1)))
 
     def weigh(self, windows: Tensor) -> dict[str, Tensor]:
         ticks = self._ticks(windows)

@@ -138,10 +138,8 @@ class ActivityTrainer(Trainer[ActivityInfo]):
         truths = torch.from_numpy(truth[known]).T
         temperatures, losses = zip(*map(calibrate, levels, truths, self.class_weights), strict=True)
         scored = 0 if phase.name == PERSON else -1
-        accuracy = (levels[scored].argmax(dim=1) == truths[scored]).float().mean().item()
-        return Validation(
-            losses[0] if phase.name == PERSON else sum(losses), accuracy, temperatures
-        )
+        loss = losses[0] if phase.name == PERSON else sum(losses)
+        return Validation(loss, levels[scored], truths[scored], temperatures)
 
     def _loss_to_beat(self, best: Row) -> float:
         """Later epochs have had a gentler rate, so an earlier one must be clearly better."""

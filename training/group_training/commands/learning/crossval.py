@@ -12,7 +12,8 @@ from group_training.commands.learning import runs
 from group_training.datasets.fingerprints import mark_lines
 from group_training.encounters.evaluation.summary import as_json, first_warnings
 from group_training.engine.run_folder import METRICS, MODEL, PREDICTIONS, REPORT, RUN_FILES
-from group_training.engine.settings import BASELINES, TrainingSettings
+from group_training.engine.settings import BASELINES, CONSTANT, TrainingSettings
+from group_training.metrics import is_at_chance
 from group_training.parallel import using_workers
 
 NETWORKS = tuple(PRESETS | ACTIVITY_PRESETS)
@@ -42,15 +43,23 @@ def run(args: argparse.Namespace) -> None:
     with runs.open_task(args, scores=True) as task:
         protocol, settings = task.run.protocol, task.run.settings
         assert task.folds  # Too few split groups are refused here, before any reading.
-        for candidate in task.prepare([*dict.fromkeys(protocol.models or [settings.model])]):
+        models = [*dict.fromkeys(protocol.models or [settings.model])]
+        for candidate in task.prepare(models):
             if task.run.processes.leads and not results:
-                runs.begin_run(args.out, replaced, (protocol, settings, *task.sections))
+                recipes = map(task.settings_for, models)
+                runs.begin_run(args.out, replaced, (protocol, *recipes, *task.sections))
             results[candidate.name] = task.cross_validate(candidate)
     if task.run.processes.leads:
         with using_workers(args.jobs):
             summary, text = task.report(results)
+        warnings = [
+            runs.chance_warning(name)
+            for name, scores in summary["models"].items()
+            if name not in (GeometricRule.name, CONSTANT) and is_at_chance(scores["confusion"])
+        ]
+        summary["warnings"] = warnings + summary.get("warnings", [])
         with text_writer(args.out / METRICS) as file:
             file.write(as_json(summary))
         heading = f"Cross-validation on {task.description.rstrip('.')}."
         print(*mark_lines(summary), heading, text, sep="\n", flush=True)
-        report(f"Wrote the results to {args.out}.", first_warnings({"warnings": []} | summary))
+        report(f"Wrote the results to {args.out}.", first_warnings(summary))

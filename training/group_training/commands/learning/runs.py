@@ -62,7 +62,8 @@ def open_task(args: argparse.Namespace, *, scores: bool = False) -> Iterator["Ta
         args.model = getattr(args, "model", None) or DEFAULT_ACTIVITY_MODEL
     settings = settings_from(args, TrainingSettings)
     with using_workers(args.jobs), start_processes(settings) as processes:
-        run = Run(args.out, settings, processes, settings_from(args, CrossvalSettings))
+        given = frozenset(name for name, value in vars(args).items() if value is not None)
+        run = Run(args.out, settings, processes, settings_from(args, CrossvalSettings), given)
         if is_activity:
             activity = settings_from(args, ActivitySettings)
             yield ActivityTask(run, read_activity_dataset(args.dataset), activity)
@@ -83,6 +84,13 @@ def open_task(args: argparse.Namespace, *, scores: bool = False) -> Iterator["Ta
             yield LiveTask(run, args.dataset, data, augmentation, inputs)
         else:
             yield SkeletonTask(run, data, augmentation, inputs)
+
+
+def chance_warning(model: str) -> str:
+    return (
+        f"{model} ended at chance: its answers on held-out data say little or nothing of the"
+        " labels. Check the labels and curve.png, or give it more data or --epochs."
+    )
 
 
 def apply_config(args: argparse.Namespace) -> None:
@@ -111,10 +119,16 @@ def earlier_outputs(args: argparse.Namespace, patterns: Sequence[str]) -> list[P
 
 
 def begin_run(folder: Path, replaced: Sequence[Path], sections: Sequence[Settings]) -> None:
-    """Call once the data has been read, so that bad data costs no earlier run."""
+    """Call once the data has been read, so that bad data costs no earlier run.
+
+    A setting in which `sections` differ, as several models' recipes do, is not saved.
+    """
     for path in replaced:
         path.unlink(missing_ok=True)
     if not (folder / SETTINGS).exists():
-        values = {name: value for section in sections for name, value in asdict(section).items()}
+        pairs = [pair for section in sections for pair in asdict(section).items()]
+        values = dict(pairs)
+        for name in {name for name, value in pairs if value != values[name]}:
+            del values[name]
         with text_writer(folder / SETTINGS) as file:
             file.write(json.dumps(values, indent=2) + "\n")

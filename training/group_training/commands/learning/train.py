@@ -32,7 +32,7 @@ def run(args: argparse.Namespace) -> None:
     runs.apply_config(args)
     replaced = runs.earlier_outputs(args, RUN_FILES)
     with runs.open_task(args) as task:
-        settings, leads = task.run.settings, task.run.processes.leads
+        settings, leads = task.settings_for(task.run.settings.model), task.run.processes.leads
         (candidate,) = task.prepare([settings.model])
         trainer = task.trainer(candidate, candidate.examples)
         if leads:
@@ -40,9 +40,12 @@ def run(args: argparse.Namespace) -> None:
         info = trainer.run(args.out, task.description, candidate.digest)
     if leads:
         scores = info.scores["validation"]
+        following = f" Next: group-behavior export {args.out} --out model.npz"
+        if scores["at_chance"]:
+            following = f"\nWarning: {runs.chance_warning(info.name)}"
         print(
             f"Trained {info.name} on {info.trained_on.rstrip('.')}.\n"
             f"Validation accuracy {scores['accuracy']:.3f}, on held-out {scores['held_out']}."
-            f" Next: group-behavior export {args.out} --out model.npz",
+            f"{following}",
             file=sys.stderr,
         )

@@ -137,8 +137,7 @@ class EvidenceTrainer(SkeletonTrainer):
         temperature = min(calibrate(peaks, labels, self.class_weights)[0], MOST_TEMPERATURE)
         loss = functional.cross_entropy(outputs, truth, self.class_weights)
         loss += _peak_loss(by_draw, draws)
-        accuracy = (outputs.argmax(dim=1) == truth).float().mean()
-        return Validation(loss.item(), accuracy.item(), temperature)
+        return Validation(loss.item(), outputs, truth, temperature)
 
 
 def _maybe_phantom(draw: Draw, random: np.random.Generator) -> Draw:

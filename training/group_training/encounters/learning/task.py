@@ -25,8 +25,10 @@ from group_training.encounters.learning.batches import histories
 from group_training.encounters.learning.evidence import EvidenceTrainer
 from group_training.encounters.learning.prediction import logits
 from group_training.encounters.learning.trainer import SkeletonTrainer
+from group_training.encounters.learning.whereabouts import WhereaboutsTrainer
 from group_training.encounters.learning.windows import Draw, cover, windows
-from group_training.encounters.model_spec import LIVE_CLASSES, ModelSpec, plan
+from group_training.encounters.model_spec import LIVE_CLASSES, ModelSpec, plan, preset_for
+from group_training.encounters.recipes import RECIPES
 from group_training.engine.crossval import Candidate, Run, Summary, Task
 from group_training.engine.errors import TrainingError
 from group_training.engine.run_folder import PREDICTIONS
@@ -62,14 +64,20 @@ class SkeletonTask(Task[Prediction]):
         self.run, self.description, self.sections = run, data.description, (augmentation, inputs)
         self._data, self._augmentation = data, augmentation
 
+    def settings_for(self, model: str) -> TrainingSettings:
+        settings = self.run.settings
+        recipe = {} if settings.initial else RECIPES.get(preset_for(model, self._data.classes), {})
+        return replace(settings, **{name: recipe[name] for name in recipe.keys() - self.run.given})
+
     def prepare(self, models: Sequence[str]) -> Iterator[Candidate]:
-        for spec in [self._plan(model, self.run.settings) for model in models]:
+        for spec in [self._plan(model, self.settings_for(model)) for model in models]:
             yield Candidate(spec.name, spec, *spool(self._data.examples(spec), self.run.folder))
 
     def trainer(self, candidate: Candidate, examples: Sequence[Example]) -> SkeletonTrainer:
-        settings, processes = self.run.settings, self.run.processes
-        kind = EvidenceTrainer if candidate.spec.architecture.sums_evidence else SkeletonTrainer
-        return kind(examples, candidate.spec, settings, self._augmentation, processes)
+        settings, architecture = self.settings_for(candidate.name), candidate.spec.architecture
+        kind = WhereaboutsTrainer if architecture.fusion else SkeletonTrainer
+        kind = EvidenceTrainer if architecture.sums_evidence else kind
+        return kind(examples, candidate.spec, settings, self._augmentation, self.run.processes)
 
     def report(self, results: Mapping[str, list[Prediction]]) -> tuple[Summary, str]:
         classes = self._data.classes

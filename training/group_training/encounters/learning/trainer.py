@@ -1,7 +1,7 @@
 """Trains a skeleton model: on geometry first, then with its encoder."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -33,8 +33,8 @@ MIN_ENCODER_STEPS = 40
 MIN_BATCH, MIN_BATCHES = 16, 6
 MIN_VALIDATION_DRAWS = 64
 LABEL_SMOOTHING = 0.02
-CONTACT_DROPOUT = 0.4
-"""Of pair features, which with contact are many and say the same in many ways."""
+CLIP_DROPOUT = 0.4
+"""Of contact features and whereabouts, which are many and say the same in many ways."""
 LIVE_JITTER = 0.2
 """Deviations of noise on a live model's pair features, so that it trusts no fine detail."""
 JOINT_IDENTITY = 5.0
@@ -44,6 +44,8 @@ STANDARDISING_BATCHES, STANDARDISING_DRAWS = 8, 64
 
 class SkeletonTrainer(Trainer[ModelInfo]):
     network: Network
+    _least_spread = 0.02
+    """Metres added to a joint's spread, so that standardising does not blow up a still one."""
 
     def __init__(
         self,
@@ -67,7 +69,6 @@ class SkeletonTrainer(Trainer[ModelInfo]):
             self._draws = [live_draw(e, random, with_bodies=True) for e in validation]
         else:
             self._draws = [draw for example in validation for draw in cover(example)]
-        self._phases = _phases(settings, model_spec, self._split, processes.count)
         self._held_out = self._split.unit
         earlier = model_spec.initial.info.fingerprints if model_spec.initial else ""
         self._fingerprints = packed((example.fingerprints for example in examples), earlier)
@@ -77,6 +78,7 @@ class SkeletonTrainer(Trainer[ModelInfo]):
             model_spec.architecture, model_spec.layout, len(model_spec.classes)
         )
         super().__init__(model_spec.architecture, settings, augmentation, processes)
+        self._phases = self._plan_phases()
         examples, random = self._split.training, np.random.default_rng(settings.seed)
         if model_spec.initial:  # A model of other classes gives only its encoders.
             prefix, given = "" if model_spec.is_trained else "encoders.", model_spec.initial.weights
@@ -98,6 +100,36 @@ class SkeletonTrainer(Trainer[ModelInfo]):
         )
         self._synchronised = processes.synchronised(self.network)
 
+    @property
+    def _refits(self) -> bool:
+        examples = *self._split.training, *self._split.validation
+        return self._settings.refit and len({each.split_group for each in examples}) < FEW_GROUPS
+
+    def _plan_phases(self) -> list[Phase]:
+        """Their lengths follow the size of the dataset."""
+        settings, model_spec = self._settings, self._model_spec
+        examples, rate = len(self._split.training), settings.learning_rate
+        batch = min(settings.batch_size, max(examples // MIN_BATCHES, MIN_BATCH))
+        bodies = min(settings.bodies_per_batch, batch)
+        if not model_spec.has_geometry:
+            batch = bodies
+        steps = max(examples // (batch * self._processes.count), MIN_STEPS)
+        # Clips are varied so much that they repay more steps, and such steps are cheap.
+        more_steps = steps if model_spec.live else max(steps, MIN_CLIP_STEPS)
+        if not model_spec.has_geometry:
+            steps = more_steps = max(steps, MIN_ENCODER_STEPS)
+
+        result = []
+        if model_spec.has_geometry and settings.geometry_epochs and not model_spec.is_trained:
+            result.append(Phase(GEOMETRY, settings.geometry_epochs, more_steps, batch, 0, rate))
+        joints_rate = rate / 4 if result or model_spec.is_trained else rate
+        result.append(Phase(JOINTS, settings.epochs, steps, batch, bodies, joints_rate))
+        if self._refits:
+            rate = joints_rate if model_spec.is_trained else rate / 2
+            bodies = -(-bodies * steps // more_steps)
+            result.append(Phase(REFIT, settings.epochs, more_steps, batch, bodies, rate))
+        return result
+
     def _begin_epoch(self, phase: Phase, epoch: int) -> None:
         if epoch == 0 and phase.name == GEOMETRY:
             self._mute_encoders()
@@ -107,14 +139,19 @@ class SkeletonTrainer(Trainer[ModelInfo]):
     def _batch_loss(self, phase: Phase, random: np.random.Generator) -> Tensor:
         training, validation, _ = self._split
         examples = training + validation if phase.name == REFIT else training
-        return self._loss(self._sample(examples, phase.batch, phase.bodies, random), random)
+        return self._loss(self._batch(examples, phase, random), random)
+
+    def _batch(
+        self, examples: Sequence[Example], phase: Phase, random: np.random.Generator
+    ) -> list[Draw]:
+        return self._sample(examples, phase.batch, phase.bodies, random)
 
     def _validation(self, phase: Phase) -> Validation:
         draws = [draw._replace(with_bodies=phase.name == JOINTS) for draw in self._draws]
         outputs = logits(self.network, draws, self._model_spec, self._processes)
         outputs, truth = answers(outputs, draws, self._model_spec)
         temperature, loss = calibrate(outputs, truth, self.class_weights)
-        return Validation(loss, (outputs.argmax(dim=1) == truth).float().mean().item(), temperature)
+        return Validation(loss, outputs, truth, temperature)
 
     def _describe(self, data: str, temperature: Any, scores: dict[str, Any]) -> ModelInfo:
         model_spec = self._model_spec
@@ -136,7 +173,12 @@ class SkeletonTrainer(Trainer[ModelInfo]):
         first.view(len(first), 2, -1)[..., : self._model_spec.architecture.embedding_size] = 0.0
 
     def _sample(
-        self, examples: Sequence[Example], count: int, bodies: int, random: np.random.Generator
+        self,
+        examples: Sequence[Example],
+        count: int,
+        bodies: int,
+        random: np.random.Generator,
+        make: Callable[..., Draw] | None = None,
     ) -> list[Draw]:
         draws = []
         flips = (random.random((count, 2)) < 0.5) & (self._augmentation.mirror, self.swaps_roles)
@@ -144,16 +186,17 @@ class SkeletonTrainer(Trainer[ModelInfo]):
         for index, (mirrored, swapped) in zip(indices, flips.tolist(), strict=True):
             with_bodies = bodies > 0 and any(examples[index].bodies)
             bodies -= with_bodies
-            draw = self._draw(examples[index], random, with_bodies=with_bodies)
+            draw = (make or self._draw)(examples[index], random, with_bodies=with_bodies)
             draws.append(draw._replace(mirrored=mirrored, swapped=swapped))
         return draws
 
     def _loss(self, draws: Sequence[Draw], random: np.random.Generator) -> Tensor:
         model_spec, device = self._model_spec, self._processes.device
+        fuses = model_spec.architecture.fusion > 0
         batch = make_batch(draws, model_spec, device, Augmenter(self._augmentation, random))
-        if model_spec.architecture.contact:
+        if model_spec.architecture.contact or (fuses and not model_spec.live):
             batch = batch._replace(relations=self._drop_out(batch.relations))
-        elif model_spec.live and model_spec.has_geometry:
+        elif model_spec.live and (model_spec.has_geometry or fuses):
             jitter = torch.randn_like(batch.relations) / self.network.group_level.feature_gain
             batch = batch._replace(relations=batch.relations + LIVE_JITTER * jitter)
         with torch.autocast(device.type, torch.bfloat16, self.bf16 and len(batch.bodies) > 0):
@@ -167,7 +210,7 @@ class SkeletonTrainer(Trainer[ModelInfo]):
     def _drop_out(self, relations: Tensor) -> Tensor:
         """A feature is dropped for a whole clip; otherwise the mean over moments restores it."""
         mean = self.network.group_level.feature_mean
-        kept = functional.dropout(torch.ones_like(relations[:, :1]), CONTACT_DROPOUT)
+        kept = functional.dropout(torch.ones_like(relations[:, :1]), CLIP_DROPOUT)
         return (relations - mean) * kept + mean
 
     def _standardise_relations(
@@ -193,7 +236,7 @@ class SkeletonTrainer(Trainer[ModelInfo]):
         if len(bodies) < 2:
             return
         spread, mean = torch.std_mean(bodies, dim=0)
-        gain = 1 / (spread + 0.02)
+        gain = 1 / (spread + self._least_spread)
         gain[:, VISIBLE] = 1.0
         for encoder in self.network.encoders:
             encoder.scaling.gain.copy_(gain)
@@ -214,31 +257,3 @@ def hold_out_examples(
     raise TrainingError(
         "Two or more classes must each have two or more labels: one to train on, one to validate."
     )
-
-
-def _phases(
-    settings: TrainingSettings, model_spec: ModelSpec, split: Split, processes: int
-) -> list[Phase]:
-    """Their lengths follow the size of the dataset."""
-    examples, rate = len(split.training), settings.learning_rate
-    batch = min(settings.batch_size, max(examples // MIN_BATCHES, MIN_BATCH))
-    bodies = min(settings.bodies_per_batch, batch)
-    if not model_spec.has_geometry:
-        batch = bodies
-    steps = max(examples // (batch * processes), MIN_STEPS)
-    # Clips are varied so much that they repay more steps, and such steps are cheap.
-    more_steps = steps if model_spec.live else max(steps, MIN_CLIP_STEPS)
-    if not model_spec.has_geometry:
-        steps = more_steps = max(steps, MIN_ENCODER_STEPS)
-
-    result = []
-    if model_spec.has_geometry and settings.geometry_epochs and not model_spec.is_trained:
-        result.append(Phase(GEOMETRY, settings.geometry_epochs, more_steps, batch, 0, rate))
-    joints_rate = rate / 4 if result or model_spec.is_trained else rate
-    result.append(Phase(JOINTS, settings.epochs, steps, batch, bodies, joints_rate))
-    groups = {example.split_group for example in (*split.training, *split.validation)}
-    if settings.refit and len(groups) < FEW_GROUPS:
-        rate = joints_rate if model_spec.is_trained else rate / 2
-        bodies = -(-bodies * steps // more_steps)
-        result.append(Phase(REFIT, settings.epochs, more_steps, batch, bodies, rate))
-    return result

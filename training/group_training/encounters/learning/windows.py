@@ -43,11 +43,13 @@ class Draw(NamedTuple):
         return IGNORE if self.bearing else self.example.label.label
 
 
-def live_draw(example: Example, random: np.random.Generator, *, with_bodies: bool) -> Draw:
+def live_draw(
+    example: Example, random: np.random.Generator, *, with_bodies: bool, size: int = LIVE_MOMENTS
+) -> Draw:
     count = len(example.ticks)
     span = _within(example, LIVE_TICKS) if with_bodies else count
     first = int(random.integers(count - span + 1))
-    moments = np.sort(first + random.integers(span, size=LIVE_MOMENTS))
+    moments = np.sort(first + random.integers(span, size=size))
     return Draw(example, moments, first, int(random.integers(len(example.baselines))), with_bodies)
 
 
@@ -60,12 +62,14 @@ def course_draw(example: Example, random: np.random.Generator, *, with_bodies: b
     return Draw(example, moments, first, int(random.integers(len(example.baselines))), with_bodies)
 
 
-def clip_draw(example: Example, random: np.random.Generator, *, with_bodies: bool) -> Draw:
+def clip_draw(
+    example: Example, random: np.random.Generator, *, with_bodies: bool, size: int = CLIP_MOMENTS
+) -> Draw:
     """One moment from each equal part of a clip."""
     span = _within(example, CLIP_TICKS)
     head, tail = (span * MAX_CROP * random.random(2)).round().astype(int)
     first = int(random.integers(len(example.ticks) - span + 1) + head)
-    parts = (np.arange(CLIP_MOMENTS) + random.random(CLIP_MOMENTS)) / CLIP_MOMENTS
+    parts = (np.arange(size) + random.random(size)) / size
     moments = first + (parts * (span - head - tail)).astype(np.int64)
     return Draw(example, moments, first, with_bodies=with_bodies)
 
