@@ -131,7 +131,8 @@ class Replay:
         outcome = f"The node received {received} of {playlist.people_messages} messages of people"
         if received < playlist.people_messages:
             raise NodeError(f"{outcome}; see the player's output, or lower the rate.")
-        print(f"{outcome}, and dropped {reports[-1]['dropped']}.")
+        advice = " It was overloaded; lower the rate." * (reports[-1]["dropped in overload"] != "0")
+        print(f"{outcome}, and dropped {reports[-1]['dropped']}.{advice}")
 
     def _connect(self, service: Any, name: str) -> Any:
         client = self._probe.create_client(service, self._resolve(name))

@@ -144,7 +144,7 @@ class Inbox:
         topic.lag.note_handled(self._worked)
 
     def _end_round(self) -> None:
-        for topic in self._topics.values():
+        for topic in list(self._topics.values()):  # A handler may subscribe to TF.
             if not (topic.was_heard or topic.is_paused):
                 topic.lag.catch_up()
                 if topic.skipped is not None:

@@ -141,7 +141,7 @@ class LiveInput:
     def _subscribe_to_camera_info(self, name: str) -> None:
         from sensor_msgs.msg import CameraInfo
 
-        self._resolve(name)
+        self._resolve(name)  # Refuses a bad name.
         read = partial(deserialize_message, message_type=CameraInfo)
         on_info = decoding(read, self._intake.add_camera_info)
         self._inbox.subscribe([CameraInfo], name, on_info, latched=True)
