@@ -61,7 +61,7 @@ def test_twenty_encounters_by_keyboard_outlive_the_server(browser, tmp_path):
         browser.wait_until(f"state.clip?.end > {shown + 2}")
         press(browser, "z")
         pause_at(browser, 104)
-        press(browser, "si")
+        press(browser, "gcfsi")
         press(browser, "z")
         assert (column(folder, "start")[0], column(folder, "label")[0]) == ("104.0", "")
         press(browser, "".join(keys[:10]))

@@ -90,6 +90,11 @@ function nextSpeed() {
   player.rate = byId("speed").textContent = SPEEDS[(SPEEDS.indexOf(player.rate) + 1) % SPEEDS.length];
 }
 
+function toggleZoom() {
+  state.isZoomed = !state.isZoomed;
+  player.show();
+}
+
 const step = (direction) => (event) => player.seek(player.position + direction * (event.shiftKey ? 1 : 0.1));
 const ACTIONS = {
   a: () => label("accommodate"),
@@ -102,6 +107,7 @@ const ACTIONS = {
   z: undo,
   m: toggleAdding,
   f: nextSpeed,
+  g: toggleZoom,
   c: () => camera.next(),
   r: () => player.play(player.first),
   " ": () => player.toggle(),

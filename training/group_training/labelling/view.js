@@ -11,7 +11,7 @@ const HINTS = {
 };
 
 // `row` is the selected encounter, and `draft` the one being added; one of them is null.
-const state = { sheet: null, row: null, draft: null, clip: null, places: [], shown: null, ticket: null };
+const state = { sheet: null, row: null, draft: null, clip: null, places: [], shown: null, ticket: null, isZoomed: false };
 const camera = new Camera();
 const player = new Player({ draw, isReady: (time) => camera.isReady(time), onEnd: () => state.draft && searchOn(1) });
 const go = followAddress(() => showSelection().catch(complain));
@@ -42,7 +42,7 @@ function spanOf({ recording, start, end, drafted }) {
 function listEntry(row, index) {
   const entry = element(
     "button", "",
-    element("span", "heading", element("b", "", `${index + 1}`), element("small", "", row.newcomer), chip(row.label)),
+    element("span", "heading", element("b", "", `${index + 1}`), element("small", "", row.newcomer), chip(row.label || (row.raters && "unsettled"))),
     element("small", "", row.raters ? row.raters.join(" or ") : `${row.recording.split(/[\\/]/).at(-1)}, for ${(row.end - row.start).toFixed(1)} s`),
   );
   entry.onclick = () => go({ encounter: row.key, recording: null, from: null });
@@ -171,7 +171,8 @@ function draw(time) {
   if (!clip) return;
   const { newcomer, members } = subject();
   const snapshot = Math.max(0, (time - clip.firstSnapshot) / clip.period);
-  state.places = drawFloor(byId("floor"), { people: clip.people, newcomer, members, ...(state.draft && { framed: [] }) }, snapshot);
+  const framed = state.isZoomed ? members : state.draft ? [] : [newcomer, ...members];
+  state.places = drawFloor(byId("floor"), { people: clip.people, newcomer, members, framed }, snapshot);
   byId("clock").textContent = `${(time - clip.origin).toFixed(1)} s into the recording`;
   byId("timelines").style.setProperty("--now", (time - clip.start) / (clip.end - clip.start));
   camera.show(time);
