@@ -131,11 +131,6 @@ class Inbox:
             topic.lag.fall_behind(now)
             topic.was_heard = True
             self._round.trigger()
-            return
-        # One instant may come on several topics. A new round would cost as much as handling it.
-        for other in list(self._topics.values()):
-            if other is not topic and not other.lag.is_behind:
-                other.subscription.poll()
 
     def _handle(self, topic: _Topic, data: bytes) -> None:
         topic.skipped = None

@@ -70,14 +70,6 @@ class MatchedSubscription:
                 kind, self._name, on_message, qos, callback_group=self._group, raw=True
             )
 
-    def poll(self) -> None:
-        """Deliver a message if one is waiting, without the executor."""
-        if self._old is None:
-            with self._new.handle:
-                taken = self._new.handle.take_message(self._kind, True)
-            if taken:
-                self._on_message(self._number, taken[0])
-
     def destroy(self) -> None:
         self._node.destroy_subscription(self._old)
         self._node.destroy_subscription(self._new)
