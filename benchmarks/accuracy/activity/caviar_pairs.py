@@ -3,7 +3,7 @@
 The inputs are the published facts and no more: each person's true low-level activity, whether the
 two are within 24, 25, 30 or 34 pixels, and whether they face the same way. One more column says
 whether they have been that close before. A pair is a match, whose two agents are its two orders.
-Inside each fold, the training pairs are split again. One network is trained without each
+Inside each fold, the training pairs are split again. One model is trained without each
 inner part. Their answers on those parts choose the threshold, and the test gets their average.
 """
 
@@ -11,6 +11,7 @@ import argparse
 import re
 import sys
 from collections import defaultdict
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,11 +26,12 @@ from group_training.activity.importers.caviar import FRAME
 from group_training.activity.importers.match import EventLog
 from group_training.activity.labels import GROUP, ActivityLabel
 from group_training.activity.learning.matches import class_counts, labelled_matches
-from group_training.engine.settings import ActivitySettings, TrainingSettings
+from group_training.engine.settings import BOOSTED_TREES, ActivitySettings, TrainingSettings
 from group_training.engine.splits import Split, assign_folds
 
 DATA = SHARED_DATA / "caviar" / "mln_fragment"
 BEST_PUBLISHED = {"move": 0.890, "meet": 0.863}
+MODELS = (BOOSTED_TREES, "deep-lstm")
 DISTANCES = (24, 25, 30, 34)
 THRESHOLDS = (0.5, 0.4, 0.6, 0.3, 0.7)
 
@@ -101,6 +103,7 @@ def run_fold(
     pairs: dict[str, Pair],
     fold: str,
     parts: int,
+    model: str,
     settings: TrainingSettings,
     activity: ActivitySettings,
 ) -> dict[str, tuple[np.ndarray, np.ndarray]]:
@@ -112,10 +115,10 @@ def run_fold(
     for held in assign_folds(groups, class_counts(matches, classes), parts, settings.seed):
         # Four or five pairs are too few to choose a checkpoint, so the best fit is taken.
         training = [match for match in matches if match.name not in held]
-        model = detectors.train(Split(training, training), classes, settings, activity)
+        chances = detectors.train(Split(training, training), classes, model, settings, activity)
         for name in (*held, *(pairs.keys() - known)):
             pair = pairs[name]
-            either_order = detectors.chances(model, pair.events).reshape(-1, 2).mean(axis=1)
+            either_order = chances(pair.events).reshape(-1, 2).mean(axis=1)
             scores[name].append(either_order[pair.frames - pair.frames[0]])
 
     def gathered(names: list[str]) -> tuple[np.ndarray, np.ndarray]:
@@ -131,7 +134,7 @@ def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     detectors.add_options(parser, DATA, width=0.125, epochs=4)
     parser.add_argument("--tasks", nargs="+", choices=BEST_PUBLISHED, default=[*BEST_PUBLISHED])
-    parser.add_argument("--model", default="deep-lstm")
+    parser.add_argument("--models", nargs="+", default=MODELS)
     parser.add_argument("--step", type=float, default=0.16)
     parser.add_argument("--window", type=int, default=24)
     parser.add_argument("--parts", type=int, default=4, help="Inner splits of each fold.")
@@ -140,21 +143,18 @@ def main(argv: list[str] | None = None) -> None:
     if not args.data.is_dir():
         print(f"Skipped: the CAVIAR fragment is not in {args.data}.")
         return
-    design = (
-        args.parts,
-        detectors.settings_from(args, args.model),
-        ActivitySettings(step=args.step, window=args.window),
-    )
-    print(f"{'':<16}{'pair-frames':>12}{'precision':>10}{'recall':>10}{'F1':>10}")
-    for task in args.tasks:
+    design = detectors.settings_from(args), ActivitySettings(step=args.step, window=args.window)
+    print(f"{'':<48}{'pair-frames':>12}{'precision':>10}{'recall':>10}{'F1':>10}")
+    for task, model in product(args.tasks, args.models):
         pairs = read_pairs(args.data / task)
         folds = sorted({pair.fold for pair in pairs.values()})[: args.folds]
-        results = detectors.in_parallel(run_fold, [(pairs, f, *design) for f in folds], args.jobs)
+        cases = [(pairs, fold, args.parts, model, *design) for fold in folds]
+        results = detectors.in_parallel(run_fold, cases, args.jobs)
         for part in ("validation", "test")[: 2 - args.validation_only]:
             truth, answers = np.concatenate([result[part] for result in results], axis=1)
             target = f"  best published {BEST_PUBLISHED[task]:.3f}" * (part == "test")
             figures = detectors.describe(truth, answers)
-            print(f"{f'{task}, {part}':<16}{len(truth):>12,}{figures}{target}", flush=True)
+            print(f"{f'{task}, {model}, {part}':<48}{len(truth):>12,}{figures}{target}", flush=True)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,8 @@ import multiprocessing
 import tempfile
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,8 +18,9 @@ from group_perception.activity.stepping import rows_of_events
 from group_training.activity.labels import GROUP
 from group_training.activity.learning.matches import Classes
 from group_training.activity.learning.trainer import ActivityTrainer
+from group_training.activity.learning.trees import BoostedTrees
 from group_training.engine.distributed import start_processes
-from group_training.engine.settings import ActivitySettings, TrainingSettings
+from group_training.engine.settings import BOOSTED_TREES, ActivitySettings, TrainingSettings
 from group_training.engine.splits import Split
 from group_training.metrics import confusion_matrix, f1_scores
 
@@ -25,7 +28,7 @@ from group_training.metrics import confusion_matrix, f1_scores
 def add_options(parser: argparse.ArgumentParser, data: Path, width: float, epochs: int) -> None:
     parser.add_argument("--data", type=Path, default=data)
     parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu")
-    parser.add_argument("--jobs", type=int, default=1, help="Networks to train at once.")
+    parser.add_argument("--jobs", type=int, default=1, help="Models to train at once.")
     parser.add_argument("--width", type=float, default=width)
     parser.add_argument("--epochs", type=int, default=epochs)
     parser.add_argument("--learning-rate", type=float, default=0.01)
@@ -35,12 +38,12 @@ def add_options(parser: argparse.ArgumentParser, data: Path, width: float, epoch
     )
 
 
-def settings_from(args: argparse.Namespace, model: str) -> TrainingSettings:
+def settings_from(args: argparse.Namespace) -> TrainingSettings:
     """Validation matches are never trained on, as they also choose the threshold."""
     chosen = {
         name: getattr(args, name) for name in ("device", "width", "epochs", "learning_rate", "seed")
     }
-    return TrainingSettings(model=model, refit=False, **chosen)
+    return TrainingSettings(refit=False, **chosen)
 
 
 def in_parallel(job: Callable, cases: Sequence[tuple], jobs: int) -> list:
@@ -51,15 +54,23 @@ def in_parallel(job: Callable, cases: Sequence[tuple], jobs: int) -> list:
 
 
 def train(
-    split: Split, classes: Classes, settings: TrainingSettings, activity: ActivitySettings
-) -> ActivityModel:
+    split: Split,
+    classes: Classes,
+    model: str,
+    settings: TrainingSettings,
+    activity: ActivitySettings,
+) -> Callable[[Events], np.ndarray]:
+    """Returns what gives the probability of the one label at each event."""
+    if model == BOOSTED_TREES:
+        trees = BoostedTrees(split.training, classes, settings, activity)
+        return lambda events: trees.probabilities(events)[0][:, 1]
+    settings = replace(settings, model=model)
     with start_processes(settings) as processes, tempfile.TemporaryDirectory() as scratch:
         trainer = ActivityTrainer(split, classes, settings, activity, processes)
-        return trainer.model(trainer.run(Path(scratch), "a benchmark", ""))
+        return partial(_chances, trainer.model(trainer.run(Path(scratch), "a benchmark", "")))
 
 
-def chances(model: ActivityModel, events: Events) -> np.ndarray:
-    """The probability of the one label at each event."""
+def _chances(model: ActivityModel, events: Events) -> np.ndarray:
     activities = ActivityRecognizer(model).run(events)
     rows = rows_of_events(model.info.schema, events, activities.steps, activities.agents)
     return activities.probabilities[GROUP][rows, 1]

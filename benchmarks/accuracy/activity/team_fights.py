@@ -21,13 +21,13 @@ from group_training.activity.dataset import ActivityDataset
 from group_training.activity.importers import read_matches
 from group_training.activity.learning.matches import labelled_matches
 from group_training.activity.team_fights import MIN_DEATHS, label_team_fights
-from group_training.engine.settings import ActivitySettings, TrainingSettings
+from group_training.engine.settings import BOOSTED_TREES, ActivitySettings, TrainingSettings
 from group_training.engine.splits import Split
 
 DATA = SHARED_DATA / "dota2_pro_positions"
 TEST_MATCH, HORN = "4080856812", 952
 VALIDATION_MATCHES = 6
-MODELS = ("deep-lstm", "hierarchical-attention-lstm")
+MODELS = (BOOSTED_TREES, "deep-lstm", "hierarchical-attention-lstm")
 DELAYS = (0, 20)
 SMOOTHING, CONTACT = 5, 8
 """Seconds over which every score is averaged, and cells within which enemies are in contact."""
@@ -74,6 +74,7 @@ def learnt_scores(
     held: list[str],
     scored: list[Events],
     delay: int,
+    model: str,
     settings: TrainingSettings,
     activity: ActivitySettings,
 ) -> list[np.ndarray]:
@@ -90,10 +91,10 @@ def learnt_scores(
         [match for match in matches if match.name not in held],
         [match for match in matches if match.name in held],
     )
-    model = detectors.train(split, classes, settings, activity)
+    chances = detectors.train(split, classes, model, settings, activity)
     scores = []
     for events in scored:
-        heroes = np.sort(by_hero(events, detectors.chances(model, events), 0.0), axis=1)
+        heroes = np.sort(by_hero(events, chances(events), 0.0), axis=1)
         likeliest = smoothed(heroes[:, -MIN_DEATHS:].mean(axis=1))
         scores.append(np.r_[likeliest[delay:], np.zeros(delay)])
     return scores
@@ -140,7 +141,7 @@ def main(argv: list[str] | None = None) -> None:
     }
     activity = ActivitySettings(window=args.window)
     designs = {
-        f"{model}, {delay} s late": (delay, detectors.settings_from(args, model), activity)
+        f"{model}, {delay} s late": (delay, model, detectors.settings_from(args), activity)
         for model in args.models
         for delay in args.delays
     }

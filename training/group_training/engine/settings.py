@@ -8,8 +8,8 @@ from group_models.inference import DEFAULT_MODEL, DEVICES
 from group_models.relations import RATE
 from group_perception.settings import Settings, setting
 
-CONSTANT = "constant"
-BASELINES = ("logistic-regression", "svm", "mlp", CONSTANT)
+CONSTANT, BOOSTED_TREES = "constant", "boosted-trees"
+BASELINES = (BOOSTED_TREES, "logistic-regression", "svm", "mlp", CONSTANT)
 """What `crossval` can set beside the activity presets."""
 
 

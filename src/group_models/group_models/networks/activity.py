@@ -11,7 +11,7 @@ from group_models.activity_spec.architecture import ActivityArchitecture
 from group_models.activity_spec.schema import PLACE_CHANNELS, Schema
 from group_models.model_file import DECODER_GRAPH, STEPS_GRAPH, ActivityInfo, ModelFile
 from group_models.networks.encoder import Graph
-from group_models.networks.neighbours import PAIR_FEATURES, SURROUNDINGS, pair_geometry
+from group_models.networks.neighbours import PAIR_FEATURES, SURROUNDINGS, pair_geometry, with_facing
 from group_models.networks.recurrent import DeepLstm, FeatureAttention, OthersPooling, classifier
 
 DROPOUT = 0.2
@@ -101,7 +101,6 @@ class GroupStage(nn.Module):
     """Section 3.4: an LSTM over each agent's h ⊕ x and what it makes of everyone else's."""
 
     facing: Tensor
-    """Takes an agent's features to the direction that it faces, where they tell."""
 
     def __init__(self, architecture: ActivityArchitecture, schema: Schema, classes: int) -> None:
         super().__init__()
@@ -131,8 +130,7 @@ class GroupStage(nn.Module):
         return self.head(hidden), state
 
     def locate(self, features: Tensor, places: Tensor) -> Tensor:
-        """Places, with the facing as two more channels."""
-        return torch.cat([places, (features @ self.facing).clamp(-1.0, 1.0)], dim=-1)
+        return with_facing(places, features, self.facing)
 
     def others(self, own: Tensor, places: Tensor, present: Tensor) -> Tensor:
         """(moments, agents, size), from `own` and located `places` of the same shape."""

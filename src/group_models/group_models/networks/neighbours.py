@@ -3,12 +3,36 @@
 import torch
 from torch import Tensor
 
+from group_models.activity_spec.schema import STATE, Schema
 from group_models.networks.recurrent import ABSENT, others_mask
 
 PAIR_FEATURES = 13
 RADII = (0.35, 1.0, 3.0)
 """In typical distances to the nearest other."""
 SURROUNDINGS = (1 + len(RADII)) * (1 + PAIR_FEATURES)
+
+FACING_RIDGE = 0.01
+
+
+def fit_facing(schema: Schema, features: Tensor, places: Tensor) -> Tensor:
+    """(features, 2): takes an agent's features to the direction that it faces, where they tell.
+
+    People face the way they walk, which tells what any column of directions means.
+    """
+    is_state = [feature.kind == STATE for feature in schema.features]
+    states, velocities = features[:, is_state], places[:, 2:4]
+    speeds = velocities.norm(dim=1, keepdim=True)
+    weights = speeds.clamp(max=1.0) ** 2
+    weighted = (states * weights / weights.sum().clamp(min=1e-6)).T
+    ridge, facing = FACING_RIDGE * torch.eye(states.shape[1]), torch.zeros(len(is_state), 2)
+    directions = velocities / (speeds + 1e-6)
+    facing[is_state] = torch.linalg.solve(weighted @ states + ridge, weighted @ directions)
+    return facing
+
+
+def with_facing(places: Tensor, features: Tensor, facing: Tensor) -> Tensor:
+    """Places, with the facing as two more channels."""
+    return torch.cat([places, (features @ facing).clamp(-1.0, 1.0)], dim=-1)
 
 
 def pair_geometry(places: Tensor, present: Tensor) -> tuple[Tensor, Tensor, Tensor]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from group_models.activity.model import Inputs
 from group_models.activity_spec.schema import Schema
 from group_models.relations import Floats
-from group_perception.activity.events import Coded
+from group_perception.activity.events import Coded, Events
 from group_perception.activity.features import Indices
 from group_perception.activity.recognizer import model_inputs
 from group_perception.activity.stepping import joined_agents, rows_of_events, whole_match
@@ -26,19 +26,25 @@ class Stepped(NamedTuple):
     event_rows: Indices
 
 
-def stepped(schema: Schema, match: Match) -> Stepped:
-    pieces = [model_inputs(schema, steps) for steps in whole_match(schema, match.events)]
+def match_inputs(schema: Schema, events: Events) -> tuple[Inputs, Indices]:
+    """What a model reads of a whole match, and the row of each event."""
+    pieces = [model_inputs(schema, steps) for steps in whole_match(schema, events)]
     agents = joined_agents([Coded(piece.agents, tuple(piece.names)) for piece in pieces])
     steps, arrives, features, places = (
         np.concatenate([getattr(piece, name) for piece in pieces])
         for name in ("steps", "arrives", "features", "places")
     )
-    event_rows = rows_of_events(schema, match.events, steps, agents)
+    inputs = Inputs(steps, *agents, arrives, features, places)
+    return inputs, rows_of_events(schema, events, steps, agents)
+
+
+def stepped(schema: Schema, match: Match) -> Stepped:
+    inputs, event_rows = match_inputs(schema, match.events)
     order = np.argsort(event_rows, kind="stable")
     rows, firsts, counts = np.unique(event_rows[order], return_index=True, return_counts=True)
-    truth = np.full((len(steps), match.truth.shape[1]), UNKNOWN)
+    truth = np.full((len(inputs.steps), match.truth.shape[1]), UNKNOWN)
     truth[rows] = match.truth[order[firsts + counts // 2]]
-    return Stepped(Inputs(steps, *agents, arrives, features, places), truth, event_rows)
+    return Stepped(inputs, truth, event_rows)
 
 
 def class_weights(truth: Indices, classes: int) -> NDArray[np.float64]:

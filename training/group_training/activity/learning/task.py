@@ -1,7 +1,7 @@
 """The activity task: its models, and an answer for every sample in cross-validation."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from importlib import import_module
 from typing import NamedTuple
@@ -10,6 +10,7 @@ import numpy as np
 
 from group_models.activity.model import ActivityModel
 from group_models.activity_spec.architecture import ACTIVITY_PRESETS
+from group_models.relations import Floats
 from group_perception.activity.events import Coded
 from group_perception.activity.features import Indices, Values
 from group_perception.activity.recognizer import ActivityRecognizer
@@ -34,7 +35,7 @@ from group_training.encounters.evaluation.summary import aligned
 from group_training.engine.crossval import Candidate, Run, Summary, Task
 from group_training.engine.errors import TrainingError
 from group_training.engine.run_folder import PREDICTIONS, REPORT
-from group_training.engine.settings import BASELINES, CONSTANT, ActivitySettings
+from group_training.engine.settings import BASELINES, BOOSTED_TREES, CONSTANT, ActivitySettings
 from group_training.engine.splits import ClassCounts
 from group_training.metrics import answer_scores, fold_accuracy, with_levels
 
@@ -45,7 +46,7 @@ class MatchAnswers(NamedTuple):
     answers: Indices
     """(samples, levels)."""
     confidence: Values
-    """The answers' probabilities; NaN for a baseline."""
+    """The answers' probabilities; NaN for the paper's baselines."""
 
 
 class ActivityTask(Task[MatchAnswers]):
@@ -116,6 +117,11 @@ class ActivityTask(Task[MatchAnswers]):
             truth = np.concatenate([match.truth[match.samples] for match in known])
             commonest = np.array([np.bincount(level).argmax() for level in truth.T])
             answers = [_unsure(np.tile(commonest, (len(match.samples), 1))) for match in tested]
+        elif name == BOOSTED_TREES:
+            from group_training.activity.learning.trees import BoostedTrees  # Slow to import.
+
+            trees = BoostedTrees(known, self.classes, self.run.settings, self._activity)
+            answers = [_likeliest(trees.probabilities(m.events), m.samples) for m in tested]
         elif name in BASELINES:
             from group_training.activity.learning import baselines  # Slow to import.
 
@@ -173,7 +179,11 @@ def network_answers(model: ActivityModel, match: Match) -> tuple[Indices, Values
     """The class and its probability, (samples, levels), as `recognize` would give them."""
     activities = ActivityRecognizer(model).run(match.events)
     rows = rows_of_events(model.info.schema, match.events, activities.steps, activities.agents)
-    levels = [chances[rows[match.samples]] for chances in activities.probabilities.values()]
+    return _likeliest(activities.probabilities.values(), rows[match.samples])
+
+
+def _likeliest(probabilities: Iterable[Values | Floats], rows: Indices) -> tuple[Indices, Values]:
+    levels = [chances[rows] for chances in probabilities]
     answers = np.column_stack([chances.argmax(axis=1) for chances in levels])
     return answers, np.column_stack([chances.max(axis=1) for chances in levels])
 

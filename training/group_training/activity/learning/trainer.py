@@ -12,10 +12,10 @@ from torch.nn import functional
 
 from group_models.activity.model import ActivityModel, ActivityStream, Inputs
 from group_models.activity_spec.architecture import ACTIVITY_PRESETS
-from group_models.activity_spec.schema import AMOUNT, CHANGE, LEVEL, POSITION, STATE
+from group_models.activity_spec.schema import AMOUNT, CHANGE, LEVEL, POSITION
 from group_models.model_file import ActivityInfo
 from group_models.networks.activity import ActivityNetwork, Seating
-from group_models.networks.neighbours import pair_geometry
+from group_models.networks.neighbours import fit_facing, pair_geometry
 from group_training.activity.learning.matches import Classes, label_seconds
 from group_training.activity.learning.schema_fitting import fit_schema
 from group_training.activity.learning.sequences import (
@@ -50,7 +50,7 @@ NOISE, HIDDEN = 0.15, 0.1
 """Deviations of noise at each step, and the share of features that a sequence lacks."""
 CARRIED = 0.5
 STANDARDISING_SEQUENCES, STANDARDISING_BATCHES = 32, 24
-FACING_ROWS, FACING_RIDGE = 50_000, 0.01
+FACING_ROWS = 50_000
 
 
 class ActivityTrainer(Trainer[ActivityInfo]):
@@ -216,8 +216,7 @@ class ActivityTrainer(Trainer[ActivityInfo]):
         network.standardiser.fit(features)
         if network.group is None or not network.group.has_geometry:
             return
-        states = [feature.kind == STATE for feature in self.untrained.schema.features]
-        network.group.facing[states] = _facing(features[:, states], places[:, 2:4])
+        network.group.facing.copy_(fit_facing(self.untrained.schema, features, places))
         summaries = []
         for _ in range(STANDARDISING_BATCHES):
             batch = data.together(rows, STANDARDISING_SEQUENCES, 2, random)
@@ -253,15 +252,6 @@ def _cross_entropy(logits: Tensor, truth: Tensor, weights: Tensor) -> Tensor:
     )
     counted = weights[truth] * (truth != UNKNOWN)
     return (losses * counted).sum() / counted.sum().clamp(min=1e-6)
-
-
-def _facing(states: Tensor, velocities: Tensor) -> Tensor:
-    """People face the way they walk, which tells what any column of directions means."""
-    speeds = velocities.norm(dim=1, keepdim=True)
-    weights = speeds.clamp(max=1.0) ** 2
-    weighted = (states * weights / weights.sum().clamp(min=1e-6)).T
-    ridge = FACING_RIDGE * torch.eye(states.shape[1])
-    return torch.linalg.solve(weighted @ states + ridge, weighted @ (velocities / (speeds + 1e-6)))
 
 
 def _start_of(match: Stepped, rows: int) -> Stepped:
