@@ -44,6 +44,7 @@ def direct_logits(network: ActivityNetwork, features: Tensor, places: Tensor) ->
     """A hierarchical attention network, as its equations read: step by step, agent by agent."""
     assert network.group
     assert network.feature_attention
+    assert network.shortcut
     group, agents = network.group, range(features.shape[1])
     person_states, group_states, logits = [None for _ in agents], [None for _ in agents], []
     for step, located in zip(features, group.locate(features, places), strict=True):
@@ -53,7 +54,7 @@ def direct_logits(network: ActivityNetwork, features: Tensor, places: Tensor) ->
             attended = network.feature_attention(inputs)[0]
             hidden, person_states[agent] = network.lstm(attended, person_states[agent])
             own.append(torch.cat([hidden, inputs], dim=-1))
-            first.append(network.head(hidden))
+            first.append(network.head(hidden) + network.shortcut(inputs))
         others = group.others(torch.cat(own, dim=1), located[None], torch.ones(1, len(agents)))
         for agent in agents:
             inputs = group.dropout(torch.cat([own[agent], others[:, agent, None]], dim=-1))

@@ -34,6 +34,14 @@ def test_feature_weights_sum_to_one_and_multiply_the_input():
     torch.testing.assert_close(weighted, 7 * weights * features)
 
 
+def test_the_default_model_reads_a_step_past_its_lstms():
+    network, features, places, state = network_and_inputs("hierarchical-attention-lstm")
+    logits, direct = network(features, places, state)[0], network.shortcut
+    network.shortcut = None
+    added = logits - network(features, places, state)[0]
+    torch.testing.assert_close(added, direct(network.standardiser(features)))
+
+
 def test_the_decoder_reads_the_hidden_state_its_attended_form_and_the_last_answer():
     network, features, places, state = network_and_inputs("temporal-attention-lstm")
     hidden, _ = network.lstm(network.standardiser(features))

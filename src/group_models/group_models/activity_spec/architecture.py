@@ -15,6 +15,8 @@ class ActivityArchitecture:
     """Of the group level. A flat model has none, and sees only its own agent."""
     seats: int = 0
     """Concatenate the first so many agents, in place of pooling. Training sets the count."""
+    shortcut: bool = False
+    """Add logits that come straight from the step's features, past every LSTM."""
 
     @property
     def is_hierarchical(self) -> bool:
@@ -45,7 +47,9 @@ ACTIVITY_PRESETS = {
         layers=2, feature_attention=True, temporal_attention=True
     ),
     "hierarchical-lstm": ActivityArchitecture(group_layers=2),
-    DEFAULT_ACTIVITY_MODEL: ActivityArchitecture(feature_attention=True, group_layers=2),
+    DEFAULT_ACTIVITY_MODEL: ActivityArchitecture(
+        feature_attention=True, group_layers=2, shortcut=True
+    ),
     "hierarchical-concatenation-lstm": ActivityArchitecture(
         feature_attention=True, group_layers=2, seats=1
     ),

@@ -168,6 +168,9 @@ class ActivityNetwork(nn.Module):
             self.head = classifier(size, size, sum(classes), DROPOUT)
         if architecture.is_hierarchical:
             self.group = GroupStage(architecture, schema, sum(classes))
+        self.shortcut = None
+        if architecture.shortcut:
+            self.shortcut = classifier(features, size, sum(classes), DROPOUT)
         self.state_size = architecture.state_size(sum(classes))
 
     def forward(
@@ -214,6 +217,8 @@ class ActivityNetwork(nn.Module):
             outputs = torch.cat([hidden, weights * hidden], dim=-1)
         else:
             outputs = self.head(hidden)
+            if self.shortcut is not None:
+                outputs = outputs + self.shortcut(inputs)
         if self.group is not None and not person_only:
             places = self.group.locate(features, places)
             logits, later = self.group(torch.cat([hidden, inputs], dim=-1), places, later, seating)
