@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import sys
 from dataclasses import replace
 
@@ -82,10 +83,26 @@ def test_only_the_hierarchy_learns_what_depends_on_others(tmp_path):
     assert min(metrics["accuracy"], metrics["macro_f1"]) > 0.85 > 0.7 > flat["group"]["accuracy"]
     assert min(levels["individual"]["accuracy"] for levels in (flat, metrics["levels"])) > 0.9
     assert metrics["constant"]["macro_f1"] < 0.5
+    (warning,) = metrics["warnings"]
+    assert re.match("deep-lstm ended at chance.* group labels", warning)
     rows = list(csv.DictReader((tmp_path / "d/out/predictions.csv").read_text().splitlines()))
     scored = [row for row in rows if (row["model"], row["level"]) == (metrics["model"], "group")]
     assert len(scored) == metrics["predictions"] == 40 * 4 * 24
     assert metrics["accuracy"] == np.mean([row["label"] == row["predicted"] for row in scored])
+
+
+def test_only_the_trees_among_the_baselines_learn_what_depends_on_others(tmp_path):
+    metrics = crossval(tmp_path / "d", streets(20), *models("boosted-trees", "svm"))
+    assert min(scores["macro_f1"] for scores in metrics["levels"].values()) > 0.9
+    (warning,) = metrics["warnings"]
+    assert re.fullmatch(r"svm ended at chance.* group labels\. Check the labels\.", warning)
+
+
+def test_training_that_ends_at_chance_says_on_which_level(tmp_path, capsys):
+    write_activity_dataset(tmp_path / "d", streets(20))
+    folders = str(tmp_path / "d"), "--out", str(tmp_path / "run")
+    assert main(["train", *folders, *BRIEF, "--learning-rate", "1e-6"]) == 0
+    assert re.search("Warning: .* ended at chance.* group labels", capsys.readouterr().err)
 
 
 def test_random_labels_score_at_chance(tmp_path):

@@ -53,8 +53,9 @@ def run(args: argparse.Namespace) -> None:
         with using_workers(args.jobs):
             summary, text = task.report(results)
         warnings = [
-            runs.chance_warning(name)
-            for name, scores in summary["models"].items()
+            runs.chance_warning(name, level)
+            for name, model in summary["models"].items()
+            for level, scores in model.get("levels", {"": model}).items()
             if name not in (GeometricRule.name, CONSTANT) and is_at_chance(scores["confusion"])
         ]
         summary["warnings"] = warnings + summary.get("warnings", [])

@@ -18,6 +18,7 @@ from group_training.datasets.options import dataset_settings, read_settings, rec
 from group_training.engine.errors import TrainingError
 from group_training.engine.run_folder import SETTINGS
 from group_training.engine.settings import (
+    BASELINES,
     ActivitySettings,
     AugmentationSettings,
     CrossvalSettings,
@@ -86,10 +87,13 @@ def open_task(args: argparse.Namespace, *, scores: bool = False) -> Iterator["Ta
             yield SkeletonTask(run, data, augmentation, inputs)
 
 
-def chance_warning(model: str) -> str:
+def chance_warning(model: str, level: str = "") -> str:
+    """`level` is that of an activity model's labels."""
+    labels = f"{level} labels".lstrip()
+    remedy = "" if model in BASELINES else " and curve.png, or give it more data or --epochs"
     return (
         f"{model} ended at chance: its answers on held-out data say little or nothing of the"
-        " labels. Check the labels and curve.png, or give it more data or --epochs."
+        f" {labels}. Check the labels{remedy}."
     )
 
 

@@ -4,6 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
+from group_models.model_file import ActivityInfo
 from group_training.commands.learning import runs
 from group_training.commands.simulate import add_motion
 from group_training.engine.errors import TrainingError
@@ -42,7 +43,8 @@ def run(args: argparse.Namespace) -> None:
         scores = info.scores["validation"]
         following = f" Next: group-behavior export {args.out} --out model.npz"
         if scores["at_chance"]:
-            following = f"\nWarning: {runs.chance_warning(info.name)}"
+            level = [*info.classes][-1] if isinstance(info, ActivityInfo) else ""
+            following = f"\nWarning: {runs.chance_warning(info.name, level)}"
         print(
             f"Trained {info.name} on {info.trained_on.rstrip('.')}.\n"
             f"Validation accuracy {scores['accuracy']:.3f}, on held-out {scores['held_out']}."
