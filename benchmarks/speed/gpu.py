@@ -1,7 +1,7 @@
 """One step of each kind of network on the CPU and on CUDA, and whether their decisions agree.
 
 A step is all that a model does for a tick, from NumPy arrays to NumPy arrays: every encoder, the
-pair features and the group level. Name model files to measure those and not random weights.
+pair features and the group level. Name model files to measure only those.
 """
 
 import argparse
@@ -14,11 +14,11 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from group_models.architecture import PRESETS
+from group_models.architecture import PRESETS, SHIPPED_PRESETS
 from group_models.backends.onnx_runtime import OnnxBackend
 from group_models.backends.pytorch import in_each_precision
 from group_models.backends.streams.fixed_people import FixedPeople
-from group_models.inference import ACCOMMODATE, DEFAULT_MODEL, IGNORE, NetworkModel, find_model_file
+from group_models.inference import ACCOMMODATE, IGNORE, NetworkModel, find_model_file
 from group_models.layouts import builtin_layout
 from group_models.model_file import ModelFile, ModelInfo, read_model_file
 from group_models.networks import build_network
@@ -87,7 +87,7 @@ def main() -> None:
     if not torch.cuda.is_available():
         raise SystemExit("There is no GPU that torch can use.")
     torch.set_num_threads(1)
-    files = [read_model_file(find_model_file(model)) for model in args.models or [DEFAULT_MODEL]]
+    files = [read_model_file(find_model_file(model)) for model in args.models or SHIPPED_PRESETS]
     if not args.models:
         with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
             files += pool.map(untrained, UNTRAINED)

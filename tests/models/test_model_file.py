@@ -97,7 +97,7 @@ def test_unusable_contents_are_refused_on_loading(tmp_path):
 
 
 def test_unknown_names_say_what_would_work():
-    assert "ag-gcn, geometric" in refusal("aggcn")
+    assert "ag-gcn, ag-transformer, agnet, geometric" in refusal("aggcn")
     assert "group-behavior train" in refusal("ag-gcn-paper")
 
 

@@ -17,6 +17,8 @@ from rclpy.parameter_client import AsyncParameterClient
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from group_bringup.player import demo_bag
+from group_models.architecture import SHIPPED_PRESETS
+from group_models.backends.devices import cuda_available
 from group_models.inference import find_model_file, load_model
 from group_msgs.msg import (
     GroupArray,
@@ -129,6 +131,17 @@ def test_the_node_and_replay_give_the_same_decisions(probe, start_node):
         assert list(message.influence) == pytest.approx(decision.influence, abs=1e-6)
         assert message.has_approach_pose == (decision.approach is not None)
     assert "simulated" in rig.node.output
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+@pytest.mark.parametrize("model", SHIPPED_PRESETS)
+def test_each_shipped_model_finds_a_welcome_on_each_device(probe, start_node, model, device):
+    if device == "cuda" and not cuda_available():
+        pytest.skip("there is no CUDA device")
+    rig = Rig(probe, start_node({"model": model, "device": device})).connect()
+    rig.send(WELCOME)
+    rig.wait_for(GroupBehavior.ACCOMMODATE)
+    assert f"Model {model} runs on {device}." in rig.node.output
 
 
 @pytest.mark.parametrize("reliability", [ReliabilityPolicy.RELIABLE, ReliabilityPolicy.BEST_EFFORT])

@@ -3,26 +3,31 @@
 import cmath
 import hashlib
 import math
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
 from scipy.stats import binomtest
 
+from group_models.architecture import SHIPPED_PRESETS
 from group_models.inference import DEFAULT_MODEL, find_model_file, load_model
 from group_models.model_file import read_model_file
 from group_perception.bodies import sight
+from group_perception.intake import InputSettings
 from group_perception.pipeline import Pipeline
+from group_perception.recordings import read_recording
 from group_perception.results import Behavior
 from group_training.simulation import ACCOMMODATING, STYLES, Sensor, simulate
 from synthetic.scenes import REACTION, approach, ease, edit, pose, skeleton, verdicts
 
-CARD = " ".join((Path(__file__).parents[2] / "docs/model-card.md").read_text().split())
+ROOT = Path(__file__).parents[2]
+CARD = " ".join((ROOT / "docs/model-card.md").read_text().split())
 FIRST_SEED = 8_000_000
 
 
-@pytest.fixture(scope="module")
-def model():
-    return load_model(device="cpu")
+@pytest.fixture(scope="module", params=SHIPPED_PRESETS)
+def model(request):
+    return load_model(request.param, "cpu")
 
 
 def decide(model, frames):
@@ -35,13 +40,26 @@ def is_welcomed(model, seed, **options):
     return Behavior.ACCOMMODATE in verdicts(own)
 
 
-def test_the_card_names_these_weights():
-    path = find_model_file(DEFAULT_MODEL)
+@pytest.mark.parametrize("name", SHIPPED_PRESETS)
+def test_the_card_names_these_weights_of_the_presets_network(name):
+    path = find_model_file(name)
+    assert read_model_file(path).info.architecture == SHIPPED_PRESETS[name]
     assert hashlib.sha256(path.read_bytes()).hexdigest()[:12] in CARD
     assert f"{int(read_model_file(path).info.trained_on.split()[0]):,} [simulated" in CARD
     assert path.stat().st_size < 3e6
 
 
+def test_the_demo_is_a_welcome_and_then_a_refusal(model):
+    encounters = defaultdict(list)
+    for each in decide(
+        model, read_recording(ROOT / "src/group_bringup/bags/demo", InputSettings())
+    ):
+        encounters[each.group.id].append(each)
+    welcome, refusal = map(verdicts, encounters.values())
+    assert (welcome[-1], refusal) == (Behavior.ACCOMMODATE, [Behavior.IGNORE])
+
+
+@pytest.mark.parametrize("model", [DEFAULT_MODEL], indirect=True)
 @pytest.mark.parametrize(
     ("words", "welcome", "worse"),
     [("the rate was about", False, "greater"), ("| Welcomes found |", True, "less")],

@@ -6,6 +6,7 @@ import torch
 from support.networks import random_checkpoint, random_network
 
 from group_models import loading
+from group_models.architecture import SHIPPED_PRESETS
 from group_models.backends import cuda_graphs
 from group_models.backends.pytorch import TorchBackend, restore_network
 from group_models.backends.streams import open_stream
@@ -46,7 +47,8 @@ def test_memory_stays_flat_as_streams_and_crowds_come_and_go():
     assert max(reserved[6:]) <= max(reserved[:6])
 
 
-def test_auto_times_both_devices_and_says_which_it_took(monkeypatch):
+@pytest.mark.parametrize("model", SHIPPED_PRESETS)
+def test_auto_times_both_devices_and_says_which_it_took(model, monkeypatch):
     monkeypatch.setattr(loading, "QUICK_STEP", 0.0)
-    assert load_model(device="auto").device in ("cpu", "cuda")
-    assert load_model(device="cuda").device == "cuda"
+    assert load_model(model, device="auto").device in ("cpu", "cuda")
+    assert load_model(model, device="cuda").device == "cuda"

@@ -6,7 +6,7 @@ import pytest
 import torch
 from support.networks import NARROW, random_checkpoint, random_model_file
 
-from group_models.architecture import PRESETS, GraphSizes
+from group_models.architecture import PRESETS, SHIPPED_PRESETS, GraphSizes
 from group_models.backends.onnx_runtime import OnnxBackend
 from group_models.backends.pytorch import TorchBackend, restore_network
 from group_models.backends.streams import open_stream
@@ -42,13 +42,13 @@ EXPORTED = {
     },
     "hierarchical-attention-lstm": {},
 }
-MODELS = ["shipped", *EXPORTED]
+MODELS = [*SHIPPED_PRESETS, *EXPORTED]
 
 
 @cache
 def model_file(name):
-    if name == "shipped":
-        return read_model_file(find_model_file("ag-gcn"))
+    if name in SHIPPED_PRESETS:
+        return read_model_file(find_model_file(name))
     return random_model_file(name, **EXPORTED[name])
 
 
@@ -91,7 +91,7 @@ def test_the_torch_stream_equals_the_whole_pass(preset, device):
 
 
 def test_an_export_that_differs_is_refused(monkeypatch):
-    file = model_file("shipped")
+    file = model_file("ag-gcn")
     monkeypatch.setattr(exporting, "onnx_graphs", lambda _: file.graphs)
     other = replace(file, weights={name: 0.9 * weight for name, weight in file.weights.items()})
     with pytest.raises(ModelError, match="differs from the trained one"):
@@ -99,7 +99,7 @@ def test_an_export_that_differs_is_refused(monkeypatch):
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
-@pytest.mark.parametrize("model", ["shipped", "agnet-paper"])
+@pytest.mark.parametrize("model", SHIPPED_PRESETS)
 def test_people_come_and_go_without_disturbing_the_others(model, backend):
     file = model_file(model)
     shape = 3, 48, 17, file.info.architecture.body_channels
@@ -121,7 +121,9 @@ def test_people_come_and_go_without_disturbing_the_others(model, backend):
 
 
 @pytest.mark.parametrize("device", BACKENDS[1:])
-@pytest.mark.parametrize(("model", "size"), list(zip(MODELS, [3, 2, 5, 4, 3, 6], strict=True)))
+@pytest.mark.parametrize(
+    ("model", "size"), list(zip(MODELS, [3, 3, 3, 2, 5, 4, 3, 6], strict=True))
+)
 def test_the_pipeline_decides_alike_on_each_back_end(model, size, device, tmp_path):
     file, frames = model_file(model), approach(welcome=True, seconds=4.5, size=size)
     write_model_file(tmp_path / "model.npz", file)
