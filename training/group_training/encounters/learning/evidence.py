@@ -23,7 +23,7 @@ from group_training.engine.schedule import GESTURES, Phase
 from group_training.engine.settings import AugmentationSettings, TrainingSettings
 from group_training.engine.trainer import Validation
 
-FALSE_WELCOME, NO_WELCOME = 6.0, 2.0
+FALSE_WELCOME, NO_WELCOME = 6.0, 2.5
 """The weights of a label's most welcoming moment, beside 1 for the mean over its moments."""
 CHANGE_JITTER, CONTEXT_JITTER = 0.1, 0.4
 """Deviations of noise on the features, lest the model know a scene by its context."""
@@ -70,6 +70,8 @@ class EvidenceTrainer(SkeletonTrainer):
             super()._begin_epoch(phase, epoch)
         elif phase.name != GESTURES and not self._is_taught:
             self._is_taught, self._level.gestures.weight.requires_grad = True, False
+            if (phase, epoch) == (self._phases[1], 0):
+                self._gestures.calibrate(self.network)
             self._embed()
 
     @torch.no_grad()

@@ -14,7 +14,7 @@ from torch.nn import functional
 from group_models.backends.streams.lingering import Lingering
 from group_models.inference import GESTURE_WEIGHTS
 from group_models.networks import Network
-from group_models.networks.group_level import GESTURES, GroupEvidence
+from group_models.networks.group_level import GESTURE_GAIN, GESTURES, NO_GESTURE, GroupEvidence
 from group_models.relations import RATE, Floats
 from group_perception.bodies import HALF_TORSO
 from group_training.encounters.examples.skeletons import limbs, mirror_order
@@ -36,6 +36,9 @@ ELEVATIONS, MANNER = (-0.2, 0.85), 0.15
 """Radians added to a gesture's upper arm, and the deviation of what is added to any arm."""
 HANGING = 0.05
 """Metres above the hips up to which a hand makes no gesture."""
+CLEAR_GESTURE, EVEN_ODDS = 1.2, NO_GESTURE / GESTURE_GAIN
+"""Strengths. An encoder that has hardly learnt is not made to seem sure."""
+CALIBRATING = 256
 _UP = 2
 _ARM = ("shoulder", "elbow", "wrist")
 
@@ -103,6 +106,23 @@ class GestureClips:
         logits = network.group_level.gesture_logits(network.encoders[0](bodies, ticks)).float()
         is_settled = (targets >= 0).float()
         return functional.binary_cross_entropy_with_logits(logits, targets.relu(), is_settled)
+
+    @torch.no_grad()
+    def calibrate(self, network: Network) -> None:
+        """Give the median invitation one strength, so that it means the same in every encoder."""
+        weights = network.get_parameter(GESTURE_WEIGHTS)[GESTURES.index("invite")]
+        invitations = [
+            (example, person)
+            for example, person in self._members
+            if any(each[:2] == (person, "invite") for each in example.gestures)
+        ]
+        peaks = []
+        for example, person in invitations[:CALIBRATING]:
+            embeddings = with_embeddings(example, network).embeddings
+            assert embeddings is not None
+            peaks.append((embeddings[:, person] @ weights.cpu().numpy()).max())
+        if peaks:
+            weights *= CLEAR_GESTURE / max(float(np.median(peaks)), EVEN_ODDS)
 
     def _draw(self, random: np.random.Generator) -> tuple[Example, int, int]:
         if random.random() < GESTURE_SHARE:
