@@ -6,11 +6,9 @@ import shutil
 
 from manual.pages import ROOT
 from support.match_files import json_lines, mining_events, mining_labels, parser_log
-from support.networks import random_checkpoint
 from support.played import write_matches
 
 from group_models.inference import find_model_file
-from group_models.model_file import write_model_file
 from group_perception.frames import SECOND, Frame
 from group_perception.recordings import write_recording
 from group_perception.recordings.bag_writer import write_bag
@@ -70,9 +68,6 @@ INPUTS = {
     "activity.npz": write_random_model,
     "lab": dataset,
     "lab.npz": lambda path: shutil.copy(find_model_file("ag-gcn"), path),
-    "agnet.npz": lambda path: write_model_file(
-        path, random_checkpoint("agnet-paper", layout="coco17")
-    ),
 }
 
 

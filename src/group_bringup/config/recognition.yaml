@@ -2,7 +2,8 @@
 # pass it as `params_file:=`. All can be changed while the node runs. [""] is an empty list.
 /**/recognition_node:
   ros__parameters:
-    # ag-gcn (trained on simulated approaches), geometric (a rule), or the path of a model file.
+    # ag-gcn, agnet or ag-transformer (trained on simulated approaches), geometric (a rule), or the
+    # path of a model file.
     model: ag-gcn
     # auto, cpu or cuda. auto keeps small networks on the CPU.
     device: auto

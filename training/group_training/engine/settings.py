@@ -31,7 +31,9 @@ class TrainingSettings(Settings):
     )
     seed: int = setting(0, "Seeds the splits, the weights and the batches.", between=(0, 2**32 - 1))
     gesture_epochs: int = setting(
-        10, "Passes that teach ag-gcn's encoder a simulator's gestures.", between=(0, 10_000)
+        10,
+        "Passes that teach a shipped preset's encoder a simulator's gestures.",
+        between=(0, 10_000),
     )
     geometry_epochs: int = setting(
         40, "Quick passes that do not train the encoder.", between=(0, 10_000)

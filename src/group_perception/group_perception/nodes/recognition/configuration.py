@@ -13,7 +13,9 @@ from group_perception.settings import PipelineSettings, Settings, setting
 
 @dataclass(frozen=True)
 class NodeSettings(Settings):
-    model: str = setting(DEFAULT_MODEL, "A model's name (ag-gcn, geometric) or a model file.")
+    model: str = setting(
+        DEFAULT_MODEL, "A model's name (ag-gcn, agnet, ag-transformer, geometric) or a model file."
+    )
     device: str = setting("auto", "Where a network runs.", choices=DEVICES)
     autostart: bool = setting(True, "Activate on start; false waits for a lifecycle manager.")
 
