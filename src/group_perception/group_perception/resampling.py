@@ -49,6 +49,13 @@ class Tick(NamedTuple):
     """The same people in the frames before and after the tick."""
     share: float
     """How much of the time between those frames has passed."""
+    resampler: "Resampler"
+
+    @property
+    def bodies(self) -> Floats:
+        """(embodied people, joints, channels), of this tick alone."""
+        floats: Floats = self.resampler.bodies([self])[0]
+        return floats
 
 
 class Resampler:
@@ -96,7 +103,7 @@ class Resampler:
             self._average(now)
             if index % _WATCH_TICKS == 0:
                 self._watch(start)
-            yield Tick(index, now, self.means, self._embodied_rows, earlier, sightings, share)
+            yield Tick(index, now, self.means, self._embodied_rows, earlier, sightings, share, self)
 
     def bodies(self, ticks: Sequence[Tick]) -> Floats:
         """(ticks, embodied people, joints, channels), for ticks that share `embodied_rows`.
