@@ -224,9 +224,8 @@ def test_people_in_one_spot_are_tolerated():
 
 
 def test_an_audience_is_cut_into_groups_of_bounded_size():
-    places = [cmath.rect(0.4 * math.sqrt(k + 2), 2.4 * k) for k in range(60)]
-    groups = call(GroupDetector(), 0, {str(k): (p, -p / abs(p)) for k, p in enumerate(places)})
-    assert max(len(group.member_ids) for group in groups) == MAX_SIZE
+    groups = call(GroupDetector(), 0, circle(2 * MAX_SIZE + 8, 1.0))
+    assert MAX_SIZE / 2 < max(len(group.member_ids) for group in groups) <= MAX_SIZE
 
 
 def test_memory_stays_flat_as_people_come_and_go():

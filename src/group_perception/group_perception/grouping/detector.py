@@ -6,17 +6,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from group_perception.frames import SECOND
-from group_perception.grouping.cost import group_cost
 from group_perception.grouping.geometry import ring
 from group_perception.grouping.history import PersonHistory
 from group_perception.grouping.naming import LAPSE, GroupNames
 from group_perception.grouping.partition import partition
+from group_perception.grouping.separation import Crowd
 from group_perception.grouping.weights import Weights
 from group_perception.results import Group
 
 GLANCE_RANGE = 4.0
 GLANCE_COSINE = 0.87
-GLANCE_WEIGHT = 0.2
+GLANCE_WEIGHT = 0.3
 """How much a member's heading counts while it points at someone who stands in no group."""
 SECOND_LOOK = SECOND // 2
 """With calls closer than this, a new person waits for the next, which shows if they walk."""
@@ -41,19 +41,19 @@ class GroupDetector:
         `position` is in metres, as x + yj. `facing` is a unit vector, or 0 if unknown.
         """
         can_wait = self._stamp is not None and stamp - self._stamp < SECOND_LOOK
-        rows = [row for row, name in enumerate(ids) if name in self._people or not can_wait]
+        names = [name for name in ids if name in self._people or not can_wait]
         self._remember(stamp, ids, position, facing)
-        people = [self._people[ids[row]] for row in rows]
+        people = [self._people[name] for name in names]
 
-        found = partition(
-            position[rows], lambda group: group_cost([people[i] for i in group], self._weights)
-        )
-        unnamed = []
-        for members in found:
-            names = tuple(sorted(ids[rows[i]] for i in members))
-            unnamed.append(Group("", names, *ring([people[i].position for i in members])))
+        found = partition(Crowd(people, self._weights), self._weights) if len(people) > 1 else []
+        unnamed = [
+            Group("", tuple(sorted(names[i] for i in g)), *ring([people[i].position for i in g]))
+            for g in found
+        ]
         groups = self._names.assign(stamp, unnamed)
-        self._settle(ids, groups)
+        group_of = {member: group.id for group in groups for member in group.member_ids}
+        for name, person in zip(names, people, strict=True):
+            person.group = group_of.get(name)
         return groups
 
     def _remember(
@@ -69,19 +69,12 @@ class GroupDetector:
             ids, position.tolist(), facing.tolist(), glancing, strict=True
         ):
             if person := self._people.get(name):
-                person.see(stamp, place, heading, GLANCE_WEIGHT if glance else 1.0, self._weights)
+                attention = GLANCE_WEIGHT if glance else 1.0
+                person.see(stamp, place, heading, attention, self._weights.memory)
             else:
                 self._people[name] = PersonHistory(stamp, place, heading)
         self._people = {name: p for name, p in self._people.items() if stamp - p.seen <= LAPSE}
         self._stamp = stamp
-
-    def _settle(self, ids: Sequence[str], groups: Sequence[Group]) -> None:
-        group_of = {member: group for group in groups for member in group.member_ids}
-        for name in ids:
-            person, group = self._people[name], group_of.get(name)
-            if not (group and person.group and _share_two(group, person.group)):
-                person.settled = 0.0
-            person.group = group
 
 
 def _faces_any(
@@ -93,7 +86,3 @@ def _faces_any(
     distance = np.abs(offset)
     ahead = (offset * facing.conj()).real > GLANCE_COSINE * distance
     return np.logical_or.reduce(ahead & (distance < GLANCE_RANGE), axis=0)
-
-
-def _share_two(group: Group, other: Group) -> bool:
-    return len(set(group.member_ids).intersection(other.member_ids)) > 1

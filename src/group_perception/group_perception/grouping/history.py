@@ -4,15 +4,14 @@ import math
 from dataclasses import dataclass
 
 from group_perception.frames import SECOND
-from group_perception.grouping.weights import Weights
-from group_perception.results import Group
 
-QUICK_TIME = 0.3
-STEADY_TIME = 1.2
-"""Seconds over which velocity is averaged. A single step is too short to raise the second."""
+SETTLING_TIME = 1.7
+"""Seconds over which velocity is averaged, and in which someone settles where they stand."""
 WALK_GAP = 4.0
 """Seconds between sightings past which a change of place says nothing of walking now."""
-FORGETTING_DISTANCE = 0.7
+JITTER = 0.06
+"""Metres by which a tracker moves someone who stands. Within one frame, that is a brisk pace."""
+FORGETTING_DISTANCE = 1.0
 """Metres of walking over which earlier headings and company stop counting."""
 
 
@@ -35,35 +34,22 @@ class PersonHistory:
         self.heading = Average(facing, 1.0)
         """Shorter than 1 as far as the heading wanders or is unknown."""
         self.speed = 0.0
-        self.group: Group | None = None
-        """The group as of the last call that saw this person."""
         self.settled = 0.0
-        """From 0 on joining `group` towards 1."""
-        self._quick = Average()
-        self._steady = Average()
+        """From 0 for someone new or walking towards 1."""
+        self.group: str | None = None
+        """The group's id as of the last call that saw this person."""
+        self._velocity = Average()
 
     def see(
-        self, stamp: int, position: complex, facing: complex, attention: float, weights: Weights
+        self, stamp: int, position: complex, facing: complex, attention: float, memory: float
     ) -> None:
         """Take in a sighting, whose heading counts by `attention`, between 0 and 1."""
         elapsed = (stamp - self.seen) / SECOND
-        self._measure_speed((position - self.position) / elapsed, elapsed)
-        pace = abs(self._quick.value)
-        # Jitter and swaying add up to a long path, so slow movement counts for less.
-        brisk = 1.0 if elapsed > WALK_GAP else min(1.0, pace / weights.walking_speed)
-        moved = brisk * pace * elapsed / FORGETTING_DISTANCE
-        self.heading.add(facing, attention * elapsed / weights.heading_time + moved, attention)
-        if self.group:
-            self.settled += (1 - self.settled) * -math.expm1(-elapsed / weights.settling_time)
-            self.settled *= math.exp(-moved)
+        self._velocity.add((position - self.position) / elapsed, elapsed / SETTLING_TIME)
+        speed = max(0.0, abs(self._velocity.value) - JITTER / (self._velocity.weight * elapsed))
+        moved = speed * elapsed / FORGETTING_DISTANCE
+        self.heading.add(facing, attention * elapsed / memory + moved, attention)
+        self.speed = speed if elapsed <= WALK_GAP else 0.0
+        self.settled += (1 - self.settled) * -math.expm1(-elapsed / SETTLING_TIME)
+        self.settled *= math.exp(-elapsed / memory - moved)
         self.seen, self.position = stamp, position
-
-    def _measure_speed(self, velocity: complex, elapsed: float) -> None:
-        """Walking is speed that is kept up in one direction, and has not just stopped."""
-        first_quick_look = not self._steady.weight and elapsed < STEADY_TIME
-        earlier = velocity if first_quick_look else self._steady.value
-        self._quick.add(velocity, elapsed / QUICK_TIME)
-        self._steady.add(velocity, elapsed / STEADY_TIME)
-        pace = abs(self._quick.value)
-        kept_up = (earlier * self._quick.value.conjugate()).real / pace if pace else 0.0
-        self.speed = max(0.0, min(pace, kept_up)) if elapsed <= WALK_GAP else 0.0

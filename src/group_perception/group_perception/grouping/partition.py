@@ -1,108 +1,77 @@
-"""Greedy search for the cheapest division of people into groups."""
+"""Divides a crowd into groups: average linkage, and then nobody from outside a group's ring."""
 
-import heapq
-from collections.abc import Callable, Iterator, Sequence
-from itertools import count
+import math
 
 import numpy as np
 from numpy.typing import NDArray
 
-REACH = 3.0
-NEIGHBOURS = 5
-"""Only people within `REACH` metres, and only this many of the nearest, are tried as company."""
-SEED_COST = 1.5
-"""What a pair may cost on trial, because no two people of a wide ring make a group alone."""
+from group_perception.grouping.separation import Crowd
+from group_perception.grouping.weights import Weights
+
 MAX_SIZE = 16
-"""The search costs the fourth power of a group's size, which an audience would drive up."""
-_TOLERANCE = 1e-9
-
-Members = frozenset[int]
-Cost = Callable[[Members], float]
-NOBODY: Members = frozenset()
-
-
-def partition(position: NDArray[np.complex128], cost: Cost) -> list[Members]:
-    """The groups of two or more, as indices into `position`."""
-    if len(position) < 2:
-        return []
-    search = _Search(_neighbours(position), cost)
-    search.descend(refine=False)
-    search.descend(refine=True)
-    return [group for group in set(search.group_of) if len(group) > 1]
+"""An audience is no conversation, and each member costs a model's time."""
+BEHIND, IN_LINE = 0.5, 0.3
+"""Standing right behind a member counts as this many metres farther out, and not at all once the
+way to the centre is this many metres longer by way of that member."""
+LONE_SPREAD, WIDENING = 0.55, 0.4
+"""The spread of one person, and what the limit of separation gains towards a very large ring."""
 
 
-def _neighbours(position: NDArray[np.complex128]) -> list[list[int]]:
-    distance = np.abs(position[:, None] - position)
-    near = distance < REACH
-    if len(position) > NEIGHBOURS + 1:
-        near &= distance <= np.partition(distance, NEIGHBOURS)[:, [NEIGHBOURS]] + _TOLERANCE
-    neighbours: list[list[int]] = [[] for _ in position]
-    for person, other in np.argwhere(near | near.T).tolist():
-        neighbours[person].append(other)
-    return neighbours
+def partition(crowd: Crowd, weights: Weights) -> list[list[int]]:
+    """The groups of two or more, as indices into the crowd."""
+    position, heading = crowd.position.tolist(), crowd.heading.tolist()
+    groups = _linked(crowd.separation())
+    for members in groups:
+        while len(members) > 2:
+            bonds = crowd.bond[members][:, members]
+            outside = _outside(
+                [position[m] for m in members], [heading[m] for m in members], weights
+            )
+            bond = (bonds.sum(axis=1) - bonds.diagonal()) / (len(members) - 1)
+            excess = outside - weights.doorstep * np.exp(bond)
+            if excess.max() <= 0:
+                break
+            del members[excess.argmax()]
+    return groups
 
 
-class _Costs(dict[Members, float]):
-    def __init__(self, cost: Cost) -> None:
-        self._cost = cost
+def _linked(separation: NDArray[np.float64]) -> list[list[int]]:
+    """Keeps merging the two parts whose mean separation is the least share of their limit.
 
-    def __missing__(self, group: Members) -> float:
-        self[group] = value = self._cost(group) if len(group) > 1 else 0.0
-        return value
+    The limit grows with the parts' spread, the mean separation within them, so two tidy groups
+    stay apart where the halves of a loose one merge. The order of people does not matter.
+    """
+    count = len(separation)
+    parts = [[row] for row in range(count)]
+    size, spread = np.ones(count), np.full(count, LONE_SPREAD)
+    np.fill_diagonal(separation, math.inf)
+    share = separation.copy()
+    while True:
+        kept, gone = divmod(int(share.argmin()), count)
+        if share[kept, gone] >= 1:
+            return [part for part in parts if len(part) > 1]
+        n, m = len(parts[kept]), len(parts[gone])
+        within = spread[kept] * n * (n - 1) + spread[gone] * m * (m - 1)
+        spread[kept] = (within + 2 * n * m * separation[kept, gone]) / ((n + m) * (n + m - 1))
+        mean = (n * separation[kept] + m * separation[gone]) / (n + m)
+        parts[kept], parts[gone], size[kept] = parts[kept] + parts[gone], [], n + m
+        joint = size + (n + m)
+        limit = 1 + WIDENING * (1 - 2 / joint) + (spread + spread[kept]) / 2 - LONE_SPREAD
+        separation[kept] = separation[:, kept] = mean
+        share[kept] = share[:, kept] = np.where(joint <= MAX_SIZE, mean / limit, math.inf)
+        separation[:, gone] = share[gone] = share[:, gone] = math.inf
 
 
-class _Search:
-    """Always takes the step that saves most, so that the order of people does not matter."""
-
-    def __init__(self, neighbours: Sequence[Sequence[int]], cost: Cost) -> None:
-        self.group_of = [frozenset([person]) for person in range(len(neighbours))]
-        self._neighbours = neighbours
-        self._costs = _Costs(cost)
-
-    def descend(self, *, refine: bool) -> None:
-        """Merge groups, and if `refine` also move single people, until no step saves cost."""
-        costs, order = self._costs, count()
-        steps: list[tuple[float, int, Members, Members, Members]] = []
-        current = {NOBODY}
-
-        def offer(group: Members) -> None:
-            for source, target, movers in self._steps(group, current, refine):
-                if len(target) + len(movers) > MAX_SIZE:
-                    continue
-                change = costs[source - movers] + costs[target | movers]
-                change -= costs[source] + costs[target]
-                seed = not refine and len(source) == len(target) == 1
-                if change < (SEED_COST if seed else -_TOLERANCE):
-                    heapq.heappush(steps, (change, next(order), source, target, movers))
-            current.add(group)
-
-        for group in set(self.group_of):
-            offer(group)
-        while steps:
-            *_, source, target, movers = heapq.heappop(steps)
-            if source in current and target in current:
-                current -= {source, target} - {NOBODY}
-                for group in {source - movers, target | movers} - {NOBODY}:
-                    for person in group:
-                        self.group_of[person] = group
-                    offer(group)
-
-    def _steps(
-        self, group: Members, others: set[Members], refine: bool
-    ) -> Iterator[tuple[Members, Members, Members]]:
-        """(source, target, movers) for each step between `group` and the nearby `others`."""
-        nearby = {self.group_of[other] for person in group for other in self._neighbours[person]}
-        for other in nearby & others:
-            yield group, other, group
-            if refine:
-                yield from self._moves(group, other)
-                yield from self._moves(other, group)
-        if refine:
-            yield from self._moves(group, NOBODY)
-
-    def _moves(
-        self, source: Members, target: Members
-    ) -> Iterator[tuple[Members, Members, Members]]:
-        for person in source if len(source) > 1 else ():
-            if not target or not target.isdisjoint(self._neighbours[person]):
-                yield source, target, frozenset([person])
+def _outside(position: list[complex], heading: list[complex], weights: Weights) -> list[float]:
+    """Metres by which each member stands outside the ring of the others."""
+    foci = [place + weights.stride * way for place, way in zip(position, heading, strict=True)]
+    total, outside = sum(foci), []
+    for row, place in enumerate(position):
+        others = position[:row] + position[row + 1 :]
+        center = (total - foci[row]) / len(others)
+        far, radii = abs(place - center), [abs(other - center) for other in others]
+        detour = (
+            min([abs(place - o) + radius for o, radius in zip(others, radii, strict=True)]) - far
+        )
+        outside.append(far - sum(radii) / len(others) + BEHIND * max(0.0, 1 - detour / IN_LINE))
+    return outside

@@ -1,26 +1,22 @@
-"""What the detector trades off. Costs read as negative log odds; docs/groups.md has the model."""
+"""What the detector trades off. docs/groups.md has the method."""
 
 from typing import NamedTuple
 
 
 class Weights(NamedTuple):
-    company: float = 1.2
-    """Gain for each member after the first."""
     stride: float = 0.5
-    """Metres by which the members' mean heading moves the centre off their mean position."""
-    radius: float = 0.75
-    """Metres of ring radius that cost 1."""
-    roundness: float = 1.3
-    """Weight of members standing outside the ring."""
-    facing: float = 3.0
-    """Cost of a member who faces at right angles to the centre."""
-    blocked: float = 1.5
-    """Cost of a member who stands right behind another."""
-    walking_speed: float = 0.65
-    """Metres per second that cost 1."""
-    inertia: float = 2.0
-    """Cost of splitting a settled group, or of merging two."""
-    heading_time: float = 3.0
-    """Seconds over which headings are averaged."""
-    settling_time: float = 8.0
-    """Seconds in which a group's inertia builds up."""
+    """Metres from a person to their focus, the place in front that they attend to."""
+    stretch: float = 0.2
+    """How readily two people's strides lengthen together, as in a wide ring."""
+    spacing: float = 1.4
+    """Metres between the foci of a pair who only just belong together, in an empty room."""
+    crowding: float = 0.75
+    """How fast stride and spacing shrink to half with neighbours who face elsewhere."""
+    walking_speed: float = 0.47
+    """Metres per second at which nobody stands with anyone."""
+    doorstep: float = 0.9
+    """Metres outside the ring of the others at which nobody is a member."""
+    inertia: float = 0.33
+    """How much nearer settled company counts, and how much farther anyone else."""
+    memory: float = 4.5
+    """Seconds over which headings and company are remembered."""
