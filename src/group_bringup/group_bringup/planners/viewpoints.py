@@ -14,8 +14,11 @@ ASLANT = 0.5
 """Radians off the way in at which to line up, if straight out is taken."""
 ELBOW_ROOM = 0.5
 """Metres between the robot's body and the ring of a group that it is not visiting."""
-ENTRY_WORTH = 1.0
-"""Metres of driving that are worth a radian nearer to the group's open side."""
+ENTRY_WORTH, VIEW_WORTH = 1.0, 2.0
+"""Metres of driving that are worth a radian nearer to the group's open side, and a radian less by
+which the robot looks away on arriving. A group reacts to the approach, which must be seen."""
+LOOKS_AT = 0.4
+"""Radians to each side within which a narrow camera has a group in view."""
 
 
 def facing(place: complex, center: complex) -> Pose:
@@ -48,7 +51,9 @@ def choose_bearing(
 
     def cost(bearing: float) -> float:
         aside = angle_between(bearing, cmath.phase(entry.position - group.center)) if entry else 0.0
-        return abs(group.center + cmath.rect(reach, bearing) - robot) + ENTRY_WORTH * aside
+        way = group.center + cmath.rect(reach, bearing) - robot
+        averted = angle_between(cmath.phase(-way), bearing) if abs(way) > ELBOW_ROOM else 0.0
+        return abs(way) + ENTRY_WORTH * aside + VIEW_WORTH * max(0.0, averted - LOOKS_AT)
 
     for bearing in sorted((own + math.tau * i / BEARINGS for i in range(BEARINGS)), key=cost):
         is_new = all(angle_between(bearing, other) > NEW_VIEW for other in tried)

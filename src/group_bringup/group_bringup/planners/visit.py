@@ -13,6 +13,7 @@ from group_bringup.planners.room import (
 )
 from group_bringup.planners.states import Navigation, Outcome, State
 from group_bringup.planners.viewpoints import (
+    LOOKS_AT,
     angle_between,
     choose_bearing,
     choose_line_up,
@@ -31,12 +32,12 @@ UNKNOWN_LASTS = 5.0
 """Seconds at a viewpoint without any verdict, after which another is tried."""
 PAUSE = 3.0
 """Seconds that the robot stands on its way in, for a welcome to return or the gap to widen."""
-IN_LINE, OUT_OF_LINE = 0.7, 1.1
+IN_LINE, OUT_OF_LINE = 0.9, 1.3
 """Radians off the way in within which the robot sets out for the gap, and past which it stops."""
 LINGERS = 4.0
 """Seconds near a viewpoint that count as arriving. Controllers stall on short sideways goals."""
-SLACK, LOOKS_AT = 0.4, 0.4
-"""Metres and radians by which the robot may be off its viewpoint."""
+SLACK = 0.4
+"""Metres by which the robot may be off its viewpoint."""
 LONGEST = 60.0
 """Seconds from the first viewpoint, for a group that keeps changing its mind or its place."""
 
@@ -155,7 +156,8 @@ class Visit:
             return
         left = abs(leg.goal.position - robot.position)
         self._near_since = min(self._near_since, now) if left < SLACK else math.inf
-        if progress is Navigation.ARRIVED or now - self._near_since > LINGERS:
+        has_arrived = progress is Navigation.ARRIVED or now - self._near_since > LINGERS
+        if has_arrived or self._can_wait_at(robot):
             self._start_waiting()
         elif progress is Navigation.FAILED:
             self._tried.append(self._bearing)
@@ -168,6 +170,14 @@ class Visit:
             viewpoint = self._viewpoint(self._bearing)
             if abs(viewpoint.position - leg.goal.position) > SLACK / 2:
                 leg.goal = viewpoint
+
+    def _can_wait_at(self, robot: Pose) -> bool:
+        """Any side will do for a first look, and going round would lose the group from view."""
+        is_first = self.state is State.APPROACHING and not (self._tried or self._entries)
+        is_near = -SLACK < outside(self.group, robot.position) - self._distance < SLACK / 4
+        return (
+            is_first and is_near and is_viewpoint(self._room, self._now, robot.position, self.group)
+        )
 
     def _bearing_of_welcome(self, robot: Pose, known: KnownGroup | None) -> float | None:
         """Of the gap, if the robot can still line up with it and keep the group in view."""
