@@ -29,10 +29,10 @@ VIEWPOINTS, ENTRIES = 3, 5
 MAKING_ROOM = 3.0
 """Seconds of a lasting welcome before the robot tries a gap that is narrow or lies elsewhere."""
 UNKNOWN_LASTS = 5.0
-"""Seconds at a viewpoint without any verdict, after which another is tried."""
+"""Seconds at a viewpoint without even an uncertain verdict, after which another is tried."""
 PAUSE = 3.0
 """Seconds that the robot stands on its way in, for a welcome to return or the gap to widen."""
-IN_LINE, OUT_OF_LINE = 0.9, 1.3
+IN_LINE, OUT_OF_LINE = 0.7, 1.1
 """Radians off the way in within which the robot sets out for the gap, and past which it stops."""
 LINGERS = 4.0
 """Seconds near a viewpoint that count as arriving. Controllers stall on short sideways goals."""
@@ -206,7 +206,8 @@ class Visit:
         now, patience = self._now, self._room.settings.wait_for_welcome
         behavior = known.behavior(now) if known else Behavior.UNKNOWN
         own = cmath.phase(robot.position - self.group.center)
-        if behavior is not Behavior.UNKNOWN:
+        decision = known.current(now) if known else None
+        if decision and decision.reason in (Reason.NONE, Reason.UNCERTAIN):
             self._last_verdict = now
         if behavior is Behavior.IGNORE:
             self._ignored_for += elapsed

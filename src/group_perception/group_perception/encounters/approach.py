@@ -14,6 +14,10 @@ JOIN_SLACK, WAIT_SLACK = 0.15, 0.4
 """Metres by which the ideal place must move before the pose follows."""
 HELD_SLACK = 0.5
 """Metres by which the ring may draw away from a pose that the robot is going to."""
+REACHED = 0.3
+"""Metres from a pose within which a navigator may stop."""
+ELBOW_ROOM = 1.0
+"""Metres from each neighbour, beyond which one place in a wide gap is as good as another."""
 
 
 class Surroundings(NamedTuple):
@@ -53,7 +57,8 @@ class ApproachPlanner:
         people = [*around.members, *around.bystanders]
         if outside > HELD_SLACK or not _is_clear(pose.position, people, self._clearance - SWAY):
             return None
-        if outside < -JOIN_SLACK:  # The ring has widened past it.
+        is_reached = abs(around.newcomer - pose.position) < REACHED
+        if outside < -JOIN_SLACK or (is_reached and outside > JOIN_SLACK):  # It is off the ring.
             return self.update(Behavior.ACCOMMODATE, around)
         self.pose, self._planned_for = pose, around
         return pose
@@ -71,7 +76,11 @@ class ApproachPlanner:
         if self._behavior is Behavior.ACCOMMODATE:
             kept = cmath.phase(previous.position - center) if previous else None
             if len(around.members) > 1:
-                bearing = _opened_gap(center, bearing, around.members, around.members_before, kept)
+                middle, span = _opened_gap(center, bearing, around, kept)
+                # Going round to the very middle would take the group out of a camera's view.
+                leeway = max(0.0, span / 2 - 2 * math.asin(ELBOW_ROOM / 2 / around.radius))
+                aside = math.remainder(bearing - middle, math.tau)
+                bearing = middle + max(-leeway, min(aside, leeway))
             distance, slack = around.radius, JOIN_SLACK
         else:
             distance = around.radius + max(self._settings.waiting_distance, clearance + SWAY)
@@ -93,11 +102,11 @@ class ApproachPlanner:
 def _opened_gap(
     center: complex,
     newcomer_bearing: float,
-    members: Sequence[complex],
-    members_before: Sequence[complex],
+    around: Surroundings,
     kept_bearing: float | None,
-) -> float:
-    """The bearing of the gap that is widest, has grown most, and lies nearest the newcomer."""
+) -> tuple[float, float]:
+    """Bearing and span of the gap that is widest, has grown most, and lies nearest the newcomer."""
+    members, members_before = around.members, around.members_before
     ring = sorted((cmath.phase(member - center), index) for index, member in enumerate(members))
     scored = []
     for (start, one), (end, other) in zip(ring, [*ring[1:], ring[0]], strict=True):
@@ -109,8 +118,8 @@ def _opened_gap(
         score = min(width, 1.3) + growth + 0.2 * span - 0.8 * detour
         if kept_bearing is not None and (kept_bearing - start) % math.tau < span:
             score += 0.6
-        scored.append((score, middle))
-    return max(scored)[1]
+        scored.append((score, middle, span))
+    return max(scored)[1:]
 
 
 def _is_clear(place: complex, people: Sequence[complex], clearance: float) -> bool:
