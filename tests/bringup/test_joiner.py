@@ -28,7 +28,7 @@ class Party:
         self.robot, self.time, self.p = Pose(0j, 0.0), 0.0, 0.99
         self.gap_bearing, self.openness = math.pi, {}
         self.sees = self.can_reach = lambda _: True
-        self.log = []
+        self.entry, self.reason, self.log = None, Reason.MEMBER_LOST, []
 
     def join(self, group_id="", timeout=0.0):
         self.joiner, navigation = Joiner(self.room, self.time, group_id, timeout), None
@@ -43,7 +43,7 @@ class Party:
 
     def report(self):
         seen = [group for group in self.groups if self.sees(group)]
-        self.room.see(self.time, [Opening(g, self.openness.get(g, 0.5), None) for g in seen])
+        self.room.see(self.time, [Opening(g, self.openness.get(g, 0.5), self.entry) for g in seen])
         for group in seen:
             if outside(group, self.robot.position) < 4:
                 self.room.hear(self.time, self._decision(group))
@@ -60,7 +60,8 @@ class Party:
         behavior = behavior(self) if callable(behavior) else behavior
         gap = group.center + cmath.rect(group.radius, self.gap_bearing)
         approach = Pose(gap, self.gap_bearing + math.pi) if behavior is WELCOME else None
-        return Decision(0, group, "robot", behavior, self.p, Reason.NONE, approach=approach)
+        reason = self.reason if behavior is UNKNOWN else Reason.NONE
+        return Decision(0, group, "robot", behavior, self.p, reason, approach=approach)
 
     def _drive(self, goal):
         if goal is None:
@@ -131,6 +132,21 @@ def test_on_a_lasting_unknown_it_finds_another_viewpoint():
     party = Party({NEAR: UNKNOWN})
     assert party.join("near") is Outcome.NO_VERDICT
     assert len({place for state, place in party.log if state is State.WAITING}) == 3
+
+
+def test_it_stays_while_the_verdict_is_only_uncertain():
+    party = Party({NEAR: lambda p: WELCOME if p.time > 12 else UNKNOWN})
+    party.reason = Reason.UNCERTAIN
+    assert party.join() is Outcome.JOINED
+    assert all(abs(place.imag) < 0.1 for _, place in party.log)
+
+
+def test_it_keeps_a_group_in_view_on_its_way_though_the_open_side_is_another():
+    party = Party({NEAR._replace(center=7 + 0j): IGNORE})
+    party.entry = Pose(7 + 0.8j, -math.pi / 2)
+    assert party.join("near") is Outcome.REFUSED
+    last = party.robot.position
+    assert 0 < cmath.phase(last) - cmath.phase(7 - last) < 0.6
 
 
 def test_it_lines_up_with_a_gap_on_another_side_before_going_in():

@@ -53,6 +53,27 @@ def test_the_gap_that_grew_wins_over_an_equally_near_one():
     assert cmath.phase(pose.position) == pytest.approx(-0.95)
 
 
+@pytest.mark.parametrize(
+    ("radius", "bearing", "expected"), [(1.2, 0.5, 0.5), (1.2, 1.3, 0.74), (0.6, 0.5, 0.0)]
+)
+def test_in_a_wide_gap_the_pose_lies_towards_the_newcomer(radius, bearing, expected):
+    pair, group = [radius * 1j, radius * -1j], Group("g", ("a", "b"), 0j, radius)
+    around = Surroundings(group, radius, cmath.rect(3, bearing), pair, pair, [])
+    pose = ApproachPlanner(PipelineSettings()).update(Behavior.ACCOMMODATE, around)
+    assert cmath.phase(pose.position) == pytest.approx(expected, abs=0.01)
+
+
+@pytest.mark.parametrize(("newcomer", "expected"), [(2.0, 1.0), (1.1, 0.65)])
+def test_a_held_pose_follows_a_ring_that_draws_away_only_once_it_is_reached(newcomer, expected):
+    def around(center, newcomer):
+        pair = [center + 1j, center - 1j]
+        return Surroundings(Group("g", ("a", "b"), center, 1.0), 1.0, newcomer, pair, pair, [])
+
+    planner = ApproachPlanner(PipelineSettings())
+    planner.update(Behavior.ACCOMMODATE, around(0j, 3 + 0j))
+    assert planner.hold(around(-0.35, newcomer + 0j)).position == pytest.approx(expected)
+
+
 @given(
     members=st.lists(places, min_size=2, max_size=8),
     bystanders=st.lists(places, max_size=3),

@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from group_perception.grouping.geometry import BODY_RADIUS, SWAY, first_clear
+from group_perception.grouping.geometry import BODY_RADIUS, MIN_RING, SWAY, first_clear
 from group_perception.results import Behavior, Group, Pose
 from group_perception.settings import PipelineSettings
 from group_perception.tracking.shift import Shift
@@ -17,7 +17,7 @@ HELD_SLACK = 0.5
 REACHED = 0.3
 """Metres from a pose within which a navigator may stop."""
 ELBOW_ROOM = 1.0
-"""Metres from each neighbour, beyond which one place in a wide gap is as good as another."""
+"""Metres round the ring from each neighbour, beyond which any place in a gap will do."""
 
 
 class Surroundings(NamedTuple):
@@ -78,7 +78,7 @@ class ApproachPlanner:
             if len(around.members) > 1:
                 middle, span = _opened_gap(center, bearing, around, kept)
                 # Going round to the very middle would take the group out of a camera's view.
-                leeway = max(0.0, span / 2 - 2 * math.asin(ELBOW_ROOM / 2 / around.radius))
+                leeway = max(0.0, span / 2 - ELBOW_ROOM / max(around.radius, MIN_RING))
                 aside = math.remainder(bearing - middle, math.tau)
                 bearing = middle + max(-leeway, min(aside, leeway))
             distance, slack = around.radius, JOIN_SLACK
