@@ -128,6 +128,7 @@ class TrackLog:
         self, path: Path, inputs: InputSettings, settings: PipelineSettings, cache: Path
     ) -> None:
         self.share_read, self._path = 0.0, path
+        self._file: IO[bytes]
         rows, facts = _cache_files(path, inputs, settings, cache)
         try:
             text, self._file = facts.read_text(), rows.open("rb")
