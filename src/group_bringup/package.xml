@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>group_bringup</name>
-  <version>0.3.0</version>
+  <version>0.4.0</version>
   <description>Launch files, parameters, a demo, a join server and an example planner for group behavior recognition</description>
   <maintainer email="maintainers@users.noreply.groupbehavior.example">Groupbehavior maintainers</maintainer>
   <license>Apache-2.0</license>

@@ -4,7 +4,7 @@ PACKAGE = "group_models"
 
 setup(
     name=PACKAGE,
-    version="0.3.0",
+    version="0.4.0",
     packages=find_packages(),
     package_data={PACKAGE: ["layouts/*.yaml", "weights/*.npz", "py.typed"]},
     data_files=[

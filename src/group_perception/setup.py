@@ -4,7 +4,7 @@ PACKAGE = "group_perception"
 
 setup(
     name=PACKAGE,
-    version="0.3.0",
+    version="0.4.0",
     packages=find_packages(),
     package_data={PACKAGE: ["**/*.msg", "**/*.yaml", "py.typed"]},
     data_files=[
