@@ -17,23 +17,28 @@ def test_the_dataset_reads_back_as_the_scenes_of_unseen_seeds(tmp_path, kind):
     for seed, label in enumerate(labels, start=1_000_000):
         trial = simulate(seed)
         frames = list(read_recording(out / label.recording, InputSettings()))
-        assert label._replace(recording=trial.name) == trial.labels[0]
+        ids = {p.id: "robot" if p.is_robot else p.id for f in trial.frames for p in f.people}
+        own = trial.labels[0]
+        assert label == own._replace(recording=label.recording, newcomer=ids[own.newcomer])
         assert [frame.stamp for frame in frames] == [frame.stamp for frame in trial.frames]
         read = {person.id: person.points for person in frames[-1].people}
         for person in trial.frames[-1].people:
-            np.testing.assert_allclose(read[person.id], person.points, atol=1e-3)
+            np.testing.assert_allclose(read[ids[person.id]], person.points, atol=1e-3)
     source = (out / "SOURCE.txt").read_text()
     assert source.startswith("Simulated scenes")
     assert "training scenes" not in source
 
 
-def test_a_camera_dataset_has_a_robot_and_partly_hidden_people(tmp_path):
-    assert main(["simulate", "--out", str(tmp_path), "--scenes", "3", "--camera"]) == 0
+@pytest.mark.parametrize("kind", ["csv", "bag"])
+def test_a_camera_dataset_has_a_robot_and_partly_hidden_people(tmp_path, kind):
+    options = ["--scenes", "3", "--camera", "--format", kind]
+    assert main(["simulate", "--out", str(tmp_path), *options]) == 0
     gaps = 0
     for label in read_labels(tmp_path / "labels.csv"):
         frames = read_recording(tmp_path / label.recording, InputSettings())
         people = [person for frame in frames for person in frame.people]
         assert {person.id for person in people} >= {label.newcomer, *label.members}
+        assert {person.id for person in people if person.is_robot} == {label.newcomer}
         gaps += sum(np.isnan(person.points).any() for person in people)
     assert gaps
     assert "head camera" in (tmp_path / "SOURCE.txt").read_text()

@@ -5,17 +5,27 @@ import sys
 from pathlib import Path
 
 from group_models.atomic import atomic_path
+from group_perception.frames import Frame
+from group_perception.intake import InputSettings
 from group_perception.recordings import write_recording
 from group_perception.recordings.bag_writer import write_bag
 from group_training.datasets.files import LABELS_FILE, SOURCE_FILE
 from group_training.datasets.labels import Label, write_labels
 from group_training.parallel import add_jobs, run_jobs, using_workers
-from group_training.simulation import STYLES, MotionLibrary, SimulationError, draw_camera, simulate
+from group_training.simulation import (
+    STYLES,
+    MotionLibrary,
+    SimulationError,
+    Trial,
+    draw_camera,
+    simulate,
+)
 from group_training.simulation.motion import Stream
 
 FIRST_UNSEEN_SEED = 1_000_000
 """Lower seeds are the default model's training scenes."""
 MAX_SCENES = 100_000
+ROBOT_ID = InputSettings().robot_id
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -78,8 +88,9 @@ def run(args: argparse.Namespace) -> None:
         camera = draw_camera(Stream.SENSOR.of(seed)) if args.camera else None
         trial = simulate(seed, styles=styles, camera=camera, motion=motion)
         name = trial.name + suffix
-        write(folder / name, trial.frames)
-        return [label._replace(recording=name) for label in trial.labels]
+        frames, labels = _with_robot_id(trial)
+        write(folder / name, frames)
+        return [label._replace(recording=name) for label in labels]
 
     with using_workers(args.jobs), atomic_path(args.out) as folder:
         folder.mkdir()
@@ -88,6 +99,17 @@ def run(args: argparse.Namespace) -> None:
         source = _source(seeds, styles, motion, has_camera=args.camera)
         (folder / SOURCE_FILE).write_text(source, encoding="utf-8")
     print(f"Simulated scenes written to {args.out}: {len(seeds)}.", file=sys.stderr)
+
+
+def _with_robot_id(trial: Trial) -> tuple[list[Frame], list[Label]]:
+    """In a recording, only its id tells a robot from a person."""
+    robots = {p.id: ROBOT_ID for frame in trial.frames for p in frame.people if p.is_robot}
+    frames = [
+        frame._replace(people=tuple(p._replace(id=robots.get(p.id, p.id)) for p in frame.people))
+        for frame in trial.frames
+    ]
+    labels = [own._replace(newcomer=robots.get(own.newcomer, own.newcomer)) for own in trial.labels]
+    return frames, labels
 
 
 def _source(
