@@ -11,8 +11,7 @@ from pathlib import Path
 import numpy as np
 from rclpy.utilities import remove_ros_args
 
-from group_bringup.probe import Probe, open_probe
-from group_models.errors import GroupBehaviorError
+from group_bringup.probe import Probe, run_command
 from group_msgs.msg import AgentActivityArray, AgentEvent, AgentEventArray
 from group_perception.activity.events import Events
 from group_perception.frames import SECOND
@@ -87,16 +86,10 @@ def main() -> int:
     args = parser.parse_args(remove_ros_args(sys.argv)[1:])
     if not args.rate > 0:
         parser.error("--rate must be above 0")
-    try:
-        matches = read_events(args.events / "events.csv" if args.events.is_dir() else args.events)
-        with open_probe() as probe:
-            play(probe, matches, args.rate, args.namespace)
-    except (GroupBehaviorError, OSError) as error:
-        print(f"{parser.prog}: {error}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        pass
-    return 0
+    path = args.events / "events.csv" if args.events.is_dir() else args.events
+    return run_command(
+        parser.prog, lambda probe: play(probe, read_events(path), args.rate, args.namespace)
+    )
 
 
 if __name__ == "__main__":

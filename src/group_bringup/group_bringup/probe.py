@@ -1,5 +1,6 @@
 """A node in this process that talks to a node in another."""
 
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,6 +16,7 @@ from rclpy.qos import QoSProfile
 from rclpy.signals import SignalHandlerOptions
 
 from group_bringup.node_process import NodeError, NodeProcess
+from group_models.errors import GroupBehaviorError
 
 QUEUE_DEPTH = 10_000
 POLL_PERIOD = 0.02
@@ -80,3 +82,16 @@ def open_probe() -> Iterator[Probe]:
         probe.spinner.shutdown()
         probe.destroy_node()
         context.try_shutdown()
+
+
+def run_command(name: str, work: Callable[[Probe], None]) -> int:
+    """The exit status of a command that does `work` until it is done, or until Ctrl-C."""
+    try:
+        with open_probe() as probe:
+            work(probe)
+    except (GroupBehaviorError, OSError) as error:
+        print(f"{name}: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        pass
+    return 0

@@ -23,9 +23,8 @@ from rclpy.utilities import remove_ros_args
 from rosbag2_interfaces.srv import Resume
 
 from group_bringup.node_process import STOP_TIMEOUT, NodeError, interrupt_on_signals
-from group_bringup.probe import SETTLE_TIME, Probe, open_probe
+from group_bringup.probe import SETTLE_TIME, Probe, run_command
 from group_bringup.replay.playlist import TF_TOPICS, Playlist, read_playlist
-from group_models.errors import GroupBehaviorError
 from group_perception.intake import InputSettings
 from group_perception.nodes.base import parameters
 
@@ -169,13 +168,7 @@ def main() -> int:
     parser.add_argument("--namespace", default="", help="The node's namespace.")
     args = parser.parse_args(remove_ros_args(sys.argv)[1:])
     interrupt_on_signals()
-    try:
-        with open_probe() as probe:
-            options = [f"--rate={args.rate}", *["--loop"] * args.loop]
-            Replay(probe, args.namespace).run(args.bag, options)
-    except (GroupBehaviorError, OSError) as error:
-        print(f"{parser.prog}: {error}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        pass
-    return 0
+    options = [f"--rate={args.rate}", *["--loop"] * args.loop]
+    return run_command(
+        parser.prog, lambda probe: Replay(probe, args.namespace).run(args.bag, options)
+    )
