@@ -58,12 +58,14 @@ class LiveTask(SkeletonTask):
     def report(self, results: Mapping[str, list[Prediction]]) -> tuple[Summary, str]:
         fold_of = {group: fold for fold, groups in enumerate(self.folds, 1) for group in groups}
         loaded = lru_cache(LOADED_MODELS)(partial(load, device="cpu", dataset=self.description))
+        initial = self.run.settings.initial
+        earlier = f"the data of {initial}; then fine-tuned on " if initial else ""
 
         def scored(name: str) -> Scored:
             if name == GeometricRule.name:
                 return Scored.of(loaded(name))
             return Scored(
-                f"the other folds of {self.description}",
+                f"{earlier}the other folds of {self.description}",
                 lambda label: loaded(self._fold_folder(name, fold_of[label.split_group]) / MODEL),
             )
 
@@ -84,8 +86,10 @@ class LiveTask(SkeletonTask):
         summary = self._summary(scores, self.run.protocol.protocol)
         summary |= {"predictions": len(cases), "answers": ANSWERS, "baselines": baselines}
         first = scores[summary["model"]]
+        is_tuned = initial and summary["model"] != GeometricRule.name
+        model = f"the fine-tuned {summary['model']}" if is_tuned else summary["model"]
         headline = (
-            f"As the node would deliver it, {summary['model']} has a macro-F1 of"
+            f"As the node would deliver it, {model} has a macro-F1 of"
             f" {first['macro_f1']:.3f} at {first['coverage']:.1%} coverage."
         )
         text = f"{len(self.folds)} folds. {headline}\n\n{as_text(evaluated)}"

@@ -112,6 +112,10 @@ def test_a_missed_approach_is_added_and_other_edits_are_kept(browser, folder):
         press(browser, "n")
         browser.wait_for_text("#waiting", "b.csv does not exist")
 
+        press(browser, "uu")
+        assert browser.text("#status").endswith("<u>.csv has no row; press M to search it.")
+        press(browser, "zz")
+
         press(browser, "m")
         browser.one("#recordings option:last-child").click()
         pause_at(browser, 104)

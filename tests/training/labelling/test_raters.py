@@ -73,3 +73,10 @@ def test_compare_lists_the_disagreements(folder, capsys):
 def test_bad_options_are_named(folder, capsys, words, message):
     assert main(["label", str(folder), *words]) == 1
     assert message in capsys.readouterr().err
+
+
+def test_a_dataset_that_was_moved_without_its_recordings_is_refused(folder, capsys):
+    (folder / "moved").mkdir()
+    labels = (folder / "labels.csv").rename(folder / "moved" / "labels.csv")
+    assert main(["label", str(labels), "--no-browser"]) == 1
+    assert "Move a dataset together with its recordings" in capsys.readouterr().err

@@ -126,4 +126,4 @@ def _check_free(folder: Path) -> None:
         raise RecordingError(f"{folder} is a file; give --out a folder.")
     for path in (folder / LABELS_FILE, folder / PICTURES, folder / OPTIONS_FILE):
         if path.exists():
-            raise RecordingError(f"{path} already exists; move it, or give --out another folder.")
+            raise RecordingError(f"{path} already exists; give --out another folder.")

@@ -13,6 +13,7 @@ from group_perception.intake import InputSettings
 from group_perception.recordings.output import text_writer
 from group_perception.settings import PipelineSettings
 from group_training.commands.tasks import chosen_task
+from group_training.datasets.files import dataset_folder
 from group_training.datasets.fingerprints import mark_lines
 from group_training.datasets.options import OPTIONS_FILE, as_typed, dataset_settings, recall
 from group_training.encounters.evaluation.checks import check_labels
@@ -33,7 +34,10 @@ from group_training.reports.encounters import as_html
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "data", nargs="+", type=Path, help="A folder with labels.csv, or recordings and --labels."
+        "data",
+        nargs="+",
+        type=dataset_folder,
+        help="A folder with labels.csv, or recordings and --labels.",
     )
     parser.add_argument("--labels", type=Path, help="The labels of the recordings.")
     parser.add_argument(

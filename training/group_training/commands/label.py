@@ -13,7 +13,7 @@ from group_perception.intake import InputSettings
 from group_perception.recordings import bag_path
 from group_perception.recordings.output import table_writer
 from group_perception.settings import PipelineSettings
-from group_training.datasets.files import LABELS_FILE, recording_path
+from group_training.datasets.files import LABELS_FILE, check_exists, dataset_folder, recording_path
 from group_training.datasets.intervals import interval_cells
 from group_training.datasets.labels import Label
 from group_training.datasets.options import dataset_settings
@@ -27,7 +27,9 @@ from group_training.labelling.sheet import Sheet
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "folder", type=Path, help=f"A folder with a {LABELS_FILE}, as `encounters` writes it."
+        "folder",
+        type=dataset_folder,
+        help=f"A folder with a {LABELS_FILE}, as `encounters` writes it.",
     )
     parser.add_argument(
         "recordings",
@@ -57,7 +59,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    folder = args.folder.parent if args.folder.name == LABELS_FILE else args.folder
+    folder = args.folder
     sheet = Sheet(folder / LABELS_FILE)
     if not sheet.path.is_file():
         raise RecordingError(
@@ -108,6 +110,8 @@ def _recordings(sheet: Sheet, paths: Sequence[Path]) -> list[str]:
             names.append(os.path.relpath((bag_path(path) or path).resolve(), folder.resolve()))
     if not names:
         raise RecordingError(f"{sheet.path} lists no encounter; name recordings to search for one.")
+    if not any(recording_path(folder, name).exists() for name in names):
+        check_exists(recording_path(folder, names[0]), names[0], sheet.path)
     return names
 
 

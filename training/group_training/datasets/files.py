@@ -31,6 +31,21 @@ def recording_path(folder: Path, name: str) -> Path:
     return found[0] if found else path
 
 
+def check_exists(path: Path, name: str, labels_file: Path) -> None:
+    """`path` is where the recording that `labels_file` calls `name` should be."""
+    if not path.exists():
+        raise RecordingError(
+            f"{labels_file} names the recording {name!r}, but {path} does not exist. Move a dataset"
+            " together with its recordings, or correct their paths in that file."
+        )
+
+
+def dataset_folder(text: str) -> Path:
+    """For an argument, where a dataset's labels.csv stands for its folder."""
+    path = Path(text)
+    return path.parent if path.name == LABELS_FILE else path
+
+
 def describe_labels(folder: Path, labels: Sequence[Label], source: str) -> str:
     """A dataset, as a model says what it was trained on."""
     groups = len({label.split_group for label in labels})

@@ -1,6 +1,7 @@
 """Interval labels: the `labels.csv` of a skeleton dataset."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from group_perception.recordings.tables.cells import format_time, join_ids, spli
 from group_perception.recordings.tables.table import open_table
 from group_training.datasets.intervals import Place, conflicts, labelled_rows, write_intervals
 
+UNLABELLED = "unlabelled"
 UNSURE = "unsure"
 """Someone has looked and could not tell. Such a row is skipped, like one without a label."""
 
@@ -50,6 +52,13 @@ def read_labels(path: Path | str) -> list[Label]:
             " newcomer and members; shorten or remove one"
         )
     return list(places)
+
+
+def count_skipped(path: Path) -> Counter[str]:
+    """The rows that `read_labels` skips, as unlabelled or unsure."""
+    with open_table(path, Label._fields) as table:
+        words = (plain(word) for block in table.blocks() for word in block.texts("label"))
+        return Counter(word or UNLABELLED for word in words if word in ("", UNSURE))
 
 
 def write_labels(path: Path | str, labels: Iterable[Label]) -> None:

@@ -44,7 +44,13 @@ async function label(label) {
   // Someone who has clicked on another encounter meanwhile stays there.
   const next = [...rows().slice(place), ...rows()].find((each) => !each.label);
   go(next && state.row?.key === row.key ? { encounter: next.key } : {});
-  if (!next) tell(`Saved: ${place + 1} is ${label}. All done; you can close this page.`);
+  if (!next) tell(`Saved: ${place + 1} is ${label}. ${whatRemains()}`);
+}
+
+function whatRemains() {
+  const { recordings, otherFile } = state.sheet;
+  const unlisted = otherFile ? undefined : recordings.find((name) => !rows().some((row) => row.recording === name));
+  return unlisted ? `${unlisted} has no row; press M to search it.` : "All done; you can close this page.";
 }
 
 async function add(values) {

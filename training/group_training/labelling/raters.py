@@ -10,11 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from group_perception.errors import SettingsError
-from group_training.datasets.labels import UNSURE, write_labels
+from group_training.datasets.labels import UNLABELLED, UNSURE, write_labels
 from group_training.labelling.sheet import Row, Sheet
 from group_training.metrics import confusion_matrix, ratio
-
-UNLABELLED = "unlabelled"
 
 
 class Pair(NamedTuple):

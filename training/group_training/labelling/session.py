@@ -9,11 +9,11 @@ from group_perception.errors import RecordingError
 from group_perception.frames import SECOND
 from group_perception.recordings.tables.cells import MAX_SECONDS
 from group_training.datasets.files import recording_path
-from group_training.datasets.labels import UNSURE
+from group_training.datasets.labels import UNLABELLED, UNSURE
 from group_training.encounters.evaluation.dataset import CLASSES
 from group_training.labelling.csv_file import ChangedMeanwhileError
 from group_training.labelling.playback import Playback
-from group_training.labelling.raters import UNLABELLED, describe_agreement, pair_rows
+from group_training.labelling.raters import describe_agreement, pair_rows
 from group_training.labelling.sheet import Row, Sheet, digest
 
 CHOICES = (*CLASSES, UNSURE)

@@ -4,7 +4,7 @@
 const [MARGIN, SEARCH_SECONDS] = [3, 30];
 const HINTS = {
   label: "Accommodate: members make room and keep it, turn to the newcomer and stay so, or beckon."
-    + " Room that was there before is no welcome.",
+    + " Room that was there before is no welcome. Press S where a welcome begins, then A.",
   settle: "The label that you choose is the final one. Kappa still counts what each rater said alone.",
   add: "Click the newcomer, then each member, or press their numbers. Mark start and end, then label it."
     + " Back and Next move through the recording.",

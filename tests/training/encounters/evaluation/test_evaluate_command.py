@@ -39,6 +39,15 @@ def test_a_dataset_is_scored_beside_the_baselines(dataset, evaluate):
     assert result["models"]["geometric"]["unlabelled_welcomes"]["spells"] == 2
 
 
+def test_rows_that_are_left_out_are_counted(dataset, evaluate, write_labels):
+    words = "accommodate", "", " ", "Unsure"
+    labels = write_labels(dataset, *(f"yes.csv,104,106,{PEOPLE},{w}," for w in words), ",,,,,,")
+    assert evaluate(labels, *RULE)["warnings"][1:] == [
+        "Rows that are unlabelled, left out: 2.",
+        "Rows that are unsure, left out: 1.",
+    ]
+
+
 def test_the_source_is_quoted_first_everywhere(dataset, run, tmp_path):
     (dataset / "SOURCE.txt").write_text("Stick figures.\n")
     _, out, _ = run("evaluate", dataset, *RULE, "--out", tmp_path)

@@ -107,6 +107,13 @@ def test_fine_tuning_remembers_and_crossval_marks_what_the_initial_model_saw(lab
     assert "fingerprints" not in run("info", initial)[1]
 
 
+def test_crossval_does_not_pass_a_fine_tuned_model_off_as_the_initial_one(lab, run, tmp_path):
+    initial = lab / "cv/ag-gcn/fold1/model.npz"
+    _, out, _ = run("crossval", lab, "--out", tmp_path, "--initial", initial, *BRIEFLY)
+    assert "the fine-tuned model has a macro-F1" in out
+    assert f"trained on: the data of {initial}; then fine-tuned on the other folds" in out
+
+
 def test_a_model_without_fingerprints_is_known_by_its_datasets_name(lab, evaluate, tmp_path):
     file = read_model_file(lab / "cv/ag-gcn/fold1/model.npz")
     history = file.info.trained_on.removeprefix("all but fold 1 of ")

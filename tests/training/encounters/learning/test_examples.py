@@ -14,12 +14,14 @@ from group_perception.encounters.baselines import Baselines
 from group_perception.encounters.classification import Classifier, Query
 from group_perception.errors import RecordingError
 from group_perception.frames import SECOND
+from group_perception.intake import InputSettings
 from group_perception.recordings import write_recording
 from group_perception.resampling import TICK
 from group_perception.scene import GROUPING_PERIOD, Scene
 from group_perception.settings import PipelineSettings
 from group_training.datasets.labels import Label, write_labels
 from group_training.encounters.examples.extraction import extract
+from group_training.encounters.examples.sources import DatasetFolder
 from group_training.encounters.examples.store import spool
 from group_training.encounters.learning.batches import make_batch
 from group_training.encounters.learning.windows import Draw, cover, windows
@@ -163,8 +165,24 @@ def test_a_faulty_recording_or_label_is_named(tmp_path):
     with pytest.raises(RecordingError, match=r"'clip1', which may be clip1\.c3d or clip1\.csv"):
         read_clips(tmp_path)
     write_labels(tmp_path / "labels.csv", [labels[0]._replace(recording="gone")])
-    with pytest.raises(RecordingError, match="'gone', which does not exist"):
+    with pytest.raises(RecordingError, match=r"'gone', but .* does not exist"):
         read_clips(tmp_path)
+
+
+@pytest.mark.parametrize("slip", ["accomodate", "ingore", "ignored", "unsur"])
+def test_a_misspelt_label_does_not_become_a_class(tmp_path, slip):
+    labels = write_clips(tmp_path, 3)
+    write_labels(tmp_path / "labels.csv", [*labels[1:], labels[0]._replace(label=slip)])
+    with pytest.raises(RecordingError, match=f"has the label '{slip}'; write '"):
+        read_clips(tmp_path)
+
+
+def test_a_third_class_is_said_to_rule_out_the_node(tmp_path, caplog):
+    names = "accommodate", "ignore", "not accommodate"
+    labels = [own._replace(label=n) for own, n in zip(write_clips(tmp_path, 3), names, strict=True)]
+    write_labels(tmp_path / "labels.csv", labels)
+    assert DatasetFolder(tmp_path, InputSettings()).classes == names
+    assert "also has 'not accommodate', so the node cannot run" in caplog.text
 
 
 def test_spooled_examples_are_the_same_and_lie_on_disk(tmp_path):

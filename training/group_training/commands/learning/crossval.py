@@ -1,7 +1,6 @@
 """`group-behavior crossval`: how well models do on split groups that they have not seen."""
 
 import argparse
-from pathlib import Path
 
 from group_models.activity_spec.architecture import ACTIVITY_PRESETS, DEFAULT_ACTIVITY_MODEL
 from group_models.architecture import PRESETS
@@ -9,6 +8,7 @@ from group_models.geometric import GeometricRule
 from group_perception.cli.replay import report
 from group_perception.recordings.output import text_writer
 from group_training.commands.learning import runs
+from group_training.datasets.files import dataset_folder
 from group_training.datasets.fingerprints import mark_lines
 from group_training.encounters.evaluation.summary import as_json, first_warnings
 from group_training.engine.run_folder import METRICS, MODEL, PREDICTIONS, REPORT, RUN_FILES
@@ -21,7 +21,7 @@ OUTPUTS = METRICS, PREDICTIONS, REPORT, *(f"*/fold*/{name}" for name in (*RUN_FI
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("dataset", type=Path, help="A folder with labels.csv.")
+    parser.add_argument("dataset", type=dataset_folder, help="A folder with labels.csv.")
     parser.add_argument(
         "--model",
         dest="models",

@@ -7,13 +7,14 @@ from pathlib import Path
 from group_models.model_file import ActivityInfo
 from group_training.commands.learning import runs
 from group_training.commands.simulate import add_motion
+from group_training.datasets.files import dataset_folder
 from group_training.engine.errors import TrainingError
 from group_training.engine.run_folder import RUN_FILES
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     data = parser.add_mutually_exclusive_group(required=True)
-    data.add_argument("dataset", nargs="?", type=Path, help="A folder with labels.csv.")
+    data.add_argument("dataset", nargs="?", type=dataset_folder, help="A folder with labels.csv.")
     data.add_argument("--simulated", type=int, metavar="N", help="Train on N simulated scenes.")
     add_motion(parser)
     parser.add_argument(

@@ -10,8 +10,14 @@ from group_perception.frames import SECOND
 from group_perception.recordings import bag_path
 from group_perception.recordings.tables.cells import format_time
 from group_perception.recordings.tables.table import open_table
-from group_training.datasets.files import LABELS_FILE, describe_labels, recording_path, source_note
-from group_training.datasets.labels import Label, read_labels
+from group_training.datasets.files import (
+    LABELS_FILE,
+    check_exists,
+    describe_labels,
+    recording_path,
+    source_note,
+)
+from group_training.datasets.labels import Label, count_skipped, read_labels
 
 CLASSES = (ACCOMMODATE, IGNORE)
 MAX_LABEL_HOURS = 24
@@ -49,7 +55,7 @@ def find_dataset(paths: Sequence[Path], labels_file: Path | None) -> Dataset:
 
     labels = read_labels(labels_file)
     if not labels:
-        raise RecordingError(f"{labels_file} has no labelled row; fill in its label column.")
+        raise RecordingError(f"{labels_file} has no labelled row; run `group-behavior label`.")
     # A folder that the labels name is itself a recording, such as a take of several files.
     named = {identity(labels_file.parent / label.recording) for label in labels}
     is_folder = is_folder and identity(paths[0]) not in named
@@ -66,6 +72,8 @@ def find_dataset(paths: Sequence[Path], labels_file: Path | None) -> Dataset:
 
     skipped = len(labels) - sum(map(len, recordings.values()))
     warnings = [f"Labels of other recordings, left out: {skipped}."] if skipped else []
+    for kind, count in count_skipped(labels_file).items():
+        warnings.append(f"Rows that are {kind}, left out: {count}.")
     source, styles = source_note(folder, recordings), _styles(folder / SCENES_FILE)
     description = describe_labels(folder, labels, source)
     return Dataset(labels_file, recordings, source, description, warnings, styles)
@@ -118,10 +126,7 @@ def _select(
 
 
 def _check(path: Path, labels: Sequence[Label], labels_file: Path) -> None:
-    if not path.exists():
-        raise RecordingError(
-            f"{labels_file} names the recording {labels[0].recording!r}, but {path} does not exist."
-        )
+    check_exists(path, labels[0].recording, labels_file)
     for label in labels:
         if label.label not in CLASSES:
             raise RecordingError(

@@ -77,7 +77,7 @@ def summarize(dataset: Dataset, evaluation: Evaluation) -> Summary:
     warnings = [*dataset.warnings, *evaluation.problems, *evaluation.warnings]
     if (count := len(set(trials))) < FEW_TRIALS:
         effect = "there are no confidence intervals" if count == 1 else "intervals are unreliable"
-        warnings.insert(0, f"Trials (split groups): only {count}, so {effect}.")
+        warnings.insert(0, f"Split groups: only {count}, so {effect}.")
     summary = {
         "source": dataset.source or None,
         "dataset": {
@@ -130,7 +130,7 @@ def describe_dataset(summary: Summary) -> str:
     return (
         f"Encounters: {len(summary['encounters'])} ({classes})."
         f" Labelled: {dataset['seconds']:.0f} s. Recordings: {dataset['recordings']}."
-        f" Trials: {dataset['trials']}."
+        f" Split groups: {dataset['trials']}."
     )
 
 
@@ -155,6 +155,7 @@ def as_text(summary: Summary) -> str:
     models = summary["models"]
     lines = [f"Source: {summary['source']}"] if summary["source"] else []
     lines.append(describe_dataset(summary))
+    lines.append(f"Ranges are {metrics.LEVEL:.0%} confidence intervals over whole split groups.")
     for title, unit, figures in TABLES:
         # Intervals for the first column only, so that the table fits a terminal.
         rows = [[title, *(figure.title for figure in figures)]]

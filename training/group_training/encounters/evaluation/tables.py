@@ -37,7 +37,7 @@ COMPARED = (
     Figure("macro_f1", "Macro-F1", "+.3f"),
     Figure("false_welcome_rate", "False welcomes", "+.1%"),
 )
-_P_VALUE = Figure("p_holm", "p", ".2g")
+_P_VALUE = Figure("p_holm", "p (Holm)", ".2g")
 _ROBOT = (
     Figure("time_to_join", "Time to join, s", ".1f"),
     Figure("nearest_approach", "Nearest approach, m", ".2f"),
@@ -51,7 +51,8 @@ def further_tables(summary: Mapping[str, Any]) -> list[Table]:
 
 
 def _comparisons(summary: Mapping[str, Any]) -> Table:
-    rows = [["Paired difference", *(t for figure in COMPARED for t in (figure.title, "p"))]]
+    titles = (title for figure in COMPARED for title in (figure.title, _P_VALUE.title))
+    rows = [["Paired difference", *titles]]
     for pair in summary["comparisons"]:
         rows.append([f"{pair['first']} minus {pair['second']}"])
         for figure in COMPARED:

@@ -1,11 +1,14 @@
-"""Quick looks at a dataset: its joints, whether its units can be right, and whom it lacks."""
+"""Quick looks at a dataset: its classes, joints and units, and whom it lacks."""
 
+import difflib
+import logging
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, islice, takewhile
 from pathlib import Path
 
 import numpy as np
 
+from group_models.errors import some_of
 from group_models.layouts import POSE
 from group_perception.bodies import body_height, joint_map, sight
 from group_perception.errors import RecordingError
@@ -18,11 +21,28 @@ from group_perception.results import Reason
 from group_perception.scene import Scene
 from group_perception.settings import PipelineSettings
 from group_perception.tracking.plausibility import HUMAN_HEIGHTS, PlausibilityCheck
-from group_training.datasets.labels import Label
+from group_training.datasets.labels import UNSURE, Label
+from group_training.encounters.model_spec import LIVE_CLASSES
 
 RECORDINGS, FRAMES = 20, 100
 MEASURED_FRAMES = 5
 NAMED_IDS = 12
+
+_log = logging.getLogger(__name__)
+
+
+def check_classes(classes: Sequence[str], labels_file: Path) -> None:
+    """One slip of the keyboard would add a class, and so give a model that the node cannot run."""
+    others = [name for name in classes if name not in LIVE_CLASSES]
+    for name in others:
+        words = [word for word in (*LIVE_CLASSES, UNSURE) if abs(len(word) - len(name)) < 2]
+        if meant := difflib.get_close_matches(name, words, 1, 0.8):
+            raise RecordingError(f"{labels_file} has the label {name!r}; write {meant[0]!r}.")
+    if others and len(classes) - len(others) == len(LIVE_CLASSES):
+        _log.warning(
+            "%s also has %s, so the node cannot run this model. To skip a row, label it %s.",
+            *(labels_file, some_of([repr(name) for name in others]), UNSURE),
+        )
 
 
 def check_recordings(

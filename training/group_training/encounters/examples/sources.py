@@ -13,12 +13,19 @@ from group_perception.errors import RecordingError
 from group_perception.intake import InputSettings
 from group_perception.recordings import bag_path, read_recording
 from group_perception.resampling import TICK
-from group_training.datasets.files import LABELS_FILE, describe_labels, recording_path, source_note
+from group_training.datasets.files import (
+    LABELS_FILE,
+    check_exists,
+    describe_labels,
+    recording_path,
+    source_note,
+)
 from group_training.datasets.fingerprints import Fingerprints
 from group_training.datasets.labels import Label, read_labels
 from group_training.encounters.examples.cache import cached
 from group_training.encounters.examples.clip_builder import body_lead
 from group_training.encounters.examples.dataset_check import (
+    check_classes,
     check_recordings,
     human_sized,
     why_unseen,
@@ -71,8 +78,11 @@ class DatasetFolder:
         self._settings = settings
         self.labels = read_labels(folder / LABELS_FILE)
         if not self.labels:
-            raise RecordingError(f"{folder / LABELS_FILE} has no labelled row; fill in its labels.")
+            raise RecordingError(
+                f"{folder / LABELS_FILE} has no labelled row; run `group-behavior label`."
+            )
         self.classes = tuple(sorted({label.label for label in self.labels}))
+        check_classes(self.classes, folder / LABELS_FILE)
         self._recordings: dict[Path, list[Label]] = {}
         for label in self.labels:
             self._recordings.setdefault(_find(folder, label.recording), []).append(label)
@@ -92,11 +102,7 @@ class DatasetFolder:
 
 def _find(folder: Path, name: str) -> Path:
     path = recording_path(folder, name)
-    if not path.exists():
-        raise RecordingError(
-            f"{folder / LABELS_FILE} names the recording {name!r}, which does not exist;"
-            " give its path from that file's folder."
-        )
+    check_exists(path, name, folder / LABELS_FILE)
     return (bag_path(path) or path).absolute()
 
 

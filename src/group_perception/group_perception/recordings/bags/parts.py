@@ -33,7 +33,9 @@ def find_parts(path: Path) -> Parts:
     entries = sorted(path.iterdir(), reverse=True)
     found = {name: file for file in entries if (name := _parse(file.name)) and file.is_file()}
     if not found:
-        raise InputError("the folder holds no .mcap, .db3 or .bag file")
+        raise InputError(
+            "the folder holds no .mcap, .db3 or .bag file; if it holds recordings, name each one"
+        )
     present = {name.series for name in found}
     series = list(dict.fromkeys(name.series for name in listed if name.series in present))
     if not series:
