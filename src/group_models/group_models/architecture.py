@@ -7,7 +7,8 @@ from typing import Any, ClassVar, get_args
 from group_models import contact
 from group_models.relations import FEATURE_SETS
 
-POSE_CHANNELS = 4
+AXES = 3
+POSE_CHANNELS = AXES + 1
 """Of each joint: forward, left and up from the torso in metres, and 1 if it is visible."""
 MOTION_CHANNELS = 2
 """How far forward and to the left the person's recent steps and turns have carried the joint."""
@@ -151,6 +152,8 @@ class Architecture:
     """Width of two layers that merge each embedding with its pair features, if there are any."""
     normalised: bool = False
     """Batch-normalise embeddings, and start from weights that keep a signal's size."""
+    velocities: bool = False
+    """Add each joint's move since the step before. Only for an encoder that does not stream."""
 
     @property
     def steps(self) -> int:
@@ -185,6 +188,11 @@ class Architecture:
         return POSE_CHANNELS + MOTION_CHANNELS * self.own_motion
 
     @property
+    def step_channels(self) -> int:
+        """Of each joint, as an encoder's first layer reads it."""
+        return self.body_channels + AXES * self.velocities
+
+    @property
     def history_ticks(self) -> int:
         """No body from further back than this affects a person's embedding."""
         return self.encoder.reach * self.streams + self.window + self.period
@@ -195,16 +203,19 @@ class Architecture:
         return replace(self, encoder=self.encoder.scaled(factor), group_channels=group_channels)
 
     def strided(self, stride: int) -> "Architecture":
-        """The same network at a lower rate. A temporal kernel spans no less time than before."""
+        """The same network at a lower rate, at which velocities are more than noise.
+
+        A temporal kernel spans no less time than before.
+        """
         encoder = self.encoder
         if isinstance(encoder, GraphSizes):
             span = (encoder.kernel - 1) * self.stride
             encoder = replace(encoder, kernel=1 + -(-span // stride))
-        return replace(self, encoder=encoder, stride=stride)
+        return replace(self, encoder=encoder, stride=stride, velocities=stride > 1)
 
     def to_mapping(self) -> dict[str, Any]:
         """Options that are off are left out, so that releases without them read the file."""
-        off = {"stride": 1, "fusion": 0, "normalised": False}.items()
+        off = {"stride": 1, "fusion": 0, "normalised": False, "velocities": False}.items()
         fields = {key: value for key, value in asdict(self).items() if (key, value) not in off}
         return fields | {"encoder": {"kind": self.encoder.kind, **asdict(self.encoder)}}
 

@@ -38,6 +38,7 @@ EXPORTED = {
         "layout": "coco17",
         "encoders": 1,
         "stride": 5,
+        "velocities": True,
         "encoder": GraphSizes((4, 4, 8), layers=2, kernel=3),
     },
     "hierarchical-attention-lstm": {},

@@ -15,6 +15,7 @@ from group_training.engine.trainer import Trainer
 from group_training.parallel import run_jobs
 
 Prediction = TypeVar("Prediction")
+Section = TypeVar("Section", bound=Settings)
 Summary = dict[str, Any]
 
 
@@ -48,9 +49,9 @@ class Task(ABC, Generic[Prediction]):
     sections: tuple[Settings, ...]
     """Its own settings, to be saved with the run's."""
 
-    def settings_for(self, model: str) -> TrainingSettings:
-        """The run's settings, with the model's recipe if it has one."""
-        return self.run.settings
+    def with_recipe(self, model: str, section: Section) -> Section:
+        """One section of the run's settings, as this model trains with it."""
+        return section
 
     @abstractmethod
     def prepare(self, models: Sequence[str]) -> Iterator[Candidate]:

@@ -17,7 +17,7 @@ class LstmEncoder(WindowEncoder):
     def __init__(self, architecture: Architecture, sizes: LstmSizes, joints: int) -> None:
         super().__init__(architecture, joints)
         size = sizes.embedding_size
-        self.embedding = nn.Linear(architecture.body_channels, size)
+        self.embedding = nn.Linear(architecture.step_channels, size)
         self.lstm = nn.LSTM(size, size, sizes.layers, dropout=sizes.dropout)
         self.dropout = nn.Dropout(sizes.dropout)  # nn.LSTM has none after its last layer.
         self.temporal_scorer = nn.Linear(size, 1, bias=False)

@@ -72,7 +72,7 @@ class GraphStages(Encoder):
         super().__init__(architecture, len(layout.joints))
         self.sizes = sizes
         partition = torch.from_numpy(spatial_partition(layout))
-        stages, inputs = [], architecture.body_channels
+        stages, inputs = [], architecture.step_channels
         for channels in sizes.channels:
             stages.append(nn.ModuleList())
             for dilation in sizes.dilations:

@@ -73,7 +73,7 @@ class TransformerEncoder(WindowEncoder):
     def __init__(self, architecture: Architecture, sizes: TransformerSizes, joints: int) -> None:
         super().__init__(architecture, joints)
         size = sizes.embedding_size
-        self.embedding = nn.Linear(architecture.body_channels, size)
+        self.embedding = nn.Linear(architecture.step_channels, size)
         self.positions = nn.Parameter(0.1 * torch.randn(architecture.steps, size))
         self.marker_transformer = TransformerLayer(sizes)
         self.marker_mlp = _mlp(architecture.steps * size, sizes)

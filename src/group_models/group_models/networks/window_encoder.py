@@ -6,7 +6,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from group_models.architecture import AXES
 from group_models.networks.encoder import Encoder, Graph
+
+VELOCITY_GAIN = 5.0
+"""Brings the move of a waving hand in one step to the size of its place."""
 
 
 class WindowEncoder(Encoder):
@@ -41,7 +45,13 @@ class WindowEncoder(Encoder):
         """(people, steps, joints, channels), scaled."""
         if (stride := self.architecture.stride) > 1:
             windows = windows.unflatten(1, (-1, stride)).mean(dim=2)
-        return self.scaling(windows)
+        steps = self.scaling(windows)
+        if not self.architecture.velocities:
+            return steps
+        visible = windows[..., AXES, None]
+        moves = (steps[:, 1:] - steps[:, :-1])[..., :AXES]
+        moves = moves * (VELOCITY_GAIN * (visible[:, 1:] * visible[:, :-1] > 0.99).to(moves.dtype))
+        return torch.cat([steps, functional.pad(moves, (0, 0, 0, 0, 1, 0))], dim=-1)
 
     def _padded(self, bodies: Tensor) -> Tensor:
         return functional.pad(bodies, (0, 0, 0, 0, self.architecture.window, 0))

@@ -46,8 +46,7 @@ def run(args: argparse.Namespace) -> None:
         models = [*dict.fromkeys(protocol.models or [settings.model])]
         for candidate in task.prepare(models):
             if task.run.processes.leads and not results:
-                recipes = map(task.settings_for, models)
-                runs.begin_run(args.out, replaced, (protocol, *recipes, *task.sections))
+                runs.begin_run(task, replaced, models, protocol)
             results[candidate.name] = task.cross_validate(candidate)
     if task.run.processes.leads:
         with using_workers(args.jobs):

@@ -122,11 +122,15 @@ def earlier_outputs(args: argparse.Namespace, patterns: Sequence[str]) -> list[P
     return found if args.overwrite else []
 
 
-def begin_run(folder: Path, replaced: Sequence[Path], sections: Sequence[Settings]) -> None:
+def begin_run(
+    task: "Task[Any]", replaced: Sequence[Path], models: Sequence[str], *further: Settings
+) -> None:
     """Call once the data has been read, so that bad data costs no earlier run.
 
-    A setting in which `sections` differ, as several models' recipes do, is not saved.
+    A setting in which the models' recipes differ is not saved.
     """
+    folder, shared = task.run.folder, (*further, task.run.settings, *task.sections)
+    sections = [task.with_recipe(model, section) for model in models for section in shared]
     for path in replaced:
         path.unlink(missing_ok=True)
     if not (folder / SETTINGS).exists():

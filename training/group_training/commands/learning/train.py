@@ -34,11 +34,11 @@ def run(args: argparse.Namespace) -> None:
     runs.apply_config(args)
     replaced = runs.earlier_outputs(args, RUN_FILES)
     with runs.open_task(args) as task:
-        settings, leads = task.settings_for(task.run.settings.model), task.run.processes.leads
+        settings, leads = task.run.settings, task.run.processes.leads
         (candidate,) = task.prepare([settings.model])
         trainer = task.trainer(candidate, candidate.examples)
         if leads:
-            runs.begin_run(args.out, replaced, (settings, *task.sections))
+            runs.begin_run(task, replaced, [settings.model])
         info = trainer.run(args.out, task.description, candidate.digest)
     if leads:
         scores = info.scores["validation"]

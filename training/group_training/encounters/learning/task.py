@@ -29,7 +29,7 @@ from group_training.encounters.learning.whereabouts import WhereaboutsTrainer
 from group_training.encounters.learning.windows import Draw, cover, windows
 from group_training.encounters.model_spec import LIVE_CLASSES, ModelSpec, plan, preset_for
 from group_training.encounters.recipes import RECIPES
-from group_training.engine.crossval import Candidate, Run, Summary, Task
+from group_training.engine.crossval import Candidate, Run, Section, Summary, Task
 from group_training.engine.errors import TrainingError
 from group_training.engine.run_folder import PREDICTIONS
 from group_training.engine.settings import BASELINES, AugmentationSettings, TrainingSettings
@@ -64,20 +64,25 @@ class SkeletonTask(Task[Prediction]):
         self.run, self.description, self.sections = run, data.description, (augmentation, inputs)
         self._data, self._augmentation = data, augmentation
 
-    def settings_for(self, model: str) -> TrainingSettings:
-        settings = self.run.settings
-        recipe = {} if settings.initial else RECIPES.get(preset_for(model, self._data.classes), {})
-        return replace(settings, **{name: recipe[name] for name in recipe.keys() - self.run.given})
+    def with_recipe(self, model: str, section: Section) -> Section:
+        preset = preset_for(model, self._data.classes)
+        recipe = {} if self.run.settings.initial else RECIPES.get(preset, {})
+        names = (recipe.keys() & vars(section).keys()) - self.run.given
+        return replace(section, **{name: recipe[name] for name in names})
 
     def prepare(self, models: Sequence[str]) -> Iterator[Candidate]:
-        for spec in [self._plan(model, self.settings_for(model)) for model in models]:
+        for spec in [
+            self._plan(model, self.with_recipe(model, self.run.settings)) for model in models
+        ]:
             yield Candidate(spec.name, spec, *spool(self._data.examples(spec), self.run.folder))
 
     def trainer(self, candidate: Candidate, examples: Sequence[Example]) -> SkeletonTrainer:
-        settings, architecture = self.settings_for(candidate.name), candidate.spec.architecture
+        settings = self.with_recipe(candidate.name, self.run.settings)
+        augmentation = self.with_recipe(candidate.name, self._augmentation)
+        architecture = candidate.spec.architecture
         kind = WhereaboutsTrainer if architecture.fusion else SkeletonTrainer
         kind = EvidenceTrainer if architecture.sums_evidence else kind
-        return kind(examples, candidate.spec, settings, self._augmentation, self.run.processes)
+        return kind(examples, candidate.spec, settings, augmentation, self.run.processes)
 
     def report(self, results: Mapping[str, list[Prediction]]) -> tuple[Summary, str]:
         classes = self._data.classes

@@ -33,8 +33,8 @@ MIN_ENCODER_STEPS = 40
 MIN_BATCH, MIN_BATCHES = 16, 6
 MIN_VALIDATION_DRAWS = 64
 LABEL_SMOOTHING = 0.02
-CLIP_DROPOUT = 0.4
-"""Of contact features and whereabouts, which are many and say the same in many ways."""
+CONTACT_DROPOUT = 0.4
+"""Of pair features, which with contact are many and say the same in many ways."""
 LIVE_JITTER = 0.2
 """Deviations of noise on a live model's pair features, so that it trusts no fine detail."""
 JOINT_IDENTITY = 5.0
@@ -192,11 +192,10 @@ class SkeletonTrainer(Trainer[ModelInfo]):
 
     def _loss(self, draws: Sequence[Draw], random: np.random.Generator) -> Tensor:
         model_spec, device = self._model_spec, self._processes.device
-        fuses = model_spec.architecture.fusion > 0
         batch = make_batch(draws, model_spec, device, Augmenter(self._augmentation, random))
-        if model_spec.architecture.contact or (fuses and not model_spec.live):
+        if model_spec.architecture.contact:
             batch = batch._replace(relations=self._drop_out(batch.relations))
-        elif model_spec.live and (model_spec.has_geometry or fuses):
+        elif model_spec.live and (model_spec.has_geometry or model_spec.architecture.fusion):
             jitter = torch.randn_like(batch.relations) / self.network.group_level.feature_gain
             batch = batch._replace(relations=batch.relations + LIVE_JITTER * jitter)
         with torch.autocast(device.type, torch.bfloat16, self.bf16 and len(batch.bodies) > 0):
@@ -210,7 +209,7 @@ class SkeletonTrainer(Trainer[ModelInfo]):
     def _drop_out(self, relations: Tensor) -> Tensor:
         """A feature is dropped for a whole clip; otherwise the mean over moments restores it."""
         mean = self.network.group_level.feature_mean
-        kept = functional.dropout(torch.ones_like(relations[:, :1]), CLIP_DROPOUT)
+        kept = functional.dropout(torch.ones_like(relations[:, :1]), CONTACT_DROPOUT)
         return (relations - mean) * kept + mean
 
     def _standardise_relations(

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 import torch
 
+from group_training.encounters.examples.skeletons import limbs
 from group_training.encounters.examples.store import Example
 from group_training.encounters.learning.batches import make_batch
 from group_training.encounters.learning.trainer import SkeletonTrainer
@@ -19,6 +20,7 @@ PASSES, MIN_STEPS = 3, 80
 CANDIDATES = 8
 """Draws from which each one that goes through the encoder is picked."""
 LEAST_DOUBT = 0.001
+QUIET = 0.2
 
 
 class WhereaboutsTrainer(SkeletonTrainer):
@@ -42,6 +44,19 @@ class WhereaboutsTrainer(SkeletonTrainer):
         if self._refits:
             phases.append(phases[-1]._replace(name=REFIT, peak_rate=rate / 2))
         return phases
+
+    @torch.no_grad()
+    def _standardise_joints(self, examples: Sequence[Example], random: np.random.Generator) -> None:
+        """What whereabouts cannot tell of a welcome is in the arms, so they start loudest."""
+        super()._standardise_joints(examples, random)
+        if not self._model_spec.live:
+            return
+        joints = self._model_spec.layout.joints
+        arms = {joint for middle, end in limbs(joints)[:2] for joint in middle + end}
+        others = [joint for joint in range(len(joints)) if joint not in arms]
+        for encoder in self.network.encoders:
+            encoder.scaling.gain[others] *= QUIET
+            encoder.scaling.offset[others] *= QUIET
 
     def _mute_encoders(self) -> None:
         """They have too much to learn to start unheard."""
