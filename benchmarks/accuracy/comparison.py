@@ -36,7 +36,7 @@ from group_training.parallel import add_jobs, run_jobs, using_workers
 from group_training.sbu import convert_sbu
 from group_training.simulation import Sensor, simulate
 
-FIRST_SEED, TRAINED, TESTED = 2_000_000, 2000, 400
+FIRST_SEED, TRAINED, TESTED = 2_000_000, 2400, 400
 MEMBERS = 3
 HEADLINES = {"sbu": "accuracy", "simulated": "macro-F1"}
 
