@@ -32,8 +32,9 @@ class ModelSpec:
 
     @property
     def has_geometry(self) -> bool:
-        """Whether the pair features say enough to learn from without the encoder."""
-        return self.architecture.relations in ("motion", "approach", "reaction")
+        """Whether pair features do most of the work, and the encoder only refines it."""
+        relations, fusion = self.architecture.relations, self.architecture.fusion
+        return not fusion and relations not in ("none", "distance-angle")
 
     @property
     def is_trained(self) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 
 from group_models.architecture import TABLE_1
 
-_ROW = {
+_ROW: dict[str, Any] = {
     "geometry_epochs": 20,
     "epochs": 3,
     "batch_size": 48,
@@ -16,12 +16,12 @@ _ROW = {
     "distortion": 0.04,
     "noise": 0.003,
 }
-_ENCODERS: Mapping[str, Mapping[str, Any]] = {
+_ENCODERS: dict[str, dict[str, Any]] = {
     "lstm": {"learning_rate": 0.01},
     "transformer": {},
     "graph": {"width": 0.25},  # At the paper's widths, it needs a GPU.
 }
 
 RECIPES: Mapping[str, Mapping[str, Any]] = {
-    name: _ROW | {**_ENCODERS[row.encoder.kind]} for name, row in TABLE_1.items()
+    name: _ROW | _ENCODERS[row.encoder.kind] for name, row in TABLE_1.items()
 }
