@@ -1,6 +1,7 @@
 """Bags as recorders really leave them."""
 
 import os
+import random
 import shutil
 import sqlite3
 import subprocess
@@ -137,6 +138,39 @@ def test_a_cut_file_gives_what_is_whole_and_says_so(tmp_path, name, options, zer
         assert f"take.{name} is cut short after {len(rows)} messages" in caplog.messages[-1]
         counts.append(len(rows))
     assert 30 < counts[0] < counts[2] < counts[4] > 110
+
+
+@pytest.mark.parametrize("tail", [bytes, random.Random(0).randbytes], ids=["zeros", "old data"])
+@pytest.mark.parametrize("size", [300, 4700, 9000])
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("mcap", {"use_chunking": False}),
+        ("mcap", PLAIN | {"enable_crcs": False}),
+        ("mcap", {"compression": CompressionType.LZ4, "enable_crcs": False}),
+        ("db3", {}),
+    ],
+)
+def test_a_message_that_may_be_spoilt_is_lost(tmp_path, name, options, size, tail, caplog):
+    rng = random.Random(1)
+    rows = [(topic, time, b"\0\1" + rng.randbytes(size)) for topic, time, _ in ROWS[:100]]
+    path = WRITERS[name](tmp_path / f"take.{name}", rows, **options)
+    data = path.read_bytes()
+    for kept in rng.sample(range(len(data) * 3 // 4, len(data) - 4096), 8):
+        path.write_bytes(data[:kept] + tail(len(data) - kept))
+        caplog.clear()
+        found = read(path)
+        assert found == rows[: max(len(found), 30)]
+        assert f"is cut short after {len(found)} messages" in caplog.text
+
+
+def test_a_last_page_of_zeros_is_a_loss_unless_the_bag_was_closed(tmp_path, caplog):
+    rows = [*ROWS[:21], ("/a", 2000, b"\0\1" + bytes(21_000))]
+    path = write_db3(tmp_path / "take.db3", rows)
+    assert rows[-1] not in read(path)
+    assert "is cut short" in caplog.text
+    (tmp_path / "metadata.yaml").touch()
+    assert read(path) == rows
 
 
 @pytest.mark.parametrize("name", WRITERS)

@@ -21,8 +21,9 @@ from group_perception.recordings.bags.storage import NO_DEFINITION, Row, Topic, 
 
 _PREFIX = struct.Struct("<BQ")
 """A record's opcode and length."""
-_CHUNK_HEADER = struct.Struct("<28xI8x")
-"""Of an uncompressed chunk. The field is the length of the compression's name."""
+_CHUNK_HEADER = struct.Struct("<24xII8x")
+"""Of an uncompressed chunk. The fields are the CRC and the length of the compression's name."""
+_MAX_RECORD_BYTES = 1 << 32
 _BLOCK_BYTES = 1 << 20
 
 
@@ -93,21 +94,26 @@ class McapFile:
         return True
 
     def _scan(self) -> bool:
-        """Index the records up to the first that is not whole. True if they all are."""
+        """Index the records up to the first that may not be whole. True if they all are.
+
+        A power failure leaves zeros or old data in place of the last bytes. So a record counts
+        only if another starts after it, or if it has a CRC.
+        """
         offset, length = MAGIC_SIZE, self._file.seek(0, os.SEEK_END)
-        while offset + _PREFIX.size <= length:
-            opcode, size = _PREFIX.unpack(self._read(offset, _PREFIX.size))
-            size += _PREFIX.size
+        while prefix := self._prefix(offset):
+            opcode, size = prefix
             if opcode in (Opcode.DATA_END, Opcode.FOOTER):
                 return True
-            # A power failure may leave zeros in place of the last bytes. No opcode is zero.
-            if not opcode or offset + size > length or self._read(offset + size, 1) == b"\0":
+            if not self._prefix(offset + size):
                 header = self._read(offset + _PREFIX.size, _CHUNK_HEADER.size)
                 if opcode != Opcode.CHUNK or len(header) < _CHUNK_HEADER.size:
                     break
-                if _CHUNK_HEADER.unpack(header) == (0,):  # Uncompressed, so its start is usable.
+                has_crc, is_compressed = _CHUNK_HEADER.unpack(header)
+                if not is_compressed:  # Its first records are usable.
                     offset += _PREFIX.size + _CHUNK_HEADER.size
                     continue
+                if not has_crc:
+                    break
             if opcode in (Opcode.CHUNK, Opcode.MESSAGE, Opcode.CHANNEL, Opcode.SCHEMA):
                 is_chunk = opcode == Opcode.CHUNK
                 try:
@@ -119,6 +125,13 @@ class McapFile:
                 self._index(records, self._block_for(offset, size, is_chunk))
             offset += size
         return False
+
+    def _prefix(self, offset: int) -> tuple[int, int] | None:
+        """The opcode and whole size of the record at `offset`, if one can start so."""
+        if len(data := self._read(offset, _PREFIX.size)) < _PREFIX.size:
+            return None
+        opcode, size = _PREFIX.unpack(data)
+        return (opcode, _PREFIX.size + size) if opcode and size < _MAX_RECORD_BYTES else None
 
     def _block_for(self, offset: int, size: int, is_chunk: bool) -> _Block:
         if self._blocks and not is_chunk:

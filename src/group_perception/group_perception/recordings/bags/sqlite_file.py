@@ -1,5 +1,6 @@
 """A .db3 file, with the write-ahead log of a killed recorder, or cut short. Nothing is written."""
 
+import os
 from collections import Counter, deque
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -11,6 +12,8 @@ import apsw
 from group_perception.errors import InputError
 from group_perception.recordings.bags.storage import NO_DEFINITION, Row, Topic, definition_of
 
+_DAMAGE = apsw.CorruptError, UnicodeDecodeError
+
 
 class SqliteFile:
     def __init__(self, path: Path) -> None:
@@ -20,7 +23,7 @@ class SqliteFile:
         try:
             self._count(path)
             self.cut_short = False
-        except apsw.CorruptError:
+        except _DAMAGE:
             self._count_whole_rows()
             self.cut_short = True
         definitions = {}
@@ -51,24 +54,29 @@ class SqliteFile:
         self._counts.update(dict(self._select("topic_id, count(*) FROM messages GROUP BY 1")))
         query = "count(*), min(timestamp), max(timestamp) FROM messages"
         ((indexed, self.start, self.end),) = self._select(query)
-        last_page = path.stat().st_size % self._database.pragma("page_size")
-        if last_page or indexed != self._counts.total():
+        is_spoilt = indexed != self._counts.total() or None in self._counts  # A row of zeros.
+        if is_spoilt or _lacks_its_end(path, self._database.pragma("page_size")):
             raise apsw.CorruptError
 
     def _count_whole_rows(self) -> None:
-        """Those before the damage, less a page's worth, whose ends may read as zeros."""
+        """Those before the damage, less those of the last page of rows, whose ends may be lost.
+
+        A message that does not fit there leaves its start, a ninth of the page or more. The rest
+        is in a chain of later pages, and SQLite notices damage in any of those but the last.
+        """
         self._database.pragma("writable_schema", True)  # Accepts a file shorter than it says.
         self._counts.clear()
         self.start, self.end = 2**63, 0
         doubtful: deque[tuple[int, int, int, int]] = deque()
         size, page_size = 0, self._database.pragma("page_size")
-        with suppress(apsw.CorruptError, apsw.IOError):  # The second is for a short read.
+        with suppress(*_DAMAGE, apsw.IOError):  # The last is for a short read.
             for key, channel, received, data in self._select(
                 "id, topic_id, timestamp, data FROM messages ORDER BY id"
             ):
                 if not (isinstance(received, int) and isinstance(data, bytes)):
                     break
-                size += len(data)
+                is_unchecked = 0.9 * page_size < len(data) <= 2 * page_size
+                size += page_size // 9 if is_unchecked else len(data)
                 doubtful.append((key, channel, received, size))
                 while size - doubtful[0][-1] > page_size:
                     self._last_id, channel, received, _ = doubtful.popleft()
@@ -77,6 +85,15 @@ class SqliteFile:
 
     def _select(self, query: str, *values: int) -> Iterator[Any]:
         return self._database.execute(f"SELECT {query}", values)
+
+
+def _lacks_its_end(path: Path, page_size: int) -> bool:
+    """A last page of zeros may be a blank image's, so it counts only in an unclosed bag."""
+    with path.open("rb") as file:
+        if (size := file.seek(0, os.SEEK_END)) % page_size:
+            return True
+        file.seek(size - page_size)
+        return not (any(file.read()) or path.with_name("metadata.yaml").exists())
 
 
 def _connect(path: Path) -> apsw.Connection:
