@@ -55,6 +55,8 @@ class Frame(NamedTuple):
     """That of the camera that saw them, if it is known."""
     doubt: str = ""
     """Why the coordinates may be wrong, as a sentence. No verdict is given while there is one."""
+    may_move: bool = False
+    """Whether the coordinates are those of a camera that is only taken to stand still."""
 
 
 def pose_person(

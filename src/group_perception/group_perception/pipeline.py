@@ -165,6 +165,7 @@ class Pipeline:
         if not (moment := self._classifier.moment):
             return
         oldest = self.scene.stamp - nanoseconds(self.settings.stale_after)
+        may_move = bool(self._frame and self._frame.may_move)
         for verdict in self._verdicts.values():
             if not verdict.is_open:
                 continue
@@ -173,9 +174,8 @@ class Pipeline:
             is_partial = encounter.asks and not all(
                 m in tracks and tracks[m].is_whole(oldest) for m in encounter.group.member_ids
             )
-            seen = Observation(
-                self.scene.stamp, verdict.surroundings, encounter.distance, ids, reason, is_partial
-            )
+            place = verdict.surroundings, encounter.distance
+            seen = Observation(self.scene.stamp, *place, ids, reason, is_partial, may_move)
             self._undecided.append((verdict, seen))
             if reason is Reason.NONE:
                 people = encounter.newcomer.id, *ids

@@ -184,6 +184,26 @@ def test_a_moving_camera_gives_no_welcome_and_ends_without_a_verdict(start, moti
     assert "the camera moves" in " ".join(pipeline.problems)
 
 
+@pytest.mark.parametrize("motion", [(0.1, 0, 0), (-0.1, 0.05, 0), (0, 0.1, 0), (0, 0, 0.03)])
+@pytest.mark.parametrize("size", [2, 3])
+def test_a_drift_that_has_not_shown_yet_gives_no_welcome(size, motion):
+    def pose_at(time):
+        x, y, yaw = np.multiply(motion, time)
+        return placement(x - 4, y, 0, yaw)
+
+    frames = [sensors.seen_from(f, pose_at(seconds(f)), "camera_link") for f in scene(size=size)]
+    assert Behavior.ACCOMMODATE not in run(f._replace(may_move=True) for f in frames)[0]
+
+
+@both_answers
+@pytest.mark.parametrize("size", [2, 3, 5])
+def test_a_still_camera_gives_the_verdicts_of_a_fixed_frame(size, welcome):
+    frames = scene(welcome, size=size)
+    seen = through_intake(filmed(frames, lambda _: placement(-4, 0, 1.2)))
+    assert seen[-1].may_move
+    assert run(seen) == run(frames)
+
+
 def test_verdicts_return_once_the_camera_stands():
     before = [frame._replace(people=frame.people[1:]) for frame in scene(seconds=6)]
     frames = before + scene(start=scenes.START + 6 * SECOND)
@@ -205,7 +225,9 @@ def test_a_level_and_still_camera_passes_despite_noise(size, welcome):
     for frame in scene(welcome, size=size):
         noisy = (p._replace(points=rng.normal(p.points, 0.04)) for p in frame.people)
         frame = Frame(frame.stamp, tuple(noisy), "camera_link")
-        assert check.check(frame) is frame
+        checked = check.check(frame)
+        assert checked.people is frame.people
+        assert not checked.doubt
 
 
 def test_people_who_walk_together_are_not_a_moving_camera():

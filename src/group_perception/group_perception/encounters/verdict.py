@@ -13,7 +13,7 @@ from group_perception.frames import SECOND
 from group_perception.results import Behavior, Decision, Reason
 from group_perception.settings import PipelineSettings
 from group_perception.tracking import Track
-from group_perception.tracking.shift import Shift
+from group_perception.tracking.shift import Shift, explains, fit_shift
 
 MAX_MEMBERS = 8
 NOTICE_DISTANCE = 1.5
@@ -22,6 +22,8 @@ NEIGHBOURHOOD = 2.5
 """Metres beyond the waiting place within which a bystander may be in the way."""
 STAYED = 0.2
 """Metres within which a member is found again where they stood."""
+RIGID = 0.6
+"""The share of the members' moves that a move of the camera must explain to spoil a welcome."""
 LAST_METRE, SET_OFF = 1.0, 0.15
 """A robot goes in once it is this near to the ring, and this much nearer than when welcomed."""
 LASTING, BLIND = SECOND, 10 * SECOND
@@ -40,6 +42,8 @@ class Observation(NamedTuple):
     reason: Reason = Reason.NONE
     is_partial: bool = False
     """Whether some member is out of view, or only in part."""
+    may_move: bool = False
+    """As the frame's."""
     ended: bool = False
 
 
@@ -166,6 +170,8 @@ class Verdict:
         behavior = self._smoother.behavior
         if behavior is Behavior.IGNORE and self._may_have_opened_unseen:
             behavior = Behavior.UNKNOWN
+        if behavior is Behavior.ACCOMMODATE and seen.may_move and _slid(seen.surroundings):
+            behavior = Behavior.UNKNOWN
         reason = Reason.UNCERTAIN if behavior is Behavior.UNKNOWN else Reason.NONE
         if not self._noticed:
             waited = seen.stamp - self._started >= self._settings.patience * SECOND
@@ -185,3 +191,10 @@ class Verdict:
             reason,
             influence=tuple([pull.get(member, 0.0) / total for member in group.member_ids]),
         )
+
+
+def _slid(around: Surroundings) -> bool:
+    """Whether every member has moved, and all as one, as they seem to when the camera moves."""
+    pairs = list(zip(around.members_before, around.members, strict=True))
+    all_moved = len(pairs) > 1 and all(abs(now - before) > STAYED for before, now in pairs)
+    return all_moved and explains(fit_shift(pairs), pairs, RIGID)

@@ -28,7 +28,7 @@ def fit_shift(pairs: Sequence[tuple[complex, complex]]) -> Shift:
     return Shift(turn, after - before * turn)
 
 
-def explains(shift: Shift, pairs: Sequence[tuple[complex, complex]]) -> bool:
-    """Whether it accounts for most of how far they moved."""
+def explains(shift: Shift, pairs: Sequence[tuple[complex, complex]], share: float = 0.5) -> bool:
+    """Whether it accounts for more than this share of how far they moved."""
     left = sum([abs(new - shift.apply(old)) for old, new in pairs])
-    return 2 * left < sum([abs(new - old) for old, new in pairs])
+    return left < (1 - share) * sum([abs(new - old) for old, new in pairs])

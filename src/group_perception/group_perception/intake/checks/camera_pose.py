@@ -62,7 +62,7 @@ class CameraPoseCheck:
             frame = levelled(frame, self._rotation)
         if slot != self._slot:
             self._doubt = tilt or self._review_motion(frame)
-        return frame._replace(doubt=self._doubt) if self._doubt and not frame.doubt else frame
+        return frame._replace(doubt=frame.doubt or self._doubt, may_move=True)
 
     def _review_tilt(self, frame: Frame) -> str:
         if (up := _common_up(frame)) is None:
