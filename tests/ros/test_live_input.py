@@ -101,7 +101,7 @@ def renamed(people):
     ],
     ids=["halves", "one lags", "equal ids", "one sees nobody", "copies", "one is idle"],
 )
-def test_two_publishers_are_named_and_give_no_frames_if_their_people_differ(
+def test_two_publishers_are_named_and_give_no_people_if_their_people_differ(
     probe, first, second, delay, is_withheld
 ):
     rival = probe.create_publisher(
@@ -117,16 +117,15 @@ def test_two_publishers_are_named_and_give_no_frames_if_their_people_differ(
             before = session.received
             rival.publish(encode("skeletons", other)[0].data)
             probe.spin_until(lambda n=before: session.received > n)
-    assert (session.frames[-1].stamp < FRAMES[5].stamp) == is_withheld
-    assert ("send different people" in session.problems) == is_withheld
+    assert ("alternate between different people" in session.frames[-1].doubt) == is_withheld
     probe.destroy_publisher(rival)
     probe.spin_until(lambda: "2 publishers" not in session.problems)
     session.send(encode("skeletons", FRAMES[-1]))
-    assert session.frames[-1].stamp == FRAMES[-1].stamp
+    assert_same_frames(session.frames[-1:], FRAMES[-1:])
 
 
 @needs("message_filters")
-def test_two_publishers_on_one_of_several_topics_give_no_frames(probe):
+def test_two_publishers_on_one_of_several_topics_put_frames_in_doubt(probe):
     session = Session(probe, topics=("a", "b"))
     probe.create_publisher(sensors.ros_class("group_msgs/msg/SkeletonArray"), "a", 1)
     for frame in FRAMES:
@@ -134,7 +133,7 @@ def test_two_publishers_on_one_of_several_topics_give_no_frames(probe):
             (wire,) = encode("skeletons", frame._replace(people=(person,)))
             session.send([wire._replace(topic=topic)])
         probe.spin_until(lambda: "/a has 2 publishers" in session.problems)
-    assert session.frames[-1].stamp < FRAMES[5].stamp
+    assert "on /a alternate between different people" in session.frames[-1].doubt
 
 
 def test_a_topic_of_another_type_is_named(probe):

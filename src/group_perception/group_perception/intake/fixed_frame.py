@@ -71,7 +71,7 @@ class FixedFrame:
             if placed is None:
                 return
             queue.popleft()
-            yield placed
+            yield placed._replace(doubt=frame.doubt) if frame.doubt else placed
 
     def _place(self, frame: Frame, *, may_wait: bool) -> Frame | None:
         source = frame.frame_id.lstrip("/")

@@ -13,6 +13,7 @@ from group_perception.frames import MAX_ID_LENGTH, MAX_STAMP, Frame, plain_name
 from group_perception.intake.camera import Camera
 from group_perception.intake.cdr import Deserializer
 from group_perception.intake.checks.camera_pose import CameraPoseCheck
+from group_perception.intake.checks.interleaving import InterleavingCheck
 from group_perception.intake.faults import Faults, is_wall_time, mixed_clocks
 from group_perception.intake.fixed_frame import FixedFrame
 from group_perception.intake.merge import Merger
@@ -55,6 +56,7 @@ class Intake:
         info = settings.camera_info
         self._camera = Camera(info, self.tree, self.faults) if info else None
         self._camera_pose = None if settings.source.startswith("mocap") else CameraPoseCheck()
+        self._interleavings = {topic: InterleavingCheck(topic) for topic in topics}
         self._doubts: dict[str, str] = {}
         needs_tf = f"The source {settings.source}" if source.needs_tf else ""
         if (needs_tf or settings.robot_frame) and not self.tree.open():
@@ -71,7 +73,6 @@ class Intake:
         except Exception as error:  # Whatever a publisher sends, the node lives on.
             self.faults.drop(topic, error)
             return []
-        self._doubts[topic] = frame.doubt
         queue.append(frame)
         return self.release()
 
@@ -93,7 +94,9 @@ class Intake:
         for topic, (adapter, queue) in self._inputs.items():
             if queue:
                 for frame in self._fixed_frame.release(adapter, queue, flush=flush):
-                    frames += self._merge(topic, frame)
+                    checked = self._interleavings[topic].check(frame)
+                    self._doubts[topic] = checked.doubt
+                    frames += self._merge(topic, checked)
         if flush and self._merger:
             frames += self._merger.flush()
         if self._camera:

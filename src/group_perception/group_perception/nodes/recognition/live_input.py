@@ -23,7 +23,6 @@ from group_perception.intake.tf.links import Link, read_links
 from group_perception.intake.tf.tree import Buffer
 from group_perception.nodes.base.inbox import Inbox, decoding
 from group_perception.nodes.base.matched_subscription import MatchedSubscription
-from group_perception.nodes.recognition.interleaving import Interleaving
 from group_perception.nodes.recognition.ros_packages import message_classes, optional_imports
 
 _SILENT_AFTER = 1.5
@@ -49,7 +48,6 @@ class LiveInput:
         self._heard = dict.fromkeys(self.topics, time.monotonic())
         self._source, kinds = settings.source, message_classes(source)
         self._people: dict[str, MatchedSubscription] = {}
-        self._interleaving = Interleaving()
         self._inbox = Inbox(node)
         try:
             listen = partial(self._listen_to_tf, holds_people=source.needs_tf)
@@ -121,7 +119,7 @@ class LiveInput:
                 from group_perception.nodes.recognition.synchronizer import PeopleSynchronizer
         except SettingsError as error:
             raise SettingsError(f"Several topics need synchronising, but {error}.") from error
-        synchronizer = PeopleSynchronizer(self._take_to_merge)
+        synchronizer = PeopleSynchronizer(self._take)
         synchronizer.registerCallback(lambda frame: self._emit([frame]))
         self._watch_held_samples()
         return synchronizer.add
@@ -191,29 +189,12 @@ class LiveInput:
         self._heard[topic] = time.monotonic()
         return frames
 
-    def _take_to_merge(self, topic: str, data: bytes) -> list[Frame]:
-        """Merging hides a second message of one instant, so no frame would show it."""
-        before = self._intake.stamps.get(topic)
-        frames = self._take(topic, data)
-        if before and self._intake.stamps[topic] <= before and topic in self._shared_topics():
-            self._interleaving.note_sign(time.monotonic())
-        return frames
-
-    def _shared_topics(self) -> list[str]:
-        return [topic for topic, each in self._people.items() if len(each.publishers) > 1]
-
     def _on_tf(self, links: list[Link], *, static: bool) -> None:
         self._intake.tree.add(links, static=static)
         self._emit(self._intake.release())
 
     def _emit(self, frames: Iterable[Frame]) -> None:
         for frame in frames:
-            if shared := self._shared_topics():
-                self._interleaving.see(frame, now := time.monotonic())
-                if self._interleaving.is_evident(now):
-                    cause = "its publishers send different people, so there are no verdicts"
-                    self._intake.faults.drop(", ".join(shared), cause)
-                    continue
             self._on_frame(frame)
 
     def _warn(self, sentence: str) -> None:
