@@ -29,7 +29,6 @@
   <exec_depend>tf2_ros_py</exec_depend>
 
   <exec_depend>python3-numpy</exec_depend>
-  <exec_depend>python3-rosbags-pip</exec_depend>
 
   <export>
     <build_type>ament_python</build_type>

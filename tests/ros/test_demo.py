@@ -110,7 +110,7 @@ def test_player_delivers_every_message_in_order(probe, tmp_path):
 
 def test_player_names_a_missing_bag_or_topic(probe, tmp_path):
     player = BagPlayer(probe)
-    with pytest.raises(RecordingError, match=r"Cannot read the bag .*absent"):
+    with pytest.raises(RecordingError, match=r"absent.* does not exist"):
         player.play(tmp_path / "absent")
     write_empty_scene(tmp_path / "bag", 1, topic="/other")
     with pytest.raises(RecordingError, match="has no topic /skeletons"):

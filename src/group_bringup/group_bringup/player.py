@@ -7,10 +7,11 @@ from pathlib import Path
 from ament_index_python import get_package_share_path
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
-from rosbags.rosbag2 import Reader, ReaderError
 
 from group_msgs.msg import SkeletonArray
 from group_perception.errors import RecordingError
+from group_perception.frames import SECOND
+from group_perception.recordings.bags.bag import open_bag
 
 BAG_TOPIC = "/skeletons"
 QUEUE_DEPTH = 100
@@ -47,14 +48,10 @@ class BagPlayer:
             self.publisher.publish(data)
 
 
-def _messages(bag: Path) -> Iterator[tuple[float, bytes]]:
+def _messages(path: Path) -> Iterator[tuple[float, bytes]]:
     """Seconds into the bag, and the serialised message."""
-    try:
-        with Reader(bag) as reader:
-            connections = [c for c in reader.connections if c.topic == BAG_TOPIC]
-            if not connections:
-                raise RecordingError(f"The bag {bag} has no topic {BAG_TOPIC}.")
-            for _, stamp, data in reader.messages(connections):
-                yield (stamp - reader.start_time) / 1e9, bytes(data)
-    except (ReaderError, OSError) as error:
-        raise RecordingError(f"Cannot read the bag {bag}: {error}") from error
+    with open_bag(path) as bag:
+        if BAG_TOPIC not in bag.types:
+            raise RecordingError(f"The bag {path} has no topic {BAG_TOPIC}.")
+        for _, received, data in bag.messages([BAG_TOPIC]):
+            yield (received - bag.start) / SECOND, data
