@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from support.played import event, message
-from support.replay import Replay, ids
+from support.replay import Replay, assert_same_frames, ids
 
 from group_perception.activity.events import Coded, Vocabulary
 from group_perception.activity.intake import EventIntake
@@ -34,6 +34,16 @@ FRAMES = [
 def test_messages(source):
     frames = Replay(encode_all(source, FRAMES), source=source).frames
     assert [ids(frame) for frame in frames] == [[JOINED]] * 3
+
+
+def test_joint_names_in_full_width_letters(tmp_path):
+    path, wide = tmp_path / "take.csv", "".join(chr(ord(letter) + 0xFEE0) for letter in "left_ear")
+    write_recording(path, FRAMES)
+    expected = list(read_recording(path, InputSettings()))
+    text = path.read_text("utf-8")
+    assert "left_ear" in text
+    path.write_text(text.replace("left_ear", wide), "utf-8")
+    assert_same_frames(list(read_recording(path, InputSettings())), expected)
 
 
 @pytest.mark.parametrize(("sent", "given"), [(JOINED, APART), (APART, JOINED)])

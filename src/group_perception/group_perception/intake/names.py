@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from collections.abc import Collection, Iterable
 from functools import lru_cache
 
@@ -19,8 +20,8 @@ def column_name(heading: str) -> str:
 
 
 def joint_key(name: str) -> str:
-    """The same for left_shoulder, "Left Shoulder" and LEFT-SHOULDER."""
-    return _PUNCTUATION.sub("", name.casefold())
+    """The same for left_shoulder, "Left Shoulder" and LEFT-SHOULDER, in letters of any width."""
+    return _PUNCTUATION.sub("", unicodedata.normalize("NFKC", name).casefold())
 
 
 def split_subject(name: str, keys: Collection[str]) -> tuple[str, str] | None:
