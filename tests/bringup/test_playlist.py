@@ -60,6 +60,11 @@ def test_of_several_robots_the_one_in_the_nodes_namespace_is_played(tmp_path, to
     assert found.targets == {"/b/skeletons": "/b/skeletons", "/b/tf": "/tf"}
 
 
+def test_a_topic_for_each_person_must_be_known_to_the_node(tmp_path):
+    with pytest.raises(RecordingError, match=r"needs the source poses, and \[.*\] as `topics`"):
+        playlist(tmp_path, sensors.encode_all("poses", FRAMES))
+
+
 def test_a_bag_without_people_is_refused(tmp_path):
     with pytest.raises(RecordingError, match="no skeletons or people"):
         playlist(tmp_path, OTHERS[:3])

@@ -75,5 +75,7 @@ def _people(
     if not wanted and usual and resolve(usual) in types:
         wanted = {resolve(usual): resolve(usual)}
     chosen = choose_topics(types, replace(settings, topics=tuple(wanted)))
+    if not (wanted or SOURCES[chosen.source].default_topic):
+        raise InputError(f"the node needs the source poses, and {list(chosen.topics)} as `topics`")
     targets = wanted.values() or [resolve(SOURCES[chosen.source].default_topic)]
     return chosen.source, dict(zip(chosen.topics, targets, strict=False))

@@ -58,12 +58,27 @@ def test_finds_any_source_in_any_namespace(bag, source, definitions):
     assert_same_frames(read(path), Replay(wires, source=source).frames)
 
 
-def test_poses_need_their_topics_named(bag):
+def test_one_series_of_poses_is_the_people(bag, caplog):
     wires = encode_all("poses", FRAMES)
-    path = bag(wires)
+    topics = sensors.people_topics(wires)
+    goal = renamed(wires[:1], "/goal_pose")
+    assert [len(f.people) for f in read(bag(wires + goal))] == [4] * 3
+    assert all(topic in caplog.text for topic in topics)
+
+
+@pytest.mark.parametrize(
+    "topics",
+    [
+        ["/a/pose", "/b/pose"],
+        ["/goal_pose", "/initial_pose", "/dock_pose"],
+        [f"/{kind}/{n}/{kind}_pose" for kind in ("people", "chairs") for n in "abc"],
+    ],
+)
+def test_other_poses_need_their_topics_named(bag, topics):
+    path = bag([encode_all("poses", FRAMES)[0]._replace(topic=topic) for topic in topics])
     with pytest.raises(RecordingError, match="PoseStamped topic with --topics"):
         read(path)
-    assert [len(f.people) for f in read(path, topics=sensors.people_topics(wires))] == [4] * 3
+    assert len(read(path, topics=tuple(topics[:2]))[0].people) == 2
 
 
 def test_several_fits_give_the_options(bag):

@@ -1,5 +1,7 @@
 """Decides which of a bag's topics hold the people, and what places them."""
 
+import logging
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
@@ -13,6 +15,8 @@ ODOMETRY = "nav_msgs/msg/Odometry"
 CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
 _SOURCE_OF_TYPE = {kind: name for name, source in SOURCES.items() for kind in source.types}
 _MAX_LISTED = 40
+_MIN_SERIES = 3
+_log = logging.getLogger(__name__)
 
 
 def choose_topics(types: Mapping[str, str], settings: InputSettings) -> InputSettings:
@@ -22,7 +26,7 @@ def choose_topics(types: Mapping[str, str], settings: InputSettings) -> InputSet
     if settings.topics:
         topics = list(dict.fromkeys(find_topic(types, name, wanted) for name in settings.topics))
     else:
-        topics = [_only_fit(types, settings.source, wanted)]
+        topics = _only_fit(types, settings.source, wanted)
     source, *others = sorted({_SOURCE_OF_TYPE[types[topic]] for topic in topics})
     if others:
         raise InputError(f"the topics must share one source, not {source} and {others[0]}")
@@ -68,7 +72,7 @@ def _called(topics: Collection[str], name: str) -> list[str]:
     return exact or [topic for topic in topics if topic.endswith(f"/{name}")]
 
 
-def _only_fit(types: Mapping[str, str], preferred: str, wanted: Collection[str]) -> str:
+def _only_fit(types: Mapping[str, str], preferred: str, wanted: Collection[str]) -> list[str]:
     fits: dict[str, list[str]] = {}
     for name, source in SOURCES.items():
         typed = [topic for topic, kind in types.items() if kind in source.types and kind in wanted]
@@ -77,14 +81,29 @@ def _only_fit(types: Mapping[str, str], preferred: str, wanted: Collection[str])
     options = [(name, topic) for name in fits for topic in fits[name]]
     options = [option for option in options if option[0] == preferred] or options
     if len(options) == 1:
-        return options[0][1]
+        return [options[0][1]]
     if options:
         choices = " or ".join(f"--source {name} --topics {topic}" for name, topic in options)
         raise InputError(f"several topics hold people; choose {choices}")
-    poses = any(kind in SOURCES["poses"].types for kind in types.values())
+    poses = [topic for topic, kind in types.items() if kind in SOURCES["poses"].types]
+    if (series := _only_series(poses)) and types[series[0]] in wanted:
+        listed = some_of(series, _MAX_LISTED)
+        _log.warning("Taking each of %s for a person; --topics chooses others.", listed)
+        return series
     hint = "; name each person's PoseStamped topic with --topics" if poses else ""
     people = "skeletons or people" if len(wanted) > 2 else f"{preferred} topic"
     raise InputError(f"it has no {people}; {_contents(types)}{hint}")
+
+
+def _only_series(topics: Collection[str]) -> list[str]:
+    """Enough topics for an encounter that differ only in a namespace, as /p/1/pose does."""
+    series = defaultdict(list)
+    for topic in sorted(topics):
+        parts = topic.split("/")
+        for at in range(len(parts) - 1):
+            series["/".join([*parts[:at], "*", *parts[at + 1 :]])].append(topic)
+    found = [each for each in series.values() if len(each) >= _MIN_SERIES]
+    return found[0] if len(found) == 1 else []
 
 
 def _contents(types: Mapping[str, str]) -> str:
