@@ -100,6 +100,24 @@ def test_the_up_axis_is_right_or_in_doubt(bodies, up):
     assert is_a_line or up_axis_of([(POSE, pose[None]) for pose in poses], 1) in (up, "auto")
 
 
+@pytest.mark.parametrize("floor", [-1.6, -0.75, 3])
+def test_y_up_poses_whose_origin_is_off_the_floor_are_not_taken_for_z_up(floor):
+    places = [(0, 0.4), (0.8, 1.3), (3, 2.0)]
+    poses = [np.array([[(x, floor + 1, z), (math.nan,) * 3]]) for x, z in places]
+    assert up_axis_of([(POSE, pose) for pose in poses], 1) == "auto"
+
+
+@both_answers
+def test_y_up_positions_in_a_table_need_no_setting(tmp_path, welcome):
+    rows = ["time,person,joint,x,y,z"]
+    for frame in scene(welcome, figure=scenes.pose):
+        for person in frame.people:
+            for joint, (x, y, _) in zip(POSE.joints, person.points, strict=True):
+                rows.append(f"{seconds(frame)},{person.id},{joint},{x},1.7,{-y}")
+    (tmp_path / "take.csv").write_text("\n".join(rows))
+    assert run(read_recording(tmp_path / "take.csv", InputSettings()))[0][-1] is expected(welcome)
+
+
 def test_there_is_no_verdict_while_the_up_axis_is_in_doubt():
     def in_a_row(frame):
         places = [(0, 0), (1.2, math.pi), (max(5 - 0.8 * seconds(frame), 2.2), math.pi)]

@@ -8,6 +8,7 @@ import numpy as np
 from group_models.layouts import POSE, Layout
 from group_perception.bodies import joint_map
 from group_perception.frames import SECOND, Frame, Person
+from group_perception.intake.axes import to_metres_z_up
 from group_perception.intake.settings import InputSettings
 from group_perception.quaternions import Array
 
@@ -50,7 +51,9 @@ def _across_poses(poses: Array, metres_per_unit: float) -> str:
     is_worn = WORN_HEIGHTS[0] < np.median(places[:, 1]) < WORN_HEIGHTS[1]
     if z > y + MARGIN:
         return "y" if is_worn else "auto"
-    return "z" if y > z + MARGIN or not is_worn else "auto"
+    # The origin may be off the floor, as on a table, and then no height looks worn.
+    is_flat_in_y = np.ptp(places[:, 2]) > np.ptp(places[:, 1]) + USUAL_SPREAD
+    return "z" if y > z + MARGIN or not (is_worn or is_flat_in_y) else "auto"
 
 
 def _spread(vectors: Array) -> Array:
@@ -81,6 +84,11 @@ class UpAxisCheck:
             if slot != self._slot:
                 self._slot, self._people = slot, {}
         return self._settings[self._axis]
+
+    def upright(self, frame: Frame) -> Frame:
+        """For a frame that needs no TF."""
+        frame = to_metres_z_up(frame, self.settings_for(frame))
+        return frame._replace(doubt=self.doubt) if self.doubt else frame
 
     def _review(self, people: Sequence[Person]) -> None:
         before = self._settings[self._axis]

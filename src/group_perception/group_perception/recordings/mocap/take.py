@@ -33,7 +33,8 @@ def join_files(files: Mapping[Path, Iterator[Frame]]) -> Iterator[Frame]:
         ]
         if any(origins.get(person.id) != path for path, person in people):
             _check_distinct(people, origins)
-        yield first._replace(people=tuple(person for _, person in people))
+        doubt = max(heads[path].doubt for path in due)
+        yield first._replace(people=tuple(person for _, person in people), doubt=doubt)
         latest_start = None if latest_start in due else latest_start
         for path in due:
             if frame := next(files[path], None):

@@ -1,10 +1,11 @@
 """Skeleton and pose recordings in CSV, as frames."""
 
+import logging
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from group_models.layouts import POSE, Layout, known_layouts
 from group_perception.errors import RecordingError
 from group_perception.frames import MAX_PEOPLE, SECOND, Frame, Person
 from group_perception.intake import InputSettings, to_metres_z_up
+from group_perception.intake.checks.up_axis import UpAxisCheck
 from group_perception.intake.names import (
     best_layout,
     coco_sources,
@@ -37,6 +39,8 @@ MAX_TYPICAL_STEP = 8 * SECOND
 MIN_STEPS_TO_JUDGE = 30
 CHECKING_SHARE = 0.1
 
+_log = logging.getLogger(__name__)
+
 Indices = NDArray[np.intp]
 
 
@@ -57,12 +61,14 @@ def read_csv(
         if table.columns == POSE_COLUMNS:
             settings = replace(settings, up_axis="z")  # Its x and y span the floor by definition.
         assembler = _Assembler(samples, settings)
+        upright: Callable[[Frame], Frame] = partial(to_metres_z_up, settings=settings)
+        if settings.up_axis == "auto" and len(samples.joints) == len(POSE.joints):
+            upright = UpAxisCheck(settings, lambda text: _log.warning("%s: %s", path, text)).upright
         left = samples.count
         for number, rows in enumerate(samples.batches()):
             if number == 0:
                 _check_time_unit(path, rows)
-            for frame in assembler.frames(rows):
-                yield to_metres_z_up(frame, settings)
+            yield from map(upright, assembler.frames(rows))
             left -= len(rows)
             progress(size - int((1 - CHECKING_SHARE) * size * left / samples.count), size)
 
