@@ -20,9 +20,12 @@ from group_models.networks.activity import ActivityNetwork, restore_activity_net
 from group_models.networks.encoder import Graph
 
 TOLERANCE = 1e-4
+NORMALISED_TOLERANCE = 1e-3
+"""Normalising an embedding magnifies its rounding errors too."""
 
 
 def export(checkpoint: ModelFile[Any]) -> ModelFile[Any]:
+    tolerance = TOLERANCE
     if isinstance(checkpoint.info, ActivityInfo):
         activity_network = restore_activity_network(checkpoint)
         graphs = onnx_graphs(activity_network)
@@ -32,7 +35,9 @@ def export(checkpoint: ModelFile[Any]) -> ModelFile[Any]:
         network = restore_network(checkpoint)
         graphs = onnx_graphs(network)
         error = streaming_error(network, OnnxBackend(graphs))
-    if not error <= TOLERANCE:
+        if network.architecture.normalised:
+            tolerance = NORMALISED_TOLERANCE
+    if not error <= tolerance:
         raise ModelError(f"The exported model differs from the trained one by {error:.2g}.")
     return ModelFile(checkpoint.info, checkpoint.weights, graphs)
 
