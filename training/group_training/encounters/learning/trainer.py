@@ -60,7 +60,7 @@ class SkeletonTrainer(Trainer[ModelInfo]):
                 f"{model_spec.name} needs joints, and the data has none; use ag-gcn."
             )
         self._model_spec, self._augmentation = model_spec, augmentation
-        self._draw = live_draw if model_spec.live else clip_draw
+        self._draw: Callable[..., Draw] = live_draw if model_spec.live else clip_draw
         random = np.random.default_rng(settings.seed)
         self._split = hold_out_examples(examples, settings.validation_share, random)
         validation = self._split.validation
