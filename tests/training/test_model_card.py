@@ -22,7 +22,7 @@ from synthetic.scenes import REACTION, approach, ease, edit, pose, skeleton, ver
 
 ROOT = Path(__file__).parents[2]
 CARD = " ".join((ROOT / "docs/model-card.md").read_text().split())
-FIRST_SEED = 8_000_000
+FIRST_SEED = 9_000_000
 
 
 @pytest.fixture(scope="module", params=SHIPPED_PRESETS)
