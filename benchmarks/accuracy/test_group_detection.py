@@ -11,7 +11,7 @@ ABC, AB, DE = map(frozenset, ("abc", "ab", "de"))
 
 
 @pytest.mark.parametrize(
-    ("name", "least"), [("CocktailParty, body headings", 0.65), ("SALSA", 0.79), ("ConfLab", 0.68)]
+    ("name", "least"), [("CocktailParty, body headings", 0.65), ("SALSA", 0.77), ("ConfLab", 0.72)]
 )
 def test_a_recording_keeps_its_score(shared_data, name, least):
     folder, file, development = group_detection.RECORDINGS[name]

@@ -57,8 +57,9 @@ def test_every_layout_has_bones_between_the_right_joints(layout):
     _, drawn = draw([Frame(1, (Person("a", layout, points),))])
     ends = np.array(named(drawn, "skeletons")[0].points).reshape(-1, 2, 3)
     assert np.isfinite(ends).all()
-    elbow, wrist = JointMap(layout, ["left_elbow", "left_wrist"])(points)
-    assert any(np.allclose(bone, [elbow, wrist]) for bone in ends)
+    has_arms = layout.sources("left_wrist")
+    limb = ["left_elbow", "left_wrist"] if has_arms else ["left_knee", "left_ankle"]
+    assert any(np.allclose(bone, JointMap(layout, limb)(points)) for bone in ends)
 
 
 def test_a_pose_is_a_post_with_an_arrow_if_its_heading_is_known():
