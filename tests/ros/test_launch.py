@@ -180,7 +180,8 @@ def test_replay_delivers_every_input_and_nothing_else(launch, probe, tmp_path):
         ("/cmd_vel", "geometry_msgs/Twist"),
         ("/robot/group_behavior", "group_msgs/GroupBehavior"),
     ]
-    wires = [sensors.wire(topic, sensors.message(kind)) for topic, kind in old]
+    # They fill the first 5 s, since DDS can take 3 s to introduce the node to the probe.
+    wires = 125 * [sensors.wire(topic, sensors.message(kind)) for topic, kind in old]
     bag = sensors.write_bag(tmp_path / "bag", wires + sensors.encode_all("kinect", frames))
     commands = probe.collect(Twist, "cmd_vel")
     decisions = probe.collect(GroupBehavior, "robot/group_behavior")
