@@ -16,7 +16,7 @@ HELD_SLACK = 0.5
 """Metres by which the ring may draw away from a pose that the robot is going to."""
 REACHED = 0.3
 """Metres from a pose within which a navigator may stop."""
-ELBOW_ROOM = 1.0
+FROM_NEIGHBOUR = 1.0
 """Metres round the ring from each neighbour, beyond which any place in a gap will do."""
 
 
@@ -78,7 +78,7 @@ class ApproachPlanner:
             if len(around.members) > 1:
                 middle, span = _opened_gap(center, bearing, around, kept)
                 # Going round to the very middle would take the group out of a camera's view.
-                leeway = max(0.0, span / 2 - ELBOW_ROOM / max(around.radius, MIN_RING))
+                leeway = max(0.0, span / 2 - FROM_NEIGHBOUR / max(around.radius, MIN_RING))
                 aside = math.remainder(bearing - middle, math.tau)
                 bearing = middle + max(-leeway, min(aside, leeway))
             distance, slack = around.radius, JOIN_SLACK
